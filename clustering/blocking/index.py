@@ -1,0 +1,106 @@
+"""The block index, with the recursive groups of Li, Bao and Shi (2007), 1.3.2.
+
+A block over the limit is divided by another field, and so on down. After the configured fields comes
+the whole record, and then the vertex itself, so no block is ever over the limit and none loses a member.
+A block is divided exactly while it is over the limit: the index is a pure function of the live vertices.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from zlib import crc32
+
+from clustering.blocking.keys import KeyMaker
+from clustering.storage.store import Store
+from clustering.storage.table import Table
+
+_DOWN = "\x1e"  # between a divided block's key and the value that leads to its part
+
+
+class BlockIndex:
+    def __init__(
+        self, store: Store, keys: KeyMaker, limit: int, values_of: Callable[[int], tuple[str, ...]]
+    ) -> None:
+        self._keys = keys
+        self._limit = limit
+        self._values_of = values_of
+        # A block's vertices, or only their count while it is divided.
+        self._blocks: Table[str, list[int] | int] = store.table(b"b", str, list[int] | int, derived=True)
+        self._overflowing = store.table(b"o", str, int, derived=True)
+
+    def overflowing(self) -> dict[str, int]:
+        """How many of each rule's blocks are divided."""
+        return {rule: self._overflowing.find(rule) or 0 for rule in self._keys.rules}
+
+    def prefetch(self, keys: Iterable[str]) -> None:
+        self._blocks.prefetch(keys)
+
+    def add(self, vertex: int, keys: list[str]) -> set[int]:
+        """Index a vertex, and return those that it now shares a block with."""
+        met: set[int] = set()
+        blocks = self._blocks
+        for key in keys:
+            depth = 0
+            while isinstance(block := blocks.find(key), int):
+                blocks.put(key, block + 1)
+                key += self._part(vertex, depth)
+                depth += 1
+            if block is None:
+                blocks.put(key, [vertex])
+                continue
+            met.update(block)
+            block.append(vertex)
+            blocks.touch(key)
+            if len(block) > self._limit:
+                self._divide(key, block, depth)
+        return met
+
+    def remove(self, vertex: int, keys: list[str]) -> None:
+        blocks = self._blocks
+        for key in keys:
+            depth = 0
+            while isinstance(block := blocks[key], int) and block > self._limit + 1:
+                blocks.put(key, block - 1)
+                key += self._part(vertex, depth)
+                depth += 1
+            members = self._gather(key, depth) if isinstance(block, int) else block
+            members.remove(vertex)
+            if members:
+                blocks.put(key, members)
+            else:
+                blocks.remove(key)
+
+    def _part(self, vertex: int, depth: int) -> str:
+        values, dividers = self._values_of(vertex), self._keys.dividers
+        if depth < len(dividers):
+            return _DOWN + min(dividers[depth](values), default="")
+        return _DOWN + str(crc32(_DOWN.join(values).encode()) if depth == len(dividers) else vertex)
+
+    def _divide(self, key: str, members: list[int], depth: int) -> None:
+        self._blocks.put(key, len(members))
+        self._count(key, depth, 1)
+        parts = defaultdict(list)
+        for vertex in members:
+            parts[key + self._part(vertex, depth)].append(vertex)
+        for part, vertices in parts.items():
+            if len(vertices) > self._limit:
+                self._divide(part, vertices, depth + 1)
+            else:
+                self._blocks.put(part, vertices)
+
+    def _gather(self, key: str, depth: int) -> list[int]:
+        """Undo a division, and return the block's vertices."""
+        self._count(key, depth, -1)
+        members: list[int] = []
+        for part, block in list(self._blocks.scan(key + _DOWN)):
+            self._blocks.remove(part)
+            if not isinstance(block, int):
+                members += block
+        return members
+
+    def _count(self, key: str, depth: int, change: int) -> None:
+        if depth == 0:
+            rule = self._keys.rule_of(key)
+            if count := (self._overflowing.find(rule) or 0) + change:
+                self._overflowing.put(rule, count)
+            else:
+                self._overflowing.remove(rule)

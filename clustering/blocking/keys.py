@@ -1,0 +1,77 @@
+"""Block keys: an OR of rules, each an AND of transformed fields (Santos 2008, 2.2.2)."""
+
+import re
+from itertools import islice, product
+
+from clustering.blocking.transforms import MAX_PARTS, TRANSFORMS
+from clustering.config.schema import Config
+from clustering.errors import ConfigError, suggest
+from clustering.records.kinds import ITEM_BREAK
+
+MAX_KEYS_PER_RULE = 64
+
+_CALL = re.compile(r"([\w-]+)\s*\((.*)\)")
+_WORDY = ("text", "person", "organisation", "address", "verbatim")
+
+
+class Term:
+    """One transformed field, such as `prefix(surname, 3)`."""
+
+    def __init__(self, text: str, fields: list[str], key: str) -> None:
+        self._apply = None
+        self._numbers: list[int] = []
+        field = text
+        if text not in fields and (call := _CALL.fullmatch(text.strip())):
+            if call[1] not in TRANSFORMS:
+                raise ConfigError(key, f"{call[1]!r} is not a transform; {suggest(call[1], TRANSFORMS)}")
+            transform = TRANSFORMS[call[1]]
+            field, *numbers = (part.strip() for part in call[2].rsplit(",", transform.numbers))
+            if len(numbers) != transform.numbers or not all(n.isdecimal() and int(n) for n in numbers):
+                raise ConfigError(key, f"{text!r} has the wrong arguments; write it like {transform.example}")
+            self._apply, self._numbers = transform.apply, [int(number) for number in numbers]
+        if field not in fields:
+            raise ConfigError(key, f"{field!r} is not a field; {suggest(field, fields)}")
+        self._index = fields.index(field)
+
+    def __call__(self, values: tuple[str, ...]) -> list[str]:
+        value = values[self._index]
+        if not value:
+            return []
+        parts = value.split(ITEM_BREAK)
+        if self._apply:
+            parts = [part for item in parts for part in self._apply(item, *self._numbers) if part]
+        return parts if len(parts) == 1 else list(dict.fromkeys(parts))[:MAX_PARTS]
+
+
+class KeyMaker:
+    """Makes a record's block keys, and the values by which an oversized block is divided."""
+
+    def __init__(self, config: Config) -> None:
+        fields, blocking = list(config.fields), config.blocking
+        heaviest = sorted(fields, key=lambda name: -config.fields[name].weight)
+        rules, dividers = blocking.keys, blocking.divide_by
+        if rules is None:
+            rules = [[f"words({name})" if config.fields[name].kind in _WORDY else name] for name in fields]
+        if not rules:
+            raise ConfigError("blocking.keys", "is empty, so nothing is compared; [[]] compares every pair")
+        if dividers is None:
+            dividers = [f"prefix({name}, {length})" for length in (4, 12) for name in heaviest[:4]]
+        self.rules = [" & ".join(rule) or "all" for rule in rules]
+        self._rules = [
+            [Term(text, fields, f"blocking.keys[{i}][{j}]") for j, text in enumerate(rule)]
+            for i, rule in enumerate(rules)
+        ]
+        self.dividers = [Term(text, fields, f"blocking.divide_by[{i}]") for i, text in enumerate(dividers)]
+
+    def __call__(self, values: tuple[str, ...]) -> list[str]:
+        """A record that lacks a rule's field gets no key from that rule."""
+        if not any(values):
+            return []
+        return [
+            ITEM_BREAK.join((str(number), *parts))
+            for number, rule in enumerate(self._rules)
+            for parts in islice(product(*(term(values) for term in rule)), MAX_KEYS_PER_RULE)
+        ]
+
+    def rule_of(self, key: str) -> str:
+        return self.rules[int(key.partition(ITEM_BREAK)[0])]

@@ -1,0 +1,44 @@
+"""The functions that turn a value into parts of block keys (Santos 2008, 5.1.3; Nascimento 2017, E.2)."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import jellyfish
+
+MAX_PARTS = 16
+
+
+class Transform(NamedTuple):
+    apply: Callable[..., list[str]]
+    numbers: int  # how many whole numbers follow the field
+    example: str
+
+
+def _sounds(code: Callable[[str], str]) -> Callable[[str], list[str]]:
+    """Codes each word. The codes know Latin letters only, so other words stand for themselves."""
+    return lambda value: [
+        " ".join(
+            (code(word) or word) if word.isascii() and word.isalpha() else word for word in value.split()
+        )
+    ]
+
+
+def _grams(size: int) -> Callable[[str, int], list[str]]:
+    return lambda value, count: [value[i : i + size] for i in range(min(count, len(value) - size + 1))]
+
+
+TRANSFORMS = {
+    "prefix": Transform(lambda value, count: [value[:count]], 1, "prefix(surname, 3)"),
+    "suffix": Transform(lambda value, count: [value[-count:]], 1, "suffix(phone, 4)"),
+    "substring": Transform(lambda value, at, count: [value[at - 1 :][:count]], 2, "substring(code, 2, 4)"),
+    "words": Transform(str.split, 0, "words(name)"),
+    "sorted": Transform(lambda value: [" ".join(sorted(value.split()))], 0, "sorted(name)"),
+    "bigrams": Transform(_grams(2), 1, "bigrams(title, 4)"),
+    "trigrams": Transform(_grams(3), 1, "trigrams(title, 2)"),
+    "soundex": Transform(_sounds(jellyfish.soundex), 0, "soundex(surname)"),
+    "nysiis": Transform(_sounds(jellyfish.nysiis), 0, "nysiis(surname)"),
+    "metaphone": Transform(_sounds(jellyfish.metaphone), 0, "metaphone(surname)"),
+    "year": Transform(lambda value: [value[:4]], 0, "year(born)"),
+    "month": Transform(lambda value: [value[4:6]], 0, "month(born)"),
+    "day": Transform(lambda value: [value[6:8]], 0, "day(born)"),
+}

@@ -1,0 +1,1 @@
+"""Clusters with their stable ids."""

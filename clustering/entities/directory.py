@@ -1,0 +1,60 @@
+"""The stored entities, and where the ids that were merged away lead."""
+
+from itertools import islice
+
+from msgspec import Struct
+
+from clustering.graph.similarity import Graph
+from clustering.storage.store import Store
+
+PAGE = 1_000
+
+
+class Cluster(Struct, array_like=True, gc=False):
+    born: int  # the change that gave it its id
+    size: int = 0  # in records
+    vertices: set[int] = set()
+    stale: bool = False  # it may gain from a repair that it has not had
+
+
+class Entity(Struct, frozen=True):
+    """An entity with one page of its members, in the order of their names."""
+
+    id: str
+    size: int
+    members: list[str]
+    cursor: str | None = None  # set when more members follow
+
+
+class Directory:
+    def __init__(self, store: Store, graph: Graph) -> None:
+        self.store = store
+        self._graph = graph
+        self.clusters = store.table(b"c", str, Cluster)
+        self.redirects = store.table(b"x", str, str)
+        self.deferred = store.table(b"q", str, bool)  # the ids of the stale clusters
+
+    @property
+    def count(self) -> int:
+        return self.store.count("entities")
+
+    @property
+    def deferred_count(self) -> int:
+        return self.store.count("deferred")
+
+    def entity(self, id: str, cursor: str | None = None) -> Entity | None:
+        """The entity that an id leads to, through any merges since it was given."""
+        while (cluster := self.clusters.find(id)) is None:
+            if (survivor := self.redirects.find(id)) is None:
+                return None
+            id = survivor
+        self._graph.vertices.prefetch(cluster.vertices)
+        members = list(islice(self._graph.records(cluster.vertices, cursor or ""), PAGE + 1))
+        return Entity(id, cluster.size, members[:PAGE], members[PAGE - 1] if len(members) > PAGE else None)
+
+    def set_deferred(self, id: str, deferred: bool) -> None:
+        if deferred:
+            self.deferred.put(id, True)
+        else:
+            self.deferred.remove(id)
+        self.store.add("deferred", 1 if deferred else -1)

@@ -1,0 +1,76 @@
+"""The similarity graph: vertices that stand for records, and edges that hold raw scores."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from clustering.steps import Edges
+from clustering.storage.store import Store
+
+_INLINE_RECORDS = 32  # further copies get rows of their own, so that adding one never rewrites them all
+
+
+class Vertex(Struct, array_like=True, gc=False):
+    cluster: str
+    clean_source: str | None
+    weight: int = 0  # its number of records
+    records: list[str] = []
+    edges: dict[int, int] = {}
+    barred: list[int] = []  # vertices that a veto keeps out of its cluster
+
+
+class Graph:
+    def __init__(self, store: Store) -> None:
+        self.vertices = store.table(b"v", int, Vertex)
+        self._copies = store.table(b"m", str, bool)
+
+    def edges(self, vertex: int) -> Edges:
+        row = self.vertices[vertex]
+        return {**row.edges, **dict.fromkeys(row.barred)}
+
+    def connect(self, vertex: int, edges: Edges) -> None:
+        """Replace all of a vertex's edges, at both their ends."""
+        vertices = self.vertices
+        old = self.edges(vertex)
+        differing = {other for other, _ in old.items() ^ edges.items()}
+        vertices.prefetch(differing)
+        for other in sorted(differing):
+            for near, far in ((vertex, other), (other, vertex)):
+                row = vertices[near]
+                if other in old and row.edges.pop(far, None) is None:
+                    row.barred.remove(far)
+                if (score := edges.get(other)) is not None:
+                    row.edges[far] = score
+                elif other in edges:
+                    row.barred.append(far)
+                vertices.touch(near)
+
+    def add_record(self, vertex: int, record: str) -> None:
+        row = self.vertices[vertex]
+        row.weight += 1
+        if len(row.records) < _INLINE_RECORDS:
+            row.records.append(record)
+        else:
+            self._copies.put(f"{vertex} {record}", True)
+        self.vertices.touch(vertex)
+
+    def remove_record(self, vertex: int, record: str) -> None:
+        row = self.vertices[vertex]
+        row.weight -= 1
+        if record in row.records:
+            row.records.remove(record)
+        else:
+            self._copies.remove(f"{vertex} {record}")
+        self.vertices.touch(vertex)
+
+    def records(self, vertices: Iterable[int], after: str = "") -> Iterator[str]:
+        """The vertices' records, in the order of their names."""
+        rows = [(vertex, self.vertices[vertex]) for vertex in vertices]
+        inline = sorted(record for _, row in rows for record in row.records if record > after)
+        spilled = [self._spilled(vertex, after) for vertex, row in rows if row.weight > len(row.records)]
+        return heapq.merge(inline, *spilled) if spilled else iter(inline)
+
+    def _spilled(self, vertex: int, after: str) -> Iterator[str]:
+        prefix = f"{vertex} "
+        return (key[len(prefix) :] for key, _ in self._copies.scan(prefix, start=f"{prefix}{after}\0"))

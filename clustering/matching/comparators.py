@@ -1,0 +1,87 @@
+"""Comparators: the similarity of two normalised values, from 0 to 1. Each is symmetric."""
+
+import math
+from collections.abc import Callable
+from typing import TypeAlias
+
+from rapidfuzz.distance import OSA, Jaro, JaroWinkler, Levenshtein
+from rapidfuzz.fuzz import token_sort_ratio
+
+from clustering.config.schema import ComparatorName, Field, Kind
+from clustering.errors import ConfigError
+from clustering.records.kinds import ITEM_BREAK
+
+Comparator: TypeAlias = Callable[[str, str], float]
+
+_KM_PER_DEGREE = 111.2
+
+
+def _jaccard(a: str, b: str) -> float:
+    left, right = set(a.split()), set(b.split())
+    return len(left & right) / len(left | right)
+
+
+def _relative(a: str, b: str) -> float:
+    x, y = float(a), float(b)
+    return 1.0 if x == y else max(0.0, 1 - abs(x - y) / max(abs(x), abs(y)))
+
+
+def _distance(a: str, b: str) -> float:
+    """1 at the same place, 0.5 a kilometre apart."""
+    (north_a, east_a), (north_b, east_b) = map(float, a.split()), map(float, b.split())
+    east = abs(east_a - east_b)
+    east = min(east, 360 - east) * math.cos(math.radians((north_a + north_b) / 2))
+    return 1 / (1 + math.hypot(north_a - north_b, east) * _KM_PER_DEGREE)
+
+
+COMPARATORS: dict[ComparatorName, Comparator] = {
+    "exact": lambda a, b: float(a == b),
+    "jaro": Jaro.similarity,
+    "jaro-winkler": JaroWinkler.similarity,
+    "levenshtein": Levenshtein.normalized_similarity,
+    "damerau": OSA.normalized_similarity,
+    "token-sort": lambda a, b: token_sort_ratio(a, b) / 100,
+    "jaccard": _jaccard,
+    "relative": _relative,
+    "distance": _distance,
+}
+
+_DEFAULTS: dict[Kind, ComparatorName] = {
+    "text": "token-sort",
+    "person": "jaro-winkler",
+    "organisation": "token-sort",
+    "address": "token-sort",
+    "date": "damerau",
+    "year": "exact",
+    "phone": "damerau",
+    "email": "damerau",
+    "code": "damerau",
+    "number": "relative",
+    "coordinates": "distance",
+    "verbatim": "levenshtein",
+}
+_NEEDS: dict[ComparatorName, tuple[Kind, ...]] = {
+    "relative": ("number", "year"),
+    "distance": ("coordinates",),
+}
+
+
+def comparator(name: str, field: Field) -> Comparator:
+    chosen = field.compare or _DEFAULTS[field.kind]
+    if field.kind not in (kinds := _NEEDS.get(chosen, (field.kind,))):
+        raise ConfigError(f"fields.{name}.compare", f'{chosen!r} needs kind = "{kinds[0]}"')
+    return COMPARATORS[chosen]
+
+
+def best_pair(compare: Comparator, a: str, b: str) -> tuple[float, str, str]:
+    """The similarity of two values that may be lists, with the two items that gave it."""
+    return max((compare(x, y), x, y) for x in a.split(ITEM_BREAK) for y in b.split(ITEM_BREAK))
+
+
+def similarities(compare: Comparator, value: str, others: list[str]) -> list[float]:
+    """One value against many; -1 where either is missing."""
+    if not value:
+        return [-1.0] * len(others)
+    if ITEM_BREAK in value or ITEM_BREAK in "".join(others):
+        return [best_pair(compare, value, other)[0] if other else -1.0 for other in others]
+    return [compare(value, other) if other else -1.0 for other in others]

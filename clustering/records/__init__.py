@@ -1,0 +1,1 @@
+"""Changes, field kinds, and the first two steps: prepare and sequence."""

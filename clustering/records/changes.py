@@ -1,0 +1,60 @@
+"""The changes that a user can make, and the names of records."""
+
+import re
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from clustering.errors import InputError
+from clustering.steps import Fields
+
+DEFAULT_SOURCE = "main"
+MAX_ID_BYTES = 256
+MAX_SOURCE_BYTES = 128
+MAX_FIELDS = 2_000
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
+
+
+class Upsert(Struct, frozen=True, gc=False):
+    """Inserts a record, or replaces it. With a `version`, it is ignored unless that is newer."""
+
+    id: str
+    fields: Fields
+    source: str = DEFAULT_SOURCE
+    version: int | None = None
+
+
+class Delete(Struct, frozen=True, gc=False):
+    id: str
+    source: str = DEFAULT_SOURCE
+    version: int | None = None
+
+
+class Settle(Struct, frozen=True, array_like=True, tag="settle"):
+    """Finishes the repairs that were deferred."""
+
+
+Change: TypeAlias = Upsert | Delete | Settle
+
+
+def record_name(source: str, id: str) -> str:
+    """`source:id`, if both parts are valid."""
+    for part, text, limit in (("source", source, MAX_SOURCE_BYTES), ("id", id, MAX_ID_BYTES)):
+        if not isinstance(text, str):
+            raise InputError(f"the {part} must be text")
+        if not text or text.isspace():
+            raise InputError(f"the {part} is empty")
+        if _CONTROL.search(text):
+            raise InputError(f"the {part} holds a control character")
+        if len(text.encode()) > limit:
+            raise InputError(f"the {part} is longer than {limit} bytes")
+    if ":" in source:
+        raise InputError("the source holds a colon")
+    return f"{source}:{id}"
+
+
+def split_name(record: str) -> tuple[str, str]:
+    """The source and id in `source:id`. A name with no colon is an id in the default source."""
+    source, colon, id = record.partition(":")
+    return (source, id) if colon else (DEFAULT_SOURCE, record)

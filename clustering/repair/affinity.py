@@ -1,0 +1,27 @@
+"""The penalty of a clustering (Nascimento 2017, Eq. 2.2), turned into gains that need only edges and sizes.
+
+The thesis charges `1 - sim` for a pair inside a cluster and `sim` for a pair across, so joining a pair
+gains in proportion to `sim - 0.5`: its affinity. A pair with no edge has the affinity `-cost`, where the
+thesis has 0.5. An edge's *lift* is its affinity plus that cost, so the affinity between two sets is the
+lift of the edges between them, less the cost times the product of their sizes. All of it is in integers,
+so that strict gains end, and end the same way on every machine.
+"""
+
+from collections.abc import Callable
+
+UNIT = 100_000
+
+
+class Lifts(dict[int, int]):
+    """The lift of each raw score. An edge is a match if its lift is above `cost`."""
+
+    def __init__(self, affinity: Callable[[int], float], no_edge_cost: float) -> None:
+        self._affinity = affinity
+        self.cost = round(no_edge_cost * UNIT)
+
+    def __missing__(self, score: int) -> int:
+        affinity = self._affinity(score)
+        # Never 0, so that parts with no match between them always gain by a split.
+        rounded = round(affinity * UNIT) or (1 if affinity > 0 else -1)
+        lift = self[score] = rounded + self.cost
+        return lift

@@ -1,0 +1,169 @@
+"""Greedy and Q-Greedy (Nascimento 2017, Algorithms 1 and 5, Appendix B).
+
+Take a cluster from the queue; try Merge, else Split, else Move; queue what changed. Only strict gains
+are accepted, so it ends. It departs from the thesis in three ways:
+
+- Of several gains it takes the largest, not the first, so that the order of a set never matters.
+- Split keeps growing the new part through losses and cuts where the gain was best. The thesis stops at the
+  first loss, and so cannot part two tight groups once the bridge between them is gone.
+- A vertex may move into a cluster by pushing out the members that it may not be with.
+"""
+
+import heapq
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from clustering.repair.workspace import Workspace
+
+
+class Move(NamedTuple):
+    gain: int
+    vertex: int
+    target: str  # "" for a cluster of its own
+    displaced: list[int]
+
+
+class Greedy:
+    def __init__(self, space: Workspace) -> None:
+        self._space = space
+        self._draft = space.draft
+        self._vertices = space.vertices
+        self._cost = space.lifts.cost
+
+    def place(self, vertex: int) -> list[str]:
+        """Move one vertex to where it fits best, whatever the cap. Returns the clusters that changed."""
+        self._space.visits += len(self._vertices[vertex].edges)
+        links = self._space.links(vertex)
+        moves = self._moves(vertex, links, links)
+        moves.append(Move(-self._hold(vertex, links), vertex, "", []))
+        return self._make(moves)
+
+    def run(self, labels: Iterable[str]) -> None:
+        """Repair until nothing gains. A cluster that the cap on work does not allow stays stale."""
+        draft = self._draft
+        queue = deque(labels)
+        while queue:
+            label = queue.popleft()
+            cluster = draft.cluster(label)
+            if cluster.stale and cluster.size and self._space.afford(cluster.vertices):
+                links = {vertex: self._space.links(vertex) for vertex in cluster.vertices}
+                changed = self._merge(label, links) or self._split(label, links) or self._move(label, links)
+                draft.edit(label).stale = bool(changed)
+                queue.extend(changed)
+
+    def _merge(self, label: str, links: dict[int, dict[str, int]]) -> list[str]:
+        draft = self._draft
+        lifts: dict[str, int] = defaultdict(int)
+        for vertex, linked in links.items():
+            weight = self._vertices[vertex].weight
+            for other, lift in linked.items():
+                lifts[other] += weight * lift
+        lifts.pop(label, None)
+        cluster = draft.cluster(label)
+        cost = self._cost * cluster.size
+        gains = [
+            (lift - cost * draft.cluster(other).size, other) for other, lift in lifts.items() if lift > cost
+        ]
+        for gain, other in sorted(gains, reverse=True):
+            neighbour = draft.cluster(other)
+            if gain > 0 and self._space.compatible(cluster.vertices, neighbour.vertices):
+                absorbed, kept = (cluster, other) if cluster.size <= neighbour.size else (neighbour, label)
+                for vertex in list(absorbed.vertices):
+                    draft.move(vertex, kept)
+                return [kept]
+        return []
+
+    def _split(self, label: str, links: dict[int, dict[str, int]]) -> list[str]:
+        """Grow a part from the most loosely held vertex, always adding the one that matches it best."""
+        if len(links) < 2:
+            return []
+        vertices, lifts, cost = self._vertices, self._space.lifts, self._cost
+        holds = {vertex: self._hold(vertex, linked) for vertex, linked in links.items()}
+        lift_to_part, matched = dict.fromkeys(links, 0), dict.fromkeys(links, 0)
+        frontier = [(0, min(links, key=lambda vertex: (holds[vertex] / vertices[vertex].weight, vertex)))]
+        part: list[int] = []
+        size = cut = best_cut = best_length = 0
+        while frontier and len(lift_to_part) > 1:
+            _, vertex = heapq.heappop(frontier)
+            if vertex not in lift_to_part:
+                continue
+            row = vertices[vertex]
+            cut += holds[vertex] - 2 * row.weight * (lift_to_part.pop(vertex) - cost * size)
+            size += row.weight
+            part.append(vertex)
+            if cut < best_cut:
+                best_cut, best_length = cut, len(part)
+            for other in row.edges.keys() & lift_to_part.keys():
+                lift = lifts[row.edges[other]]
+                lift_to_part[other] += lift * row.weight
+                if lift > cost:
+                    matched[other] -= (lift - cost) * row.weight
+                    heapq.heappush(frontier, (matched[other], other))
+        if not best_length:
+            return []
+        new = self._draft.open()
+        for vertex in part[:best_length]:
+            self._draft.move(vertex, new)
+        return [label, new]
+
+    def _move(self, label: str, links: dict[int, dict[str, int]]) -> list[str]:
+        vertices, lifts, cluster = self._vertices, self._space.lifts, self._draft.cluster(label)
+        moves = []
+        pulls: dict[int, int] = defaultdict(int)
+        for vertex, linked in links.items():
+            if len(linked) > (label in linked):
+                moves += self._moves(vertex, linked, linked)
+                row = vertices[vertex]
+                for other in row.edges.keys() - cluster.vertices:
+                    pulls[other] += lifts[row.edges[other]] * row.weight
+        for outsider, lift in pulls.items():
+            # An outsider that is not drawn here can only gain if its own cluster is stale, and is seen there.
+            rivals = self._space.rivals(outsider, cluster.vertices)
+            if lift > self._cost * (cluster.size - self._space.weight(rivals)):
+                self._space.visits += len(vertices[outsider].edges)
+                moves += self._moves(outsider, self._space.links(outsider), [label])
+        return self._make(moves)
+
+    def _hold(self, vertex: int, links: dict[str, int]) -> int:
+        """The affinity between a vertex and the rest of its cluster."""
+        row = self._vertices[vertex]
+        rest = self._draft.cluster(row.cluster).size - row.weight
+        return row.weight * (links.get(row.cluster, 0) - self._cost * rest)
+
+    def _moves(self, vertex: int, links: dict[str, int], targets: Iterable[str]) -> list[Move]:
+        row, hold = self._vertices[vertex], self._hold(vertex, links)
+        moves = []
+        for target in targets:
+            if target != row.cluster and row.weight * (links[target] - self._cost) > hold:
+                cluster = self._draft.cluster(target)
+                rivals = self._space.rivals(vertex, cluster.vertices)
+                staying = cluster.size - self._space.weight(rivals)
+                gain = row.weight * (links[target] - self._cost * staying) - hold
+                if gain > 0:
+                    moves.append(Move(gain - self._tie(rivals, target, staying), vertex, target, rivals))
+        return moves
+
+    def _tie(self, leaving: list[int], label: str, staying: int) -> int:
+        """The affinity between some of a cluster's vertices and the others."""
+        vertices, lifts = self._vertices, self._space.lifts
+        lift = sum(
+            lifts[score] * vertices[vertex].weight * vertices[other].weight
+            for vertex in leaving
+            for other, score in vertices[vertex].edges.items()
+            if vertices[other].cluster == label and other not in leaving
+        )
+        return lift - self._cost * self._space.weight(leaving) * staying
+
+    def _make(self, moves: list[Move]) -> list[str]:
+        move = max(moves, default=None)
+        if move is None or move.gain <= 0:
+            return []
+        draft = self._draft
+        changed = [self._vertices[move.vertex].cluster, move.target or draft.open()]
+        draft.move(move.vertex, changed[1])
+        if move.displaced:
+            changed.append(draft.open())
+            for rival in move.displaced:
+                draft.move(rival, changed[2])
+        return changed

@@ -1,0 +1,1 @@
+"""RocksDB, behind tables whose changes are held back until a commit."""

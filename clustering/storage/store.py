@@ -1,0 +1,131 @@
+"""One RocksDB database. Its tables change in memory, and a commit writes them all or not at all."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import UnionType
+from typing import Any, Self, TypeAlias
+
+from rocksdict import BlockBasedOptions, Cache, DBCompressionType, Options, Rdict, WriteBatch, WriteOptions
+
+from clustering.errors import StoreBusyError, StoreError
+from clustering.storage.table import K, Table, V
+
+FORMAT = 1
+
+Write: TypeAlias = tuple[bytes, bytes | None]
+
+
+def _options() -> Options:
+    blocks = BlockBasedOptions()
+    blocks.set_bloom_filter(10, False)
+    blocks.set_block_cache(Cache(128 << 20))
+    blocks.set_cache_index_and_filter_blocks(True)
+    blocks.set_pin_l0_filter_and_index_blocks_in_cache(True)
+    options = Options(raw_mode=True)  # the default mode would pickle
+    options.set_block_based_table_factory(blocks)
+    options.set_compression_type(DBCompressionType.lz4())
+    options.set_keep_log_file_num(2)
+    return options
+
+
+class Store:
+    """The store in `path`, or with None a temporary one that is removed on `close`."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self._scratch = None
+        if path is None:
+            self._scratch = TemporaryDirectory(prefix="onefold-")
+            path = Path(self._scratch.name)
+        elif path.exists() and not self.exists(path) and not (path.is_dir() and _is_unused(path)):
+            raise StoreError(f"{path} holds other files and is not a store; name an empty or new folder")
+        self.path = path
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            self._db = Rdict(str(path), _options())
+        except Exception as error:  # rocksdict raises nothing narrower
+            if "lock" in str(error).lower().replace("block", ""):
+                raise StoreBusyError(f"the store in {path} is in use by another process") from None
+            raise StoreError(f"the store in {path} cannot be opened: {error}") from None
+        self._write_options = WriteOptions()
+        self._write_options.disable_wal = self._scratch is not None  # type: ignore[assignment, method-assign]
+        self._tables: dict[bytes, Table[Any, Any]] = {}
+        self.counts = self.table(b"#", str, int)
+        self.notes = self.table(b"!", str, str)
+
+    @staticmethod
+    def exists(path: Path) -> bool:
+        return (path / "CURRENT").exists()
+
+    def table(
+        self, prefix: bytes, key: type[K], value: type[V] | UnionType, *, derived: bool = False
+    ) -> Table[K, V]:
+        """The table with this one-byte prefix. A derived one can be rebuilt from the others."""
+        if prefix not in self._tables:
+            self._tables[prefix] = Table(self._db, prefix, key, value, derived)
+        return self._tables[prefix]
+
+    def count(self, name: str) -> int:
+        return self.counts.find(name) or 0
+
+    def add(self, name: str, amount: int) -> int:
+        total = self.count(name) + amount
+        self.counts.put(name, total)
+        return total
+
+    def check_format(self) -> None:
+        """Refuse a store in another format, and stamp a new one."""
+        found = self.count("format")
+        if not found:
+            self.counts.put("format", FORMAT)
+        elif found != FORMAT:
+            raise StoreError(
+                f"the store in {self.path} has format {found} and this Onefold reads format {FORMAT}; "
+                "use the version that wrote it, or a later one"
+            )
+
+    def pending(self, *, derived: bool) -> list[Write]:
+        return [write for t in self._tables.values() if t.derived == derived for write in t.pending()]
+
+    def commit(self, writes: Iterable[Write] | None = None) -> None:
+        """Write the derived tables' changes with `writes`, by default those of all other tables."""
+        batch = WriteBatch(raw_mode=True)
+        for part in (self.pending(derived=False) if writes is None else writes, self.pending(derived=True)):
+            for key, value in part:
+                if value is None:
+                    batch.delete(key)
+                else:
+                    batch.put(key, value)
+        try:
+            self._db.write(batch, self._write_options)
+        except Exception as error:
+            raise StoreError(f"the store in {self.path} cannot be written: {error}") from None
+        for table in self._tables.values():
+            table.mark_written()
+
+    def forget(self) -> None:
+        """Drop everything uncommitted, and every cached row."""
+        for table in self._tables.values():
+            table.forget()
+
+    def trim(self) -> None:
+        for table in self._tables.values():
+            table.trim()
+
+    def close(self) -> None:
+        """Close, dropping what is uncommitted."""
+        self.forget()
+        self._db.close()
+        if self._scratch:
+            self._scratch.cleanup()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _is_unused(path: Path) -> bool:
+    """Whether a folder is empty, a fresh volume, or a store whose creation was interrupted."""
+    return (path / "LOG").exists() or all(entry.name == "lost+found" for entry in path.iterdir())

@@ -1,0 +1,131 @@
+"""A typed table in the store: a cache of decoded rows that is also the uncommitted overlay."""
+
+import heapq
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any, TypeVar
+
+from msgspec import msgpack
+from rocksdict import Rdict
+
+from clustering.errors import StoreError
+
+K = TypeVar("K", str, int, bytes)
+V = TypeVar("V")
+
+CACHED_ROWS = 100_000
+
+# Each encoding keeps the order of its keys, which `scan` relies on.
+_KEY_CODECS: dict[type, tuple[Callable[[Any], bytes], Callable[[bytes], Any]]] = {
+    str: (str.encode, bytes.decode),
+    int: (lambda number: number.to_bytes(6), int.from_bytes),
+    bytes: (bytes, bytes),
+}
+_encode = msgpack.Encoder().encode
+
+
+class Table(dict[K, V]):
+    """`table[key]` reads through to RocksDB, at the speed of a dict once the row is cached.
+
+    Rows may be changed in place, if `touch` is then called. The dict's other methods see the cache only.
+    """
+
+    def __init__(self, db: Rdict, prefix: bytes, key: type[K], value: object, derived: bool) -> None:
+        self._db = db
+        self.prefix = prefix
+        self.derived = derived
+        self._key_bytes, self._key_from = _KEY_CODECS[key]
+        self._decode: Callable[[bytes], V] = msgpack.Decoder(value).decode
+        self._dirty: set[K] = set()
+        self._absent: set[K] = set()
+        self.touch: Callable[[K], None] = self._dirty.add
+
+    def __missing__(self, key: K) -> V:
+        row = self.find(key)
+        if row is None:
+            raise StoreError(f"the store is damaged: table {self.prefix.decode()} lacks a row that it needs")
+        return row
+
+    def find(self, key: K) -> V | None:
+        row = self.get(key)
+        if row is None and key not in self._absent:
+            raw = self._db.get(self.prefix + self._key_bytes(key))
+            if raw is not None:
+                row = self[key] = self._decode(raw)
+        return row
+
+    def prefetch(self, keys: Iterable[K]) -> None:
+        """Read many rows in one call to RocksDB."""
+        absent = self._absent
+        wanted = [key for key in set(keys).difference(self) if key not in absent]
+        if wanted:
+            found: Any = self._db.get([self.prefix + self._key_bytes(key) for key in wanted])
+            for key, raw in zip(wanted, found, strict=True):
+                if raw is None:
+                    absent.add(key)
+                else:
+                    self[key] = self._decode(raw)
+
+    def put(self, key: K, row: V) -> None:
+        self[key] = row
+        self._dirty.add(key)
+
+    def remove(self, key: K) -> None:
+        self.pop(key, None)
+        self._absent.add(key)
+        self._dirty.add(key)
+
+    def scan(self, prefix: K | None = None, start: K | None = None) -> Iterator[tuple[K, V]]:
+        """Rows in key order, uncommitted ones included, without filling the cache."""
+        within = self.prefix + (b"" if prefix is None else self._key_bytes(prefix))
+        first = within if start is None else self.prefix + self._key_bytes(start)
+        dirty = {
+            raw: (key, self.get(key))
+            for key in self._dirty
+            if (raw := self.prefix + self._key_bytes(key)).startswith(within) and raw >= first
+        }
+        overlay = [(key, row) for _, (key, row) in sorted(dirty.items()) if row is not None]
+        stored = (self.decode(raw, value) for raw, value in self._stored(within, first) if raw not in dirty)
+        return heapq.merge(overlay, stored, key=lambda item: item[0])
+
+    def _stored(self, within: bytes, first: bytes) -> Iterator[tuple[bytes, bytes]]:
+        # Rdict.items() ends silently on a corrupt file; an iterator's status() raises.
+        cursor = self._db.iter()
+        cursor.seek(first)
+        while cursor.valid() and (raw := cursor.key()).startswith(within):
+            yield raw, cursor.value()
+            cursor.next()
+        cursor.status()
+
+    def decode(self, key: bytes, value: bytes) -> tuple[K, V]:
+        return self.key_of(key), self._decode(value)
+
+    def key_of(self, raw: bytes) -> K:
+        key: K = self._key_from(raw[len(self.prefix) :])
+        return key
+
+    def pending(self) -> list[tuple[bytes, bytes | None]]:
+        """The uncommitted writes, encoded; None is a removal."""
+        prefix, key_bytes, get = self.prefix, self._key_bytes, self.get
+        return [
+            (prefix + key_bytes(key), None if (row := get(key)) is None else _encode(row))
+            for key in self._dirty
+        ]
+
+    def mark_written(self) -> None:
+        self._dirty.clear()
+        self.trim()
+        self._absent.clear()
+
+    def trim(self) -> None:
+        """Bound the cache. Call it only while nobody holds a row."""
+        if len(self) > CACHED_ROWS + len(self._dirty):
+            for key in list(islice(self, len(self) - CACHED_ROWS // 2)):
+                if key not in self._dirty:
+                    del self[key]
+
+    def forget(self) -> None:
+        """Drop the cache, uncommitted writes included."""
+        self.clear()
+        self._dirty.clear()
+        self._absent.clear()

@@ -1,0 +1,1 @@
+"""A dataset in Kafka: its topics, its configuration, and the client."""

@@ -1,0 +1,172 @@
+"""Sends changes to the service, and asks it questions."""
+
+import threading
+import time
+import uuid
+from collections import deque
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, Self
+
+import msgspec
+from kafka import KafkaConsumer, KafkaProducer, TopicPartition
+
+from clustering.config.schema import Service
+from clustering.errors import InputError
+from clustering.records.changes import Change, Delete, Settle, Upsert, split_name
+from clustering.steps import Fields
+from clustering.storage.store import Store
+from stream.broker.dataset import DEFAULT_BROKERS, DEFAULT_NAME, Dataset, ServiceError
+from stream.broker.reader import Reader
+from stream.broker.topics import Topics
+from stream.formats.native import MAX_MESSAGE_BYTES, encode_change
+from stream.formats.queries import Answer, Position, Query
+
+_IN_FLIGHT = 10_000
+
+
+class Client:
+    """A connection to one dataset. Threads may share it. `timeout` is how long a query waits, in seconds."""
+
+    def __init__(self, brokers: str = DEFAULT_BROKERS, name: str = DEFAULT_NAME, timeout: float = 30) -> None:
+        self._dataset = Dataset(brokers, name)
+        self._timeout = timeout
+        self._topics = Topics(self._dataset)
+        self._lock = threading.Lock()
+        self._awaited: dict[str, Answer | None] = {}
+        with self._dataset.explaining():
+            self._producer = KafkaProducer(
+                **self._dataset.python_settings, allow_auto_create_topics=False, batch_size=256 << 10
+            )
+
+    def upsert(self, record: str, fields: Fields, version: int | None = None) -> Position:
+        source, id = split_name(record)
+        return self.send([Upsert(id, fields, source, version)])[0]
+
+    def delete(self, record: str, version: int | None = None) -> Position:
+        source, id = split_name(record)
+        return self.send([Delete(id, source, version)])[0]
+
+    def send(self, changes: Iterable[Change]) -> list[Position]:
+        """Returns, once Kafka holds them all, the last position written in each partition."""
+        topic, partitions = self._dataset.topic("changes"), self._change_partitions
+        sent: deque[Any] = deque()
+        last: dict[int, int] = {}
+
+        def confirm(leaving: int) -> None:
+            while len(sent) > leaving:
+                written = sent.popleft().get()
+                last[written.partition] = written.offset
+
+        with self._dataset.explaining():
+            for change in changes:
+                key, value = encode_change(change)
+                if len(value) > MAX_MESSAGE_BYTES:
+                    raise InputError(f"a change is over the limit of {MAX_MESSAGE_BYTES} bytes")
+                # A settle must follow the earlier changes of every partition.
+                for partition in range(partitions) if isinstance(change, Settle) else [None]:
+                    sent.append(self._producer.send(topic, value, key, partition=partition))
+                confirm(_IN_FLIGHT)
+            confirm(0)
+        return [Position(topic, partition, offset) for partition, offset in sorted(last.items())]
+
+    def wait(self, positions: Iterable[Position]) -> None:
+        """Return once the service has applied the changes at these positions."""
+        for position in positions:
+            self.entity("-", after=position)
+
+    def record(self, record: str, *, after: Position | None = None, cursor: str | None = None) -> Answer:
+        """The entity that a record is in."""
+        return self.ask(Query(uuid.uuid4().hex, record=record, after=after, cursor=cursor))
+
+    def entity(self, id: str, *, after: Position | None = None, cursor: str | None = None) -> Answer:
+        """The entity with this id, or the one that it was merged into."""
+        return self.ask(Query(uuid.uuid4().hex, entity=id, after=after, cursor=cursor))
+
+    def ask(self, query: Query) -> Answer:
+        deadline = time.monotonic() + self._timeout
+        self._awaited[query.query_id] = None
+        try:
+            with self._dataset.explaining():
+                with self._lock:
+                    answers = self._answers
+                self._producer.send(self._dataset.topic("queries"), msgspec.json.encode(query)).get(
+                    self._timeout
+                )
+                while (answer := self._awaited[query.query_id]) is None:
+                    if time.monotonic() > deadline:
+                        raise ServiceError(
+                            f"no answer came within {self._timeout:g} s: is `onefold serve` running for the "
+                            f"dataset {self._dataset.name}, and has it caught up?"
+                        )
+                    with self._lock:
+                        if self._awaited[query.query_id] is None:
+                            self._collect(answers)
+        finally:
+            with self._lock:
+                del self._awaited[query.query_id]
+        if "error" in answer:
+            raise ServiceError(answer["error"])
+        return answer
+
+    def memberships(self) -> Iterator[tuple[str, str]]:
+        """Every record with its entity, in the order of names, as the memberships topic has them now."""
+        topic = self._dataset.topic("memberships")
+        with Store() as scratch:
+            entities = scratch.table(b"e", bytes, str)
+            for partition in range(self._partitions(topic)):
+                with Reader(self._dataset, topic, partition, None) as reader:
+                    for messages in reader.until_end():
+                        for _, key, value, _ in messages:
+                            if value is None:
+                                entities.remove(key or b"")
+                            else:
+                                entities.put(key or b"", msgspec.json.decode(value)["entity"])
+                        scratch.commit()
+            yield from ((record.decode(), entity) for record, entity in entities.scan())
+
+    def _partitions(self, topic: str) -> int:
+        with self._dataset.explaining():
+            if count := self._topics.partitions(topic):
+                return count
+        raise ServiceError(f"there is no topic {topic}: start `onefold serve` first, or check --name")
+
+    @cached_property
+    def _change_partitions(self) -> int:
+        self._topics.ensure(Service(), ("changes",))
+        return self._partitions(self._dataset.topic("changes"))
+
+    @cached_property
+    def _answers(self) -> Any:
+        """A consumer that stands at the end of the answers before the first query is sent."""
+        topic = self._dataset.topic("answers")
+        partitions = [TopicPartition(topic, number) for number in range(self._partitions(topic))]
+        consumer = KafkaConsumer(
+            **self._dataset.python_settings,
+            isolation_level="read_committed",
+            enable_auto_commit=False,
+            allow_auto_create_topics=False,
+            auto_offset_reset="earliest",
+        )
+        consumer.assign(partitions)
+        for partition, end in consumer.end_offsets(partitions).items():
+            consumer.seek(partition, end)
+        return consumer
+
+    def _collect(self, answers: Any) -> None:
+        for messages in answers.poll(timeout_ms=50).values():
+            for message in messages:
+                if (query_id := (message.key or b"").decode(errors="replace")) in self._awaited:
+                    self._awaited[query_id] = msgspec.json.decode(message.value)
+
+    def close(self) -> None:
+        if "_answers" in self.__dict__:
+            self._answers.close()
+        self._producer.close()
+        self._topics.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

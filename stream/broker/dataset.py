@@ -1,0 +1,52 @@
+"""Where a dataset lives: its brokers, and the names of its topics."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from kafka.errors import KafkaError
+
+from clustering.errors import InputError, OnefoldError
+
+DEFAULT_BROKERS = "127.0.0.1:9092"
+DEFAULT_NAME = "onefold"
+
+
+class ServiceError(OnefoldError):
+    """Kafka, or the service behind it, cannot do what was asked."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    brokers: str = DEFAULT_BROKERS
+    name: str = DEFAULT_NAME
+
+    def __post_init__(self) -> None:
+        # A query may be answered on any topic that begins with NAME.answers, which no other dataset may own.
+        if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,99}", self.name, re.ASCII) or ".answers" in self.name:
+            raise InputError(
+                "--name takes up to 100 letters, digits, dots, dashes and underscores, and not '.answers'"
+            )
+
+    def topic(self, role: str) -> str:
+        return f"{self.name}.{role}"
+
+    @property
+    def python_settings(self) -> dict[str, Any]:
+        """For any kafka-python client."""
+        return {"bootstrap_servers": self.brokers.split(","), "bootstrap_timeout_ms": 10_000}
+
+    @property
+    def native_settings(self) -> dict[str, Any]:
+        """For any confluent-kafka client."""
+        return {"bootstrap.servers": self.brokers, "allow.auto.create.topics": False}
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Turn kafka-python's errors into one that names the brokers."""
+        try:
+            yield
+        except KafkaError as error:
+            raise ServiceError(f"Kafka at {self.brokers} cannot be used: {error}") from None

@@ -1,0 +1,88 @@
+"""Reads the committed messages of one partition, from a given offset, and never skips any."""
+
+import logging
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, Self
+
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
+
+from stream.broker.dataset import Dataset, ServiceError
+
+log = logging.getLogger("onefold.kafka")
+
+
+class Message(NamedTuple):
+    offset: int
+    key: bytes | None
+    value: bytes | None
+    time: float
+
+
+class Reader:
+    """It uses confluent-kafka: the pure-Python clients fail on the empty batches that compaction leaves."""
+
+    def __init__(self, dataset: Dataset, topic: str, partition: int, offset: int | None) -> None:
+        self._where = TopicPartition(topic, partition)
+        self._next = offset
+        self.at_end = False
+        self._consumer = Consumer(
+            {
+                **dataset.native_settings,
+                "group.id": dataset.topic("progress"),  # never joined; it shows our offsets to lag tools
+                "isolation.level": "read_committed",
+                "enable.auto.commit": False,
+                "auto.offset.reset": "error",
+                "enable.partition.eof": True,
+                "fetch.wait.max.ms": 100,
+                "fetch.queue.backoff.ms": 10,
+                "queued.max.messages.kbytes": 16_384,
+                "logger": log,
+            }
+        )
+        self._consumer.assign(
+            [TopicPartition(topic, partition, OFFSET_BEGINNING if offset is None else offset)]
+        )
+
+    @property
+    def group(self) -> object:
+        return self._consumer.consumer_group_metadata()
+
+    def read(self, limit: int, timeout: float) -> list[Message]:
+        """Up to `limit` messages, waiting only for the first."""
+        first = self._consumer.poll(timeout)
+        messages = []
+        for raw in [] if first is None else [first, *self._consumer.consume(limit - 1, 0)]:
+            error = raw.error()
+            if error is None:
+                self.at_end = False
+                messages.append(Message(raw.offset() or 0, raw.key(), raw.value(), raw.timestamp()[1] / 1000))
+            elif error.code() == KafkaError._PARTITION_EOF:
+                self.at_end = True
+            elif error.code() == KafkaError._AUTO_OFFSET_RESET:
+                raise ServiceError(
+                    f"offset {messages[-1].offset + 1 if messages else self._next} of {self._where.topic} "
+                    f"partition {self._where.partition} no longer exists: messages were deleted before they "
+                    "were read, by retention or by hand"
+                )
+            else:
+                raise KafkaException(error)
+        if messages:
+            self._next = messages[-1].offset + 1
+        return messages
+
+    def until_end(self, check: Callable[[], None] = lambda: None) -> Iterator[list[Message]]:
+        """All that is there. The last offset may be a marker or compacted away, so it is not awaited."""
+        while not self.at_end:
+            check()
+            if messages := self.read(10_000, 0.1):
+                yield messages
+
+    def end(self) -> int:
+        """The end of the partition, as of the last fetch."""
+        return int(self._consumer.get_watermark_offsets(self._where, cached=True)[1])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._consumer.close()

@@ -1,0 +1,120 @@
+"""The dataset's topics: created with the right settings, and refused with settings that would lose data."""
+
+from contextlib import suppress
+from typing import NamedTuple, Self
+
+from kafka import KafkaAdminClient, TopicPartition
+from kafka.admin import ConfigResource, ConfigResourceType
+from kafka.errors import InvalidPartitionsError, TopicAlreadyExistsError
+
+from clustering.config.schema import Service
+from stream.broker.dataset import Dataset, ServiceError
+
+DAY_MS = 86_400_000
+TOMBSTONE_MS = DAY_MS
+MAX_INTERNAL_BYTES = 32 << 20
+
+
+class Spec(NamedTuple):
+    required: dict[str, object]  # an existing topic that differs is refused
+    initial: dict[str, object]  # only for a new one
+    single_partition: bool = False
+
+
+_COMPACTED: dict[str, object] = {"cleanup.policy": "compact"}
+_UNCOMPACTED: dict[str, object] = {"cleanup.policy": "delete"}
+_LARGE: dict[str, object] = {"max.message.bytes": MAX_INTERNAL_BYTES}
+# A deleted record's values are compacted away within a week, however quiet the topic.
+_FORGETFUL: dict[str, object] = {"max.compaction.lag.ms": 7 * DAY_MS, "delete.retention.ms": TOMBSTONE_MS}
+_CHANGELOG = Spec(_COMPACTED | _LARGE, _FORGETFUL | {"segment.bytes": 128 << 20})
+
+SPECS = {
+    "changes": Spec({}, _UNCOMPACTED | {"retention.ms": 7 * DAY_MS}),
+    "memberships": Spec(_COMPACTED, _FORGETFUL),
+    "entities": Spec(_COMPACTED, _FORGETFUL),
+    "queries": Spec({}, _UNCOMPACTED | {"retention.ms": DAY_MS, "segment.ms": DAY_MS}),
+    "answers": Spec({}, _UNCOMPACTED | {"retention.ms": DAY_MS, "segment.ms": DAY_MS}),
+    "rejected": Spec(_UNCOMPACTED, {"retention.ms": 7 * DAY_MS, "segment.ms": DAY_MS}),
+    # The resolve stage trims the log behind itself, so retention must never do so ahead of it.
+    "log": Spec(_UNCOMPACTED | _LARGE | {"retention.ms": -1, "retention.bytes": -1}, {}, True),
+    "config": Spec(_COMPACTED | _LARGE, {}, True),
+    "tasks": Spec({}, _UNCOMPACTED),
+    "changes-changelog": _CHANGELOG,
+    "queries-changelog": _CHANGELOG,
+    "log-changelog": _CHANGELOG,
+}
+
+
+class Topics:
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
+        with dataset.explaining():
+            self._admin = KafkaAdminClient(**dataset.python_settings, request_timeout_ms=15_000)
+
+    def ensure(self, service: Service, roles: tuple[str, ...] = tuple(SPECS)) -> None:
+        """Create those that are missing, and check the rest."""
+        with self._dataset.explaining():
+            existing = set(self._admin.list_topics())
+            replication = service.replication or min(3, len(self._admin.describe_cluster()["brokers"]))
+            missing = {
+                self._dataset.topic(role): {
+                    "num_partitions": service.partitions if role == "changes" else 1,
+                    "replication_factor": replication,
+                    "configs": {key: str(value) for key, value in _settings(role, replication).items()},
+                }
+                for role in roles
+                if self._dataset.topic(role) not in existing
+            }
+            if missing:
+                with suppress(TopicAlreadyExistsError):  # another worker is starting too
+                    self._admin.create_topics(missing)
+                self._admin.wait_for_topics(list(missing), timeout_ms=30_000)
+            for role in roles:
+                if self._dataset.topic(role) in existing:
+                    self._check(self._dataset.topic(role), SPECS[role])
+
+    def _check(self, topic: str, spec: Spec) -> None:
+        if spec.single_partition and self.partitions(topic) != 1:
+            raise ServiceError(f"the topic {topic} must have one partition, since its order is the result's")
+        for key, wanted in spec.required.items():
+            found = self.setting(topic, key)
+            if found != str(wanted) and not (key == "max.message.bytes" and int(found) > MAX_INTERNAL_BYTES):
+                raise ServiceError(
+                    f"the topic {topic} has {key}={found}, which would lose data; set it to {wanted}"
+                )
+
+    def setting(self, topic: str, key: str) -> str:
+        resource = ConfigResource(ConfigResourceType.TOPIC, topic, {key: None})
+        return str(
+            self._admin.describe_configs([resource], config_filter="all")["topic"][topic][key]["value"]
+        )
+
+    def partitions(self, topic: str) -> int:
+        """0 if there is no such topic."""
+        return len(self._admin.describe_topics([topic])[0]["partitions"])
+
+    def identity(self, topic: str) -> str:
+        """Differs for a topic of the same name that was created again, or is in another cluster."""
+        return str(self._admin.describe_topics([topic])[0]["topic_id"])
+
+    def grow(self, topic: str, partitions: int) -> None:
+        if self.partitions(topic) < partitions:
+            with suppress(InvalidPartitionsError):  # another worker has just done so
+                self._admin.create_partitions({topic: partitions})
+
+    def trim(self, topic: str, partition: int, before: int) -> None:
+        self._admin.delete_records({TopicPartition(topic, partition): before}, timeout_ms=5_000)
+
+    def close(self) -> None:
+        self._admin.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _settings(role: str, replication: int) -> dict[str, object]:
+    durable = {"min.insync.replicas": max(1, replication - 1), "unclean.leader.election.enable": "false"}
+    return durable | SPECS[role].initial | SPECS[role].required

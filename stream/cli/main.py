@@ -1,0 +1,37 @@
+"""The command line's entry point."""
+
+import logging
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from clustering.errors import OnefoldError
+from stream.cli import evaluate, remote, run, serve
+
+# Plain tracebacks: the decorated ones can print local variables, and so records' values.
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+for command in (run.run, serve.serve, remote.produce, remote.query, remote.export, evaluate.evaluate):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"onefold {version('onefold')}")
+        raise typer.Exit
+
+
+@app.callback()
+def onefold(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Keeps duplicate records clustered, with stable ids, as they change."""
+
+
+def main() -> None:
+    logging.getLogger("kafka").setLevel(logging.CRITICAL)  # its errors reach us as exceptions
+    try:
+        app()
+    except (OnefoldError, OSError) as error:
+        sys.exit(f"onefold: {error}")

@@ -1,0 +1,65 @@
+"""The options that commands share, each with its ONEFOLD_* variable."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, TypeAlias, TypeVar
+
+import typer
+from rich.console import Console
+from rich.progress import track
+
+from clustering.config.load import load_config
+from clustering.config.schema import Config
+from clustering.errors import InputError
+
+T = TypeVar("T")
+
+Files: TypeAlias = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="FILE...", help="Tables, or .jsonl change events. SOURCE=FILE names a table's source."
+    ),
+]
+Out: TypeAlias = Annotated[
+    Path | None, typer.Option("--out", "-o", dir_okay=False, help="The file to write; else standard output.")
+]
+ConfigFile: TypeAlias = Annotated[
+    Path | None, typer.Option("--config", envvar="ONEFOLD_CONFIG", help="The TOML configuration.")
+]
+Overrides: TypeAlias = Annotated[
+    list[str] | None,
+    typer.Option("--set", envvar="ONEFOLD_SET", metavar="KEY=VALUE", help="Overrides one configuration key."),
+]
+State: TypeAlias = Annotated[
+    Path | None, typer.Option(envvar="ONEFOLD_STATE", metavar="DIR", help="The folder of the store.")
+]
+Brokers: TypeAlias = Annotated[
+    str | None,
+    typer.Option(
+        envvar="ONEFOLD_BROKERS", metavar="HOST:PORT", help="Kafka's brokers (default 127.0.0.1:9092)."
+    ),
+]
+Name: TypeAlias = Annotated[
+    str, typer.Option(envvar="ONEFOLD_NAME", metavar="DATASET", help="The prefix of the dataset's topics.")
+]
+IdColumn: TypeAlias = Annotated[
+    str | None,
+    typer.Option(envvar="ONEFOLD_ID_COLUMN", help="The column of ids; else `id`, or else the row number."),
+]
+Timeout: TypeAlias = Annotated[
+    float, typer.Option(envvar="ONEFOLD_TIMEOUT", min=0, help="Seconds to wait for the service.")
+]
+
+stderr = Console(stderr=True, markup=False, highlight=False, soft_wrap=True, emoji=False)
+
+
+def configuration(file: Path | None, overrides: list[str] | None) -> Config | None:
+    if file is None and overrides:
+        raise InputError("--set changes a configuration; give one with --config")
+    return None if file is None else load_config(file, overrides or ())
+
+
+def progress(items: Iterable[T], description: str, total: int) -> Iterator[T]:
+    yield from track(
+        items, description, total, console=stderr, transient=True, disable=not stderr.is_terminal
+    )

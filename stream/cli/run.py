@@ -1,0 +1,72 @@
+"""`onefold run`."""
+
+import time
+
+import typer
+
+from clustering.config.load import load_config
+from clustering.config.schema import Config
+from clustering.errors import InputError
+from clustering.records.columns import column_key
+from clustering.resolver import Resolver
+from clustering.storage.store import Store
+from stream.cli.options import ConfigFile, Files, IdColumn, Out, Overrides, State, progress, stderr
+from stream.formats.files import InputFile, Inputs, Survey
+from stream.formats.memberships import replacing, write_memberships
+
+
+def run(
+    files: Files,
+    out: Out = None,
+    config: ConfigFile = None,
+    overrides: Overrides = None,
+    state: State = None,
+    id_column: IdColumn = None,
+) -> None:
+    """Resolve files in this process, with no broker."""
+    began = time.perf_counter()
+    named = [InputFile.parse(argument) for argument in files]
+    inputs = Inputs(named, id_column)
+    if out and out.exists() and any(out.samefile(file.path) for file in named):
+        raise InputError(f"{out} is also an input; write the result to another file")
+    if config:
+        settings = load_config(config, overrides or ())
+    elif state and Store.exists(state):
+        with Resolver(state=state) as earlier:
+            settings = load_config(earlier.config, overrides or ())
+    else:
+        raise InputError("give a configuration with --config")
+    survey = inputs.survey()
+    _check_columns(settings, survey)
+    if survey.replaced:
+        stderr.print(
+            f"{survey.replaced:,} rows replace rows of an earlier file that have the same id. "
+            "If they are other records, name each file's source: crm=a.csv shop=b.csv"
+        )
+    with replacing(out) as file, Resolver(settings, state) as resolver:
+        resolver.load(progress(inputs, "Resolving", survey.changes))
+        write_memberships(file, resolver.memberships())
+        summary = _summary(resolver, time.perf_counter() - began)
+    typer.echo(summary, err=out is None)
+
+
+def _check_columns(config: Config, survey: Survey) -> None:
+    absent = [
+        name
+        for name, field in config.fields.items()
+        if survey.columns and survey.columns.isdisjoint(map(column_key, field.columns or [name]))
+    ]
+    if len(absent) == len(config.fields):
+        raise InputError(f"the input has none of the configured fields: {', '.join(absent)}")
+    if absent:
+        stderr.print(f"The input has no column for these fields, which count as missing: {', '.join(absent)}")
+
+
+def _summary(resolver: Resolver, seconds: float) -> str:
+    tally = resolver.tally
+    return (
+        f"{resolver.record_count:,} records in {resolver.entity_count:,} entities\n"
+        f"{tally.changes:,} changes ({tally.ignored:,} ignored) in {seconds:.1f} s: "
+        f"{tally.comparisons:,} comparisons, {tally.merges:,} merges, {tally.splits:,} splits, "
+        f"{tally.moves:,} moves"
+    )

@@ -1,0 +1,1 @@
+"""Files and messages, to and from changes, queries and answers."""

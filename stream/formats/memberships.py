@@ -1,0 +1,73 @@
+"""The `id,source,entity` file."""
+
+import csv
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from clustering.errors import InputError
+from clustering.records.changes import DEFAULT_SOURCE, split_name
+from clustering.records.columns import column_key
+from stream.formats.tables import read_rows
+
+# What a spreadsheet would run as a formula, behind any number of the apostrophes that disarm it.
+_FORMULA = re.compile(r"'*\s*(?:[=@]|[+-](?![\d.]*$))")
+
+
+def as_cell(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def from_cell(cell: str) -> str:
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+
+
+@contextmanager
+def replacing(path: Path | None) -> Iterator[TextIO]:
+    """A file that takes the place of `path` once it is whole; with None, standard output."""
+    if path is None:
+        yield sys.stdout
+    elif path.exists() and not path.is_file():  # a pipe or a device
+        with path.open("w", encoding="utf-8", newline="") as file:
+            yield file
+    else:
+        path = path.resolve()
+        partial = path.with_name(f".{path.name}.partial")
+        if not path.parent.is_dir():
+            raise InputError(f"{path} cannot be written: there is no folder {path.parent}")
+        try:
+            with partial.open("w", encoding="utf-8", newline="") as file:
+                if path.exists():
+                    partial.chmod(path.stat().st_mode)
+                yield file
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def write_memberships(file: TextIO, memberships: Iterable[tuple[str, str]]) -> int:
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(("id", "source", "entity"))
+    written = 0
+    for record, entity in memberships:
+        source, id = split_name(record)
+        writer.writerow((as_cell(id), as_cell(source), entity))
+        written += 1
+    return written
+
+
+def read_memberships(path: Path) -> dict[tuple[str | None, str], str]:
+    """Each record's entity, by source and id. The source is None if the file has no such column."""
+    memberships: dict[tuple[str | None, str], str] = {}
+    for line, cells in read_rows(path):
+        row = {column_key(name): from_cell(cell.strip()) for name, cell in cells.items()}
+        if not row.get("id") or not row.get("entity"):
+            raise InputError(f"{path}, line {line}: each row needs an id and an entity, in columns so named")
+        record = (row["source"] or DEFAULT_SOURCE if "source" in row else None, row["id"])
+        if record in memberships:
+            raise InputError(f"{path}, line {line}: the id repeats an earlier one")
+        memberships[record] = row["entity"]
+    return memberships

@@ -1,0 +1,1 @@
+"""The worker: its stages, and the runner that commits them."""

@@ -1,0 +1,52 @@
+"""Turns the engine's outcomes into messages on the memberships and entities topics."""
+
+from msgspec.json import encode
+
+from clustering.entities.directory import PAGE, Directory
+from clustering.steps import Outcome
+from stream.broker.dataset import Dataset
+from stream.formats.queries import describe
+from stream.pipeline.stage import Output
+
+
+class Publisher:
+    """An entity is sent after each change to it, except that one with over a page of members is sent once
+    for each commit: its list would otherwise be most of the cost of adding a record."""
+
+    def __init__(self, dataset: Dataset, directory: Directory) -> None:
+        self._memberships = dataset.topic("memberships")
+        self._entities = dataset.topic("entities")
+        self._directory = directory
+        self._large: dict[str, None] = {}
+
+    def publish(self, outcome: Outcome) -> list[Output]:
+        """Call it before the next increment is applied."""
+        outputs = [
+            Output(
+                self._memberships, record.encode(), encode({"record": record, "entity": id}) if id else None
+            )
+            for record, id in outcome.memberships
+        ]
+        for id in outcome.changed:
+            if self._directory.clusters[id].size > PAGE:
+                self._large[id] = None
+            else:
+                self._large.pop(id, None)
+                outputs += self._entity(id)
+        for id, survivor in outcome.merged:
+            outputs.append(
+                Output(self._entities, id.encode(), encode({"entity": id, "merged_into": survivor}))
+            )
+        return outputs + [Output(self._entities, id.encode(), None) for id in outcome.emptied]
+
+    def flush(self) -> list[Output]:
+        large, self._large = self._large, {}
+        return [output for id in large for output in self._entity(id)]
+
+    def _entity(self, id: str) -> list[Output]:
+        entity = self._directory.entity(id)
+        return (
+            [Output(self._entities, id.encode(), encode(describe(entity)))]
+            if entity and entity.id == id
+            else []
+        )

@@ -1,0 +1,78 @@
+"""A task's transactional producer."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from confluent_kafka import KafkaError, KafkaException, Message, Producer, TopicPartition
+
+from clustering.storage.store import Write
+from stream.broker.dataset import Dataset
+from stream.broker.reader import log
+from stream.broker.topics import MAX_INTERNAL_BYTES
+from stream.pipeline.plan import Task
+from stream.pipeline.stage import Output
+
+TIMEOUT_SECONDS = 15  # an open transaction holds up every reader, so a dead worker's must end soon
+
+
+class Transactions:
+    """It uses confluent-kafka: aiokafka would commit a transaction in which a send had failed."""
+
+    def __init__(self, dataset: Dataset, task: Task) -> None:
+        self._task = task
+        self._position = 0
+        self._producer = Producer(
+            {
+                **dataset.native_settings,
+                "transactional.id": dataset.topic(task.name),
+                "transaction.timeout.ms": TIMEOUT_SECONDS * 1000,
+                "partitioner": "murmur2_random",
+                "compression.type": "gzip",  # the only codec that every client reads without an extra
+                "compression.level": 1,
+                "linger.ms": 2,
+                "retry.backoff.ms": 5,
+                "message.max.bytes": MAX_INTERNAL_BYTES,
+                "queue.buffering.max.messages": 0,
+                "logger": log,
+            }
+        )
+
+    def fence(self, check: Callable[[], None]) -> None:
+        """Shut out the task's earlier owners, and end any transaction that they left open."""
+        while True:
+            check()
+            try:
+                self._producer.init_transactions(2)
+                return
+            except KafkaException as error:
+                if not error.args[0].retriable():
+                    raise
+
+    def send(self, outputs: Sequence[Output], writes: Sequence[Write]) -> None:
+        """Open a transaction, and put the outputs and the changelog entries in it."""
+        produce, task = self._producer.produce, self._task
+        self._producer.begin_transaction()
+        for topic, key, value, partition, produced in outputs:
+            produce(topic, value, key, partition, timestamp=int(min(max(produced, 0), time.time()) * 1000))
+        for key, value in writes[:-1]:
+            produce(task.changelog, value, key, task.partition)
+        produce(task.changelog, writes[-1][1], writes[-1][0], task.partition, on_delivery=self._delivered)
+
+    def send_offset(self, offset: int, group: object) -> None:
+        where = TopicPartition(self._task.inbox, self._task.partition, offset)
+        self._producer.send_offsets_to_transaction([where], group, TIMEOUT_SECONDS)
+
+    def commit(self) -> int:
+        """Returns the changelog's position after the transaction."""
+        self._producer.commit_transaction(TIMEOUT_SECONDS)
+        return self._position
+
+    def close(self) -> None:
+        """Send nothing more. What is left open, the task's next owner aborts."""
+        self._producer.purge()
+        self._producer.poll(0)
+        del self._producer
+
+    def _delivered(self, error: KafkaError | None, message: Message) -> None:
+        if error is None:
+            self._position = (message.offset() or 0) + 1

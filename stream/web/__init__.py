@@ -1,0 +1,1 @@
+"""Metrics, health and lookups over HTTP."""

@@ -1,0 +1,45 @@
+"""Who may read records over HTTP."""
+
+import hmac
+import ipaddress
+from dataclasses import dataclass, field
+from typing import Self
+
+from aiohttp import web
+
+from clustering.errors import InputError
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
+@dataclass(frozen=True)
+class Address:
+    host: str
+    port: int
+    token: str | None = field(default=None, repr=False)
+
+    @classmethod
+    def parse(cls, text: str, token: str | None) -> Self:
+        host, _, port = text.rpartition(":")
+        if not host or not port.isdecimal() or not 0 < int(port) < 65536:
+            raise InputError(f"--http must be HOST:PORT, such as 127.0.0.1:6066, not {text!r}")
+        return cls(host.strip("[]"), int(port), token)
+
+    def __str__(self) -> str:
+        return f"{self.host}:{self.port}"
+
+    def refusal(self, request: web.Request) -> str | None:
+        """Why the request may not see records, if it may not."""
+        if self.token:
+            offered = request.headers.get("Authorization", "").encode(errors="replace")
+            valid = hmac.compare_digest(offered, f"Bearer {self.token}".encode())
+            return None if valid else "send the token as 'Authorization: Bearer TOKEN'"
+        # The Host header is checked too, or a web page could reach loopback through a name of its own.
+        if is_loopback(self.host) and is_loopback(request.url.host):
+            return None
+        return "off loopback, lookups need a token: start the worker with ONEFOLD_TOKEN"
