@@ -30,7 +30,7 @@ class Section(Struct, frozen=True, kw_only=True, omit_defaults=True):
 class Field(Section, frozen=True):
     kind: Kind = "text"
     compare: ComparatorName | None = None
-    weight: Annotated[float, Meta(ge=0)] = 1.0
+    weight: Annotated[float, Meta(ge=0, le=1_000_000)] = 1.0
     columns: list[str] = []
     separator: Annotated[str, Meta(min_length=1)] | None = None
     placeholders: list[str] = []

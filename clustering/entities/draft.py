@@ -74,8 +74,8 @@ class Draft:
 
     def close(self, occasion: str, tally: Tally) -> Outcome:
         """Give every cluster its id, store them, and say what changed. No two drafts share an occasion."""
-        overlaps = self._overlaps()
-        heirs, losers = inherit(overlaps, {id: self.clusters[id].born for id in self._was_stale})
+        overlaps, edited = self._overlaps()
+        heirs, losers = inherit(overlaps, edited, {id: self.clusters[id].born for id in self._was_stale})
         ids = {
             label: heirs.get(label) or new_id(occasion, next(self._graph.records(cluster.vertices)))
             for label, cluster in self.clusters.items()
@@ -98,8 +98,8 @@ class Draft:
         )
         return outcome
 
-    def _overlaps(self) -> Counter[tuple[str, str]]:
-        """How many records went from each old id to each cluster."""
+    def _overlaps(self) -> tuple[Counter[tuple[str, str]], dict[tuple[str, str], int]]:
+        """How many records went from each old id to each cluster, and how many of those were edited."""
         overlaps: Counter[tuple[str, str]] = Counter()
         arrived: Counter[str] = Counter()
         changed_in: Counter[int] = Counter()
@@ -110,6 +110,7 @@ class Draft:
                 arrived[label] += 1
                 if id is not None:
                     overlaps[id, label] += 1
+        edited = dict(overlaps)
         for vertex, id in self._origins.items():
             row = self.vertices[vertex]
             if carried := row.weight - changed_in[vertex]:
@@ -118,7 +119,7 @@ class Draft:
         for id in self._was_stale:
             if stayed := self.clusters[id].size - arrived[id]:
                 overlaps[id, id] += stayed
-        return overlaps
+        return overlaps, edited
 
     def _relabel(self, ids: dict[str, str]) -> dict[str, tuple[str | None, str | None]]:
         """Put the ids on the vertices. Returns the old and new id of each record for which they differ."""

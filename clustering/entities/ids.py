@@ -12,18 +12,24 @@ def new_id(occasion: str, smallest_member: str) -> str:
 
 
 def inherit(
-    overlaps: Mapping[tuple[str, str], int], born: Mapping[str, int]
+    overlaps: Mapping[tuple[str, str], int], edited: Mapping[tuple[str, str], int], born: Mapping[str, int]
 ) -> tuple[dict[str, str], dict[str, str]]:
     """Pair old ids with new clusters, given how many records went from each id to each cluster.
 
-    An id can only go to a cluster that holds its largest part. Rival ids are ranked by overlap, then age,
-    then name. Returns the id that each cluster inherits, and the cluster that each loser leads to.
+    An id can only go to a cluster that holds its largest part; of equal parts it prefers the one with
+    fewer `edited` records. Rival ids are ranked by overlap, then age, then name. Returns the id that each
+    cluster inherits, and the cluster that each loser leads to.
     """
+
+    def rank(pair: tuple[str, str]) -> tuple[int, int, str, int, bool, str]:
+        id, cluster = pair
+        return -overlaps[pair], born[id], id, edited.get(pair, 0), id != cluster, cluster
+
     largest: dict[str, int] = {}
     heirs: dict[str, str] = {}
     losers: dict[str, str] = {}
     placed = set()
-    for id, cluster in sorted(overlaps, key=lambda p: (-overlaps[p], born[p[0]], p[0], p[0] != p[1], p[1])):
+    for id, cluster in sorted(overlaps, key=rank):
         if id in placed or overlaps[id, cluster] < largest.setdefault(id, overlaps[id, cluster]):
             continue
         if cluster in heirs:

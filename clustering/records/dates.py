@@ -59,8 +59,8 @@ def read_date(folded: str, order: str = "dmy") -> str:
             return _valid(year, month, day)
         case [], [first, second, year]:
             return _day_first(first, second, year, order)
-        case ([], [year, month]) | ([], [month, year]) if len(year) == 4:
-            return _valid(year, month)
+        case [], [first, last] if 4 in (len(first), len(last)):
+            return _valid(first, last) if len(first) == 4 else _valid(last, first)
     return ""
 
 

@@ -63,22 +63,20 @@ class Repairer:
 
     def _update_graph(self, draft: Draft, disturbance: Disturbance, step: Step, edges: Edges | None) -> None:
         old, new = step.old, step.new
-        if old != new:
-            if new is not None and step.profile is not None:
-                draft.add_vertex(new, step.profile.clean_source)
-            draft.move_record(step.record, old, new)
-            if old is not None:
-                disturbance.shrunk(old)
-                if step.vacated:
-                    self.graph.connect(old, {})
-                    draft.remove_vertex(old)
-        if new is not None:
-            if edges is not None:
-                if old == new:
-                    disturbance.rescored(new, self.graph.edges(new), edges)
-                self.graph.connect(new, edges)
-            if old != new:
-                disturbance.grown(new)
+        if new is not None and new != old and step.profile is not None:
+            draft.add_vertex(new, step.profile.clean_source)
+        draft.move_record(step.record, old, new)
+        if old is not None and old != new:
+            disturbance.shrunk(old)
+            if step.vacated:
+                self.graph.connect(old, {})
+                draft.remove_vertex(old)
+        if new is not None and edges is not None:
+            if old == new:
+                disturbance.rescored(new, self.graph.edges(new), edges)
+            self.graph.connect(new, edges)
+        if new is not None and new != old:
+            disturbance.grown(new)
 
     def _cfg(self, space: Workspace, cover: list[str], changed: list[int], *, may_filter: bool) -> None:
         config, draft, greedy = self._config, space.draft, Greedy(space)
@@ -88,7 +86,6 @@ class Repairer:
                 draft.move(vertex, cover[-1])
         for label in cover:
             draft.edit(label).stale = True
-        self._tally.covered += len(cover)
 
         if config.method != "greedy" and space.afford(
             members := {vertex for label in cover for vertex in draft.cluster(label).vertices}
@@ -100,6 +97,7 @@ class Repairer:
             cover += [label for vertex in changed for label in greedy.place(vertex)]
             cover = [label for label in dict.fromkeys(cover) if draft.cluster(label).size]
 
+        self._tally.covered += len(cover)
         if self._uses_greedy:
             over_budget = sum(len(draft.cluster(label).vertices) for label in cover) > config.budget
             if may_filter and over_budget and config.filter != "none":

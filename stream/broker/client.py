@@ -126,10 +126,15 @@ class Client:
             yield from ((record.decode(), entity) for record, entity in entities.scan())
 
     def _partitions(self, topic: str) -> int:
+        deadline = time.monotonic() + min(self._timeout, 15)  # the first worker may be starting
         with self._dataset.explaining():
-            if count := self._topics.partitions(topic):
-                return count
-        raise ServiceError(f"there is no topic {topic}: start `onefold serve` first, or check --name")
+            while not (count := self._topics.partitions(topic)):
+                if time.monotonic() > deadline:
+                    raise ServiceError(
+                        f"there is no topic {topic}: start `onefold serve` first, or check --name"
+                    )
+                time.sleep(0.2)
+        return count
 
     @cached_property
     def _change_partitions(self) -> int:

@@ -34,4 +34,5 @@ def main() -> None:
     try:
         app()
     except (OnefoldError, OSError) as error:
-        sys.exit(f"onefold: {error}")
+        typer.echo(f"onefold: {error}", err=True)
+        sys.exit(1)

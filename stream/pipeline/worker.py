@@ -35,6 +35,7 @@ log = logging.getLogger("onefold")
 
 def serve(dataset: Dataset, config: Config | None, state: Path, address: Address) -> None:
     """Run until SIGTERM or SIGINT. Raises whatever stops the worker before that."""
+    (state / dataset.name).mkdir(mode=0o700, parents=True, exist_ok=True)
     with Topics(dataset) as topics:
         topics.ensure((config or Config()).service)
         config = agree(dataset, config)

@@ -1,0 +1,31 @@
+"""The public labelled sets, from the folder in ONEFOLD_DATA."""
+
+import csv
+import os
+import sys
+from pathlib import Path
+
+from stream.formats.files import InputFile, Inputs
+
+
+def folder(name):
+    if not os.environ.get("ONEFOLD_DATA"):
+        print("skipped: set ONEFOLD_DATA to the folder of labelled sets", file=sys.stderr)
+        sys.exit(0)
+    return Path(os.environ["ONEFOLD_DATA"], name)
+
+
+def load(name):
+    """A set's records as upserts, and each record's true entity."""
+    upserts = list(Inputs([InputFile(folder(name) / "records.csv")]))
+    with (folder(name) / "truth.csv").open(encoding="utf-8", newline="") as file:
+        entity_of = {row["id"]: row["entity"] for row in csv.DictReader(file)}
+    return upserts, {f"{upsert.source}:{upsert.id}": entity_of[upsert.id] for upsert in upserts}
+
+
+def print_table(header, rows):
+    for row in (header, ["---"] * len(header), *rows):
+        print(
+            "| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row) + " |"
+        )
+    print(flush=True)

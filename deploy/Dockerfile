@@ -1,0 +1,16 @@
+# Build from the repository's root: docker build -f deploy/Dockerfile -t onefold .
+FROM python:3.11-slim
+WORKDIR /opt/onefold
+COPY pyproject.toml constraints.txt README.md LICENSE ./
+COPY onefold onefold
+COPY clustering clustering
+COPY stream stream
+RUN pip install --no-cache-dir --constraint constraints.txt . \
+    && useradd --uid 10001 --no-create-home onefold \
+    && install --directory --owner onefold /var/lib/onefold
+USER 10001
+WORKDIR /var/lib/onefold
+ENV ONEFOLD_STATE=/var/lib/onefold ONEFOLD_HTTP=0.0.0.0:6066
+EXPOSE 6066
+ENTRYPOINT ["onefold"]
+CMD ["serve"]

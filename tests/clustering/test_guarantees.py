@@ -1,0 +1,176 @@
+"""Determinism, no residue and stable ids, over random histories, for every method and cover."""
+
+import os
+import subprocess
+import sys
+from collections import Counter
+from itertools import product
+
+import networkx
+import pytest
+
+from clustering.storage import table
+from onefold import Delete, Resolver, Settle
+from tests.support import oracle
+from tests.support.histories import history, survivors, tangle
+from tests.support.broker import ROOT
+
+METHODS = ("greedy", "center", "merge-center", "star")
+FILTERS = ("random", "least-cohesive", "most-neighbours", "max-degree", "max-weight", "min-connectivity")
+SETTINGS = [
+    *(
+        (f"repair.method={method}", f"repair.cover={cover}")
+        for method, cover in product(METHODS, ("direct", "monotone", "connected"))
+    ),
+    *((f"repair.method={method}", "repair.refine=true") for method in METHODS[1:]),
+    *((f"repair.filter={name}", "repair.budget=0", "repair.settle_every=17") for name in FILTERS),
+    *((f"repair.method={method}", "repair.max_work=25", "repair.settle_every=23") for method in METHODS),
+]
+every_setting = pytest.mark.parametrize("settings", SETTINGS, ids=" ".join)
+
+
+def outcomes(config, changes):
+    with Resolver(config) as resolver:
+        return resolver.apply([*changes, Settle()])
+
+
+@every_setting
+@pytest.mark.parametrize("limit", [1000, 3])
+def test_batches_restarts_and_caches_alter_nothing(settings, limit, tmp_path, monkeypatch):
+    config = tangle(*settings, f"blocking.limit={limit}")
+    changes = [*history(seed=limit, length=150), Settle()]
+    expected = outcomes(config, changes)
+    monkeypatch.setattr(table, "CACHED_ROWS", 2)
+    found = []
+    for start in range(0, len(changes), 60):
+        with Resolver(config, tmp_path) as resolver:
+            size = 1 + start // 10
+            part = changes[start : start + 60]
+            for at in range(0, len(part), size):
+                found += resolver.apply(part[at : at + size])
+    assert found == expected
+
+
+def test_the_hash_seed_alters_nothing():
+    program = f"""
+from tests.clustering.test_guarantees import *
+print([outcomes(tangle(*settings), history(5)) for settings in {SETTINGS}])"""
+    first, second = (
+        subprocess.check_output(
+            [sys.executable, "-c", program], cwd=ROOT, env=os.environ | {"PYTHONHASHSEED": seed}
+        )
+        for seed in "12"
+    )
+    assert b"merged=[(" in first
+    assert first == second
+
+
+@every_setting
+@pytest.mark.parametrize("seed", range(3))
+def test_the_graph_is_that_of_the_survivors(settings, seed):
+    changes = list(history(seed))
+    with Resolver(tangle(*settings)) as resolver:
+        for end in range(10, len(changes) + 1, 10):
+            resolver.apply([*changes[end - 10 : end], Settle()])
+            live = survivors(changes[:end])
+            edges = oracle.graph(live)
+            assert oracle.stored_graph(resolver) == edges
+            memberships = dict(resolver.memberships())
+            assert memberships.keys() == live.keys()
+            matches = networkx.Graph(pair for pair, s in edges.items() if s != oracle.BARRED and s >= 6_500)
+            for group in oracle.partition(memberships):
+                assert len(group) == 1 or networkx.is_connected(matches.subgraph(group))
+                assert oracle.Penalty(edges, 0.15).allows(group)
+
+
+@every_setting
+@pytest.mark.parametrize("limit", [1000, 2])
+def test_deleting_everything_leaves_only_counters_and_redirects(settings, limit):
+    changes = list(history(seed=7))
+    with Resolver(tangle(*settings, f"blocking.limit={limit}")) as resolver:
+        resolver.apply(changes)
+        resolver.apply(Delete(name.partition(":")[2]) for name in survivors(changes))
+        assert {key[:1] for key in resolver.store._db.keys()} <= {b"#", b"!", b"x"}  # noqa: SIM118
+        assert (resolver.record_count, resolver.entity_count) == (0, 0)
+
+
+@every_setting
+@pytest.mark.parametrize("seed", range(3))
+def test_ids_follow_the_largest_part_redirect_and_are_never_reused(settings, seed):
+    entity_of, ever = {}, set()
+    with Resolver(tangle(*settings)) as resolver:
+        for change in [*history(seed + 10, length=150), Settle()]:
+            for outcome in resolver.advance(resolver.prepare(change)):
+                before = oracle.clusters(entity_of)
+                assert all(entity_of.get(record) != entity for record, entity in outcome.memberships)
+                entity_of = {r: e for r, e in (entity_of | dict(outcome.memberships)).items() if e}
+                after = oracle.clusters(entity_of)
+                assert entity_of == dict(resolver.memberships())
+                assert resolver.entity_count == len(after)
+                assert not (after.keys() - before.keys()) & ever
+                ever |= after.keys()
+                assert outcome.changed == sorted(id for id in after if after[id] != before.get(id))
+                assert {*outcome.emptied, *dict(outcome.merged)} == before.keys() - after.keys()
+                for id, members in before.items():
+                    parts = Counter(entity_of[record] for record in members if record in entity_of)
+                    heir = resolver.entity(id)
+                    if not parts:
+                        assert heir is None
+                        continue
+                    assert parts[heir.id] == max(parts.values())
+                    assert heir.members == sorted(after[heir.id])
+                    if heir.id != id:  # it lost to an id with at least as good a claim
+                        assert len(before[heir.id] & after[heir.id]) >= parts[heir.id]
+
+
+@pytest.mark.parametrize("cover", ["direct", "monotone", "connected"])
+@pytest.mark.parametrize("cost", [0.5, 0.15])
+@pytest.mark.parametrize("seed", range(5))
+def test_greedy_never_raises_the_penalty_and_leaves_nothing_to_gain(cover, cost, seed):
+    changes = list(history(seed + 20, records=20))
+    with Resolver(
+        tangle("repair.filter=none", f"repair.cover={cover}", f"repair.no_edge_cost={cost}")
+    ) as resolver:
+        for end, change in enumerate(changes, start=1):
+            before = dict(resolver.memberships())
+            resolver.apply([change])
+            after = dict(resolver.memberships())
+            penalty = oracle.Penalty(oracle.graph(survivors(changes[:end])), cost)
+            # Repair begins with the changed record where it was, or alone if it cannot stay.
+            stayed = {record: before.get(record) for record in after}
+            alone = {record: None if record == f"main:{change.id}" else stayed[record] for record in after}
+            assert penalty(after) <= max(penalty(stayed), penalty(alone)) + 1e-3
+            assert not list(penalty.improvements(after))
+
+
+@pytest.mark.parametrize("limited", [*(f"repair.filter={name}" for name in FILTERS), "repair.max_work=10"])
+def test_a_settle_finishes_what_was_deferred(limited):
+    deferred = gained = 0
+    for seed in range(6):
+        changes = list(history(seed + 30))
+        with Resolver(tangle(limited, "repair.budget=0", "repair.share=0.1")) as resolver:
+            resolver.apply(changes)
+            deferred += resolver.repairer.directory.deferred_count
+            penalty = oracle.Penalty(oracle.graph(survivors(changes)), 0.15)
+            before = penalty(dict(resolver.memberships()))
+            resolver.settle()
+            after = dict(resolver.memberships())
+            assert penalty(after) <= before + 1e-3
+            gained += penalty(after) < before - 1e-3
+            assert not list(penalty.improvements(after))
+            assert resolver.settle() == []
+    assert deferred
+    assert gained or limited != "repair.max_work=10"
+
+
+def test_many_changes_as_one_increment():
+    changes = list(history(seed=3, length=200))
+    entity_of = {}
+    with Resolver(tangle("repair.filter=none")) as resolver:
+        for end in range(40, 201, 40):
+            (outcome,) = resolver.apply_together(changes[end - 40 : end])
+            entity_of = {r: e for r, e in (entity_of | dict(outcome.memberships)).items() if e}
+            edges = oracle.graph(survivors(changes[:end]))
+            assert entity_of == dict(resolver.memberships())
+            assert oracle.stored_graph(resolver) == edges
+            assert not list(oracle.Penalty(edges, 0.15).improvements(entity_of))

@@ -1,0 +1,40 @@
+import os
+import shutil
+import uuid
+from pathlib import Path
+
+import pytest
+
+from tests.support.broker import Broker, Service
+
+
+@pytest.fixture(autouse=True)
+def _no_settings_from_the_environment(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith("ONEFOLD_") and name != "ONEFOLD_DATA":
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("ONEFOLD_DATA"):
+        pytest.skip("set ONEFOLD_DATA to the folder of labelled sets")
+    return Path(os.environ["ONEFOLD_DATA"])
+
+
+@pytest.fixture(scope="session")
+def broker(tmp_path_factory):
+    if not shutil.which("java") or not shutil.which("mvn"):
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop("the broker tests need Java 17 and Maven")
+    broker = Broker(tmp_path_factory.mktemp("kafka"))
+    broker.start()
+    yield broker
+    broker.stop()
+
+
+@pytest.fixture
+def service(broker, tmp_path):
+    service = Service(broker, f"test-{uuid.uuid4().hex[:8]}", tmp_path)
+    yield service
+    service.close()

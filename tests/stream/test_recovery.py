@@ -1,0 +1,104 @@
+"""Exactly once, through crashes and restores, on a real broker."""
+
+import shutil
+import signal
+import time
+
+import pytest
+from confluent_kafka import TopicPartition
+
+from onefold import Settle, Upsert
+from tests.support.expected import published
+from tests.support.histories import TANGLE, history, tangle
+from tests.support.broker import ROOT, until
+
+CRASHING = [ROOT / "tests/support/crashing.py"]
+SMALL_BLOCKS = "blocking.limit=8"  # so that the restored index must be divided as the lost one was
+
+
+def changes(length):
+    return list(history(seed=4, length=length, records=150, letters="abcd"))
+
+
+def assert_undisturbed(service, sent):
+    memberships, entities = published(tangle(SMALL_BLOCKS), [*sent, Settle()])
+    assert service.read("memberships") == memberships
+    assert service.read("entities") == entities
+
+
+@pytest.mark.parametrize("task", ["resolve", "intake-changes-0"])
+def test_sigkill_after_each_step_of_a_commit(service, task):
+    everything, steps = changes(600), ["step", "send", "offset", "commit", "store"]
+    for number, step in enumerate(steps):
+        worker = service.start(TANGLE, SMALL_BLOCKS, launcher=CRASHING, env={"CRASH": f"{task} {step} 1"})
+        service.client.send(everything[number * 100 : (number + 1) * 100])
+        service.send_raw("changes", [(None, f"bad {number}")])
+        assert worker.process.wait(120) == -signal.SIGKILL
+    service.start(TANGLE, SMALL_BLOCKS)
+    service.apply(everything[500:])
+
+    assert_undisturbed(service, everything)
+    assert [value["value"] for _, value in service.read("rejected")] == [f"bad {n}" for n in range(5)]
+    written = f"{service.name}.{'memberships' if task == 'resolve' else 'rejected'}"
+    assert len(service.broker.read(written, "read_uncommitted")) > len(service.broker.read(written))
+
+
+def test_an_empty_disk_and_a_store_that_is_behind(service):
+    everything = changes(900)
+    for part, state in enumerate(["a", "b", "a"]):
+        worker = service.start(TANGLE, SMALL_BLOCKS, state=state)
+        service.client.wait(service.client.send(everything[part * 300 : (part + 1) * 300]))
+        worker.kill()
+    shutil.rmtree(service.folder / "a")
+    worker = service.start(TANGLE, SMALL_BLOCKS, state="a")
+    service.apply([])
+    assert_undisturbed(service, everything)
+    assert worker.metrics()["onefold_changes_total"] == 0  # restored, not resolved again
+
+
+def test_restore_and_export_after_real_compaction(service):
+    everything, broker = changes(900), service.broker
+    changelog, memberships = f"{service.name}.log-changelog", f"{service.name}.memberships"
+    worker = service.start(TANGLE, SMALL_BLOCKS, state="outdated")
+    service.client.wait(service.client.send(everything[:200]))
+    worker.stop()
+
+    worker = service.start(TANGLE, SMALL_BLOCKS, state="first")
+    for start in range(200, 600, 50):
+        service.client.wait(service.client.send(everything[start : start + 50]))
+    eager = {"segment.ms": 100, "min.cleanable.dirty.ratio": 0, "delete.retention.ms": 100}
+    for topic in (changelog, memberships):
+        broker.configure(topic, eager)
+    sent = everything[:600]
+
+    def tombstones_are_gone():
+        time.sleep(0.3)
+        sent.append(Upsert(f"filler{len(sent)}", {}))  # a segment is closed only by a later write
+        service.client.wait(service.client.send(sent[-1:]))
+        return all(m.value() is not None for topic in (changelog, memberships) for m in broker.read(topic))
+
+    until(tombstones_are_gone)
+    worker.stop()
+
+    for state, part in (("empty", everything[600:750]), ("outdated", everything[750:])):
+        worker = service.start(TANGLE, SMALL_BLOCKS, state=state)
+        service.client.wait(service.client.send(part))
+        sent += part
+        expected = dict(published(tangle(SMALL_BLOCKS), sent)[0])
+        assert dict(service.client.memberships()) == {k: v["entity"] for k, v in expected.items() if v}
+        worker.stop()
+    assert "too old to catch up" in worker.log.read_text()
+
+
+def test_input_that_was_deleted_before_it_was_read_stops_the_worker(service):
+    worker = service.start(TANGLE)
+    service.apply(changes(10))
+    worker.stop()
+    service.client.send(changes(10))
+    for future in service.broker.admin.delete_records(
+        [TopicPartition(f"{service.name}.changes", 0, 15)]
+    ).values():
+        future.result()
+    assert (
+        f"offset 11 of {service.name}.changes partition 0 no longer exists" in service.start(TANGLE).failure()
+    )

@@ -1,0 +1,205 @@
+"""A real broker, real worker processes, and an independent reader of their topics."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+import urllib.error
+import urllib.request
+from functools import cached_property
+from pathlib import Path
+
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
+from prometheus_client.parser import text_string_to_metric_families
+
+from onefold import Client, Settle
+
+ROOT = Path(__file__).parents[2]
+QUIET = {"log_level": 0}
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def until(condition, seconds=90):
+    """The first true value of `condition`. The limit only turns a hang into a failure."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.1)
+    return value
+
+
+class Broker:
+    def __init__(self, folder):
+        self.folder = folder
+        self.port, self.controller_port = free_port(), free_port()
+        self.address = f"127.0.0.1:{self.port}"
+        self.admin = AdminClient({"bootstrap.servers": self.address, **QUIET})
+
+    def start(self):
+        settings = {
+            "KAFKA_CONTROLLER_PORT": str(self.controller_port),
+            "KAFKA_PROPERTIES": "log.cleaner.backoff.ms=300\ngroup.min.session.timeout.ms=1000",
+        }
+        with (self.folder / "broker.log").open("a") as log:
+            self.process = subprocess.Popen(
+                [ROOT / "deploy/local-kafka/start", str(self.port), self.folder],
+                env=os.environ | settings,
+                stdout=log,
+                stderr=log,
+            )
+        until(self._is_up, 300)
+
+    def _is_up(self):
+        assert self.process.poll() is None, (self.folder / "broker.log").read_text()
+        try:
+            return self.admin.list_topics(timeout=1).brokers
+        except KafkaException:
+            return False
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait()
+
+    def configure(self, topic, settings):
+        entries = [
+            ConfigEntry(key, str(value), incremental_operation=AlterConfigOpType.SET)
+            for key, value in settings.items()
+        ]
+        resource = ConfigResource("topic", topic, incremental_configs=entries)
+        self.admin.incremental_alter_configs([resource])[resource].result()
+
+    def read(self, topic, isolation="read_committed"):
+        consumer = Consumer(
+            {
+                "bootstrap.servers": self.address,
+                "group.id": "test",
+                "enable.auto.commit": False,
+                "enable.partition.eof": True,
+                "isolation.level": isolation,
+                "fetch.wait.max.ms": 10,
+                **QUIET,
+            }
+        )
+        messages = []
+        for partition in sorted(self.admin.list_topics(topic, timeout=30).topics[topic].partitions):
+            consumer.assign([TopicPartition(topic, partition, OFFSET_BEGINNING)])
+            while not (
+                message := until(lambda: [m] if (m := consumer.poll(1)) is not None else None)[0]
+            ).error():
+                messages.append(message)
+        consumer.close()
+        return messages
+
+
+class Worker:
+    def __init__(self, service, state, options, launcher, env):
+        self.port = free_port()
+        self.log = service.folder / f"worker-{len(service.workers)}.log"
+        command = [sys.executable, *launcher, "serve", *service.options, "--state", service.folder / state]
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [*command, "--http", f"127.0.0.1:{self.port}", *options],
+                env=os.environ | env,
+                stdout=log,
+                stderr=log,
+            )
+
+    def get(self, path, headers=None):
+        request = urllib.request.Request(f"http://127.0.0.1:{self.port}{path}", headers=headers or {})
+        try:
+            with urllib.request.urlopen(request, timeout=30) as response:
+                return response.status, response.read().decode()
+        except urllib.error.HTTPError as error:
+            return error.code, error.read().decode()
+        except OSError:
+            return None, ""
+
+    def ready(self):
+        def is_ready():
+            assert self.process.poll() is None, self.log.read_text()
+            return self.get("/readyz")[0] == 200
+
+        until(is_ready)
+        return self
+
+    def metrics(self):
+        """Each metric, summed over its labels."""
+        totals = {}
+        for family in text_string_to_metric_families(self.get("/metrics")[1]):
+            for sample in family.samples:
+                totals[sample.name] = totals.get(sample.name, 0) + sample.value
+        return totals
+
+    def stop(self):
+        self.process.terminate()
+        assert self.process.wait(60) == 0, self.log.read_text()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def failure(self):
+        """What it said before it gave up."""
+        assert self.process.wait(90) == 1, self.log.read_text()
+        return self.log.read_text()
+
+
+class Service:
+    """One dataset on the broker."""
+
+    def __init__(self, broker, name, folder):
+        self.broker = broker
+        self.name = name
+        self.folder = folder
+        self.options = ["--brokers", broker.address, "--name", name]
+        self.workers = []
+
+    def start(self, config, *overrides, state="state", launcher=("-m", "onefold"), env=None):
+        options = []
+        if config:
+            settings = ("service.session_seconds=3", "service.idle_settle_seconds=0", *overrides)
+            options = ["--config", config, *(part for setting in settings for part in ("--set", setting))]
+        self.workers.append(Worker(self, state, options, launcher, env or {}))
+        return self.workers[-1]
+
+    @cached_property
+    def client(self):
+        return Client(self.broker.address, self.name, timeout=120)
+
+    def apply(self, changes):
+        self.client.wait(self.client.send([*changes, Settle()]))
+
+    def send_raw(self, role, messages):
+        producer = Producer({"bootstrap.servers": self.broker.address, "message.max.bytes": 8 << 20, **QUIET})
+        errors = []
+        for key, value in messages:
+            producer.produce(
+                f"{self.name}.{role}", value, key, on_delivery=lambda error, _: errors.append(error)
+            )
+        assert producer.flush(60) == 0
+        assert not any(errors)
+
+    def read(self, role):
+        """A topic's committed messages, as keys and parsed values."""
+        return [
+            (
+                message.key() and message.key().decode(errors="replace"),
+                message.value() and json.loads(message.value()),
+            )
+            for message in self.broker.read(f"{self.name}.{role}")
+        ]
+
+    def close(self):
+        for worker in self.workers:
+            worker.kill()
+            print(f"--- {worker.log.name}\n{worker.log.read_text()}")
+        if "client" in self.__dict__:
+            self.client.close()

@@ -1,0 +1,39 @@
+"""`onefold`, but killed with SIGKILL right after one step of a commit. CRASH is "TASK STEP COUNT"."""
+
+import os
+import signal
+import threading
+
+from clustering.storage.store import Store
+from stream.cli.main import main
+from stream.pipeline.intake import Intake
+from stream.pipeline.resolve import Resolve
+from stream.pipeline.transaction import Transactions
+
+task, step, count = os.environ["CRASH"].split()
+remaining = int(count)
+STEPS = {
+    "step": (Resolve if task == "resolve" else Intake, "step"),
+    "send": (Transactions, "send"),
+    "offset": (Transactions, "send_offset"),
+    "commit": (Transactions, "commit"),
+    "store": (Store, "commit"),
+}
+owner, method = STEPS[step]
+original = getattr(owner, method)
+
+
+def then_die(self, *arguments):
+    global remaining
+    result = original(self, *arguments)
+    if threading.current_thread().name == task and (not arguments or arguments[0]):
+        remaining -= 1
+        if not remaining:
+            if step == "send":
+                self._producer.flush()  # so that the broker holds messages that must be aborted
+            os.kill(os.getpid(), signal.SIGKILL)
+    return result
+
+
+setattr(owner, method, then_die)
+main()

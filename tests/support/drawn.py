@@ -1,0 +1,55 @@
+"""The repair step alone, on a graph that a test draws."""
+
+from clustering.config.schema import Repair
+from clustering.repair.repairer import Repairer
+from clustering.steps import Profile, Step, Tally
+from clustering.storage.store import Store
+
+
+class Drawn:
+    """Vertices are letters, and edges are written `{"ab": 0.9}`. A pair matches above 0.5."""
+
+    def __init__(self, edges, sources=None, **settings):
+        self.edges = edges
+        self.sources = sources or {}
+        self.store, self.tally = Store(), Tally()
+        self.repairer = Repairer(Repair(**settings), lambda score: score / 1000 - 0.5, self.store, self.tally)
+        self.vertices = {}
+        self.number = 0
+
+    def _step(self, name, delete=False):
+        self.number += 1
+        old = self.vertices.pop(name, None)
+        if delete:
+            return Step(self.number, name, old, None, True), None
+        scores = {pair.replace(name, ""): score for pair, score in self.edges.items() if name in pair}
+        edges = {self.vertices[far]: round(s * 1000) for far, s in scores.items() if far in self.vertices}
+        self.vertices[name] = old or self.number
+        return Step(
+            self.number, name, old, self.vertices[name], False, Profile((), self.sources.get(name))
+        ), edges
+
+    def put(self, names):
+        for name in names:
+            self.repairer.repair([self._step(name)])
+        return self
+
+    def put_together(self, names):
+        self.repairer.repair([self._step(name) for name in names])
+        return self
+
+    def delete(self, name):
+        self.repairer.repair([self._step(name, delete=True)])
+        return self
+
+    def entity(self, name):
+        return self.repairer.graph.vertices[self.vertices[name]].cluster
+
+    def groups(self):
+        groups = {}
+        for name in sorted(self.vertices):
+            groups[self.entity(name)] = groups.get(self.entity(name), "") + name
+        return " ".join(groups.values())
+
+    def __del__(self):
+        self.store.close()
