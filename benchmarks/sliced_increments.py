@@ -119,8 +119,8 @@ def main():
                 ]
             )
         print(name)
-        header = "Method|Mean F|Thesis|Last CPr|Last CRc|Mean wCPr|Last F1|dgEfficacy|dgEfficiency|Seconds|Of Greedy's"
-        print_table(header.split("|"), rows)
+        quality = ["Mean F", "Thesis", "Last CPr", "Last CRc", "Mean wCPr", "Last F1", "dgEfficacy"]
+        print_table(["Method", *quality, "dgEfficiency", "Seconds", "Of Greedy's"], rows)
 
 
 if __name__ == "__main__":

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.support.cli import onefold
 from tests.support.broker import ROOT
+from tests.support.cli import onefold
 
 # Mean F in tables 8.11 and 8.12. For Merge-Center on Cora it is the F of a batch run on this graph: the
 # thesis's recall there is more than the graph's connected components hold.

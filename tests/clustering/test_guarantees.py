@@ -12,8 +12,8 @@ import pytest
 from clustering.storage import table
 from onefold import Delete, Resolver, Settle
 from tests.support import oracle
-from tests.support.histories import history, survivors, tangle
 from tests.support.broker import ROOT
+from tests.support.histories import history, survivors, tangle
 
 METHODS = ("greedy", "center", "merge-center", "star")
 FILTERS = ("random", "least-cohesive", "most-neighbours", "max-degree", "max-weight", "min-connectivity")

@@ -2,8 +2,8 @@ import json
 import subprocess
 import sys
 
-from tests.support.cli import onefold
 from tests.support.broker import ROOT, free_port
+from tests.support.cli import onefold
 
 EXAMPLES = ROOT / "examples"
 CONFIG = ("--config", EXAMPLES / "customers.toml")

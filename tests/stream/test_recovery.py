@@ -8,9 +8,9 @@ import pytest
 from confluent_kafka import TopicPartition
 
 from onefold import Settle, Upsert
+from tests.support.broker import ROOT, until
 from tests.support.expected import published
 from tests.support.histories import TANGLE, history, tangle
-from tests.support.broker import ROOT, until
 
 CRASHING = [ROOT / "tests/support/crashing.py"]
 SMALL_BLOCKS = "blocking.limit=8"  # so that the restored index must be divided as the lost one was

@@ -9,10 +9,10 @@ from confluent_kafka.admin import NewPartitions, NewTopic
 
 from onefold import Delete, Position, Resolver, ServiceError, Settle, Upsert
 from stream.formats.native import encode_change
+from tests.support.broker import ROOT, until
 from tests.support.cli import onefold
 from tests.support.expected import published
 from tests.support.histories import TANGLE, history, survivors, tangle
-from tests.support.broker import ROOT, until
 from tests.support.oracle import clusters
 
 A = {"name": "aaaaaa"}
