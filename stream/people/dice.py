@@ -1,4 +1,4 @@
-"""Random draws that a key fixes, so that a person can be made again instead of remembered."""
+"""Random draws. A key can fix them, so that a person can be made again instead of remembered."""
 
 from collections.abc import Callable, Sequence
 from hashlib import shake_128
@@ -14,11 +14,8 @@ _STEP = 2.0**-32
 
 
 class Dice:
-    """Up to 42 draws. They start several times faster than a `random.Random` is seeded."""
-
-    def __init__(self, key: str) -> None:
-        words = _WORDS.unpack(shake_128(key.encode()).digest(_WORDS.size))
-        self.random: Callable[[], float] = map(mul, words, repeat(_STEP)).__next__
+    def __init__(self, random: Callable[[], float]) -> None:
+        self.random = random
 
     def below(self, limit: int) -> int:
         return int(self.random() * limit)
@@ -29,3 +26,9 @@ class Dice:
     def rank(self, limit: int, flatness: float) -> int:
         """A rank below `limit`, about as likely as 1 / (rank + flatness): the Zipf-Mandelbrot law."""
         return int(flatness * ((1 + limit / flatness) ** self.random() - 1))
+
+
+def keyed_dice(key: str) -> Dice:
+    """Up to 42 draws. They start several times faster than a `random.Random` is seeded."""
+    words = _WORDS.unpack(shake_128(key.encode()).digest(_WORDS.size))
+    return Dice(map(mul, words, repeat(_STEP)).__next__)

@@ -5,7 +5,7 @@ import unicodedata
 from datetime import date
 from functools import lru_cache
 
-from stream.people.dice import Dice
+from stream.people.dice import Dice, keyed_dice
 from stream.people.names import CULTURES
 from stream.people.places import draw_home, draw_mobile
 
@@ -28,9 +28,9 @@ _NOT_LETTERS = re.compile(r"[^a-z]")
 
 
 def person(seed: int, number: int) -> dict[str, str]:
-    dice = Dice(f"{seed} person {number}")
+    dice = keyed_dice(f"{seed} person {number}")
     head = number - number % _NEIGHBOURS if dice.random() < _LIVES_WITH_FIRST else number
-    household = Dice(f"{seed} household {head}")
+    household = keyed_dice(f"{seed} household {head}")
     culture = household.pick(CULTURES)
     surname, home = culture.surnames.draw(household), draw_home(household)
     if dice.random() < 0.1:

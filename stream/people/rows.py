@@ -1,7 +1,7 @@
 """The rows of a file of people, in constant memory.
 
 Records are laid out in slots, a page at a time, with each person's records on one page. The file visits
-the slots in a shuffled order, and makes each row from its slot's number alone.
+the slots in a shuffled order, and makes each row's person anew from the slot's number.
 """
 
 from collections.abc import Iterator
@@ -28,6 +28,7 @@ def people(count: int, seed: int = 0, duplicates: float = 0.4) -> Iterator[tuple
 
 def _rows(count: int, seed: int, duplicates: float) -> Iterator[tuple[str, dict[str, str], str]]:
     random = Random(f"{seed} layout")
+    noise = Dice(Random(f"{seed} noise").random)
     whole_pages, rest = divmod(count, _PAGE)
     whole, last = _owners(_PAGE, duplicates, random), _owners(rest, duplicates, random)
     for row, slot in enumerate(_shuffled(count, random), start=1):
@@ -35,9 +36,9 @@ def _rows(count: int, seed: int, duplicates: float) -> Iterator[tuple[str, dict[
         number = page * _PAGE + (whole if page < whole_pages else last)[place]
         fields = person(seed, number)
         if number != slot:
-            change_life(fields, Dice(f"{seed} life {slot}"))
-            miscopy(fields, Dice(f"{seed} copy {slot}"))
-        write_down(fields, Dice(f"{seed} form {slot}"))
+            change_life(fields, noise)
+            miscopy(fields, noise)
+        write_down(fields, noise)
         yield str(row), fields, f"p{number}"
 
 
