@@ -1,0 +1,10 @@
+"""low Block Co-occurrence Excluder (Nascimento 2017, Algorithm 21)."""
+
+from clustering.blocking.bulk.cooccurrence import Block, Cooccurrence
+from clustering.blocking.bulk.strength import survivors
+
+
+def lbce(blocks: list[Block], scores: Cooccurrence, strength: float) -> list[Block]:
+    """Drops the blocks that score lowest; of equals, those with the higher vertices."""
+    ranked = sorted(blocks, key=lambda block: (-scores.block_score(block), block))
+    return ranked[: survivors(len(blocks), strength)]
