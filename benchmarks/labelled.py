@@ -7,6 +7,14 @@ from pathlib import Path
 
 from stream.formats.files import InputFile, Inputs
 
+# Pairwise F1.
+TARGETS = {
+    "febrl3": 0.995, "febrl4": 0.995, "fake_1000": 0.93, "historical_50k": 0.92, "restaurant": 0.92,
+    "chicago_ece": 0.89, "cora": 0.865, "dblpm4": 0.95, "dblp_acm": 0.98, "abt_buy": 0.88,
+    "musicbrainz_20k": 0.96, "affiliations": 0.65,
+}  # fmt: skip
+CLEAN = {"febrl4", "dblp_acm", "abt_buy", "musicbrainz_20k"}
+
 
 def folder(name):
     if not os.environ.get("ONEFOLD_DATA"):

@@ -15,6 +15,7 @@ from statistics import fmean
 
 from benchmarks.labelled import load, print_table
 from clustering.evaluation.stability import accumulated_time, efficacy_stability, efficiency_stability
+from clustering.steps import Found
 from onefold import Delete, Resolver, load_config, measure
 
 REPETITIONS = {"cora": 10, "dblpm4": 5}
@@ -72,9 +73,12 @@ class Experiment:
                 near = self.graph[digest]
                 edges = {self.vertex_of[other]: near[other] for other in near if other in self.vertex_of}
                 self.vertex_of[digest] = step.new
-            increment.append((step, edges))
+            increment.append((step, Found(edges)))
         reached = {
-            vertex for step, edges in increment for vertex in (step.old, step.new, *(edges or ())) if vertex
+            vertex
+            for step, found in increment
+            for vertex in (step.old, step.new, *(found.edges or ()))
+            if vertex
         }
         clusters = {row.cluster for row in map(vertices.find, reached) if row}
         members = (v for id in clusters for v in resolver.repairer.directory.clusters[id].vertices)

@@ -8,12 +8,14 @@ from typing import Self
 
 import msgspec
 
+from clustering.blocking.bulk.plan import BulkPlan
 from clustering.config.load import load_config
 from clustering.config.schema import Config
 from clustering.entities.directory import Entity
 from clustering.errors import StoreError
 from clustering.matching.matcher import Matcher
-from clustering.matching.weighted import WeightedMean
+from clustering.matching.scorer import Explanation
+from clustering.matching.scorers import make_scorer
 from clustering.records.changes import Change, Delete, Settle, Upsert, split_name
 from clustering.records.ledger import Ledger
 from clustering.records.prepare import Preparer
@@ -53,9 +55,9 @@ class Resolver:
             self.store.commit()
         self.tally = Tally()
         self._clock = clock
-        scorer = WeightedMean(self.config)
+        scorer = self.scorer = make_scorer(self.config)
         self.prepare = Preparer(self.config, scorer)
-        self.ledger = Ledger(self.store, self.tally)
+        self.ledger = Ledger(self.store, self.tally, self.config.model.records if self.config.model else None)
         self.matcher = Matcher(self.config, scorer, self.store, self.tally)
         self.repairer = Repairer(self.config.repair, scorer.affinity, self.store, self.tally)
 
@@ -73,23 +75,37 @@ class Resolver:
 
     def apply(self, changes: Iterable[Change]) -> list[Outcome]:
         """Apply each change as an increment of its own, and commit all of them or, on an error, none."""
-        prepared = [self.prepare(change) for change in changes]
+        prepared = self.prepare.many(changes)
         with self._transaction():
             self.prefetch(prepared)
             return [outcome for change in prepared for outcome in self.advance(change)]
 
     def apply_together(self, changes: Iterable[Upsert | Delete]) -> list[Outcome]:
         """Apply the changes as one increment: the whole graph is updated first, and then repaired once."""
-        prepared = [change for change in map(self.prepare, changes) if isinstance(change, Prepared)]
+        prepared = [change for change in self.prepare.many(changes) if isinstance(change, Prepared)]
         with self._transaction():
             return list(self._increment(prepared))
 
     def load(self, changes: Iterable[Change]) -> None:
-        """Apply any number of changes in bounded memory, committing as it goes, and then settle."""
+        """Apply any number of changes, committing as it goes, and then settle.
+
+        Memory is bounded, unless `blocking.bulk` is set and the store is empty.
+        """
         remaining = iter(changes)
-        while batch := list(islice(remaining, BATCH)):
-            self.apply(batch)
+        try:
+            if self.config.blocking.bulk and not self.ledger.count:
+                everything = list(remaining)
+                remaining = iter(everything)
+                self.matcher.plan = BulkPlan(self.config.blocking, self.prepare.many(everything))
+            while batch := list(islice(remaining, BATCH)):
+                self.apply(batch)
+        finally:
+            self.matcher.plan = None
         self.settle()
+
+    def compare(self, left: Fields, right: Fields) -> Explanation:
+        """The score of two records' fields, with what each field adds to it."""
+        return self.scorer.explain(self.prepare.profile(left), self.prepare.profile(right))
 
     def entity_of(self, record: str, cursor: str | None = None) -> Entity | None:
         entry = self.ledger.find(":".join(split_name(record)))
@@ -178,7 +194,7 @@ def _adopt(store: Store, config: Config | None) -> Config:
     if stored is not None and stored.fingerprint() != config.fingerprint():
         raise StoreError(
             f"the store in {store.path} was built with other matching settings; "
-            "use those, or start a new store"
+            "use those, or move it to the new ones with `onefold rebuild`"
         )
     if stored != config:
         store.notes.put("config", msgspec.json.encode(config).decode())

@@ -1,6 +1,6 @@
 """What the four steps hand to each other. All of it can be serialised, so they can run apart.
 
-    change --prepare--> Prepared --sequence--> Step --match--> Step + Edges --repair--> Outcome
+    change --prepare--> Prepared --sequence--> Step --match--> Step + Found --repair--> Outcome
 
 The graph's vertices are integers: the number of the change that made them. A vertex stands for one
 record, or for all the records that are exact copies of each other.
@@ -22,6 +22,7 @@ class Profile(Struct, array_like=True, frozen=True, gc=False):
 
     values: tuple[str, ...]  # normalised, in the order of the configured fields; "" is missing
     clean_source: str | None = None  # its source, if that holds no duplicates of its own
+    vector: bytes = b""  # of its text, if the model uses that
 
 
 class Content(Struct, array_like=True, frozen=True, gc=False):
@@ -48,6 +49,14 @@ class Step(Struct, array_like=True, frozen=True, gc=False):
     vacated: bool = False  # `old` is left without records
     profile: Profile | None = None  # set when `new` needs its edges found
     keys: list[str] = []
+    doublings: int = 0  # set when the prior steps down: how often the data has doubled since it was learned
+
+
+class Found(Struct, array_like=True, frozen=True, gc=False):
+    """What matching found for a step."""
+
+    edges: Edges | None = None  # all those of its new vertex; None if they are as before
+    revised: list[dict[int, Edges]] = []  # groups of older vertices, with all the edges within each
 
 
 class Outcome(Struct, gc=False):

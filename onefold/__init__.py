@@ -5,6 +5,8 @@ from clustering.config.schema import Config
 from clustering.entities.directory import Entity
 from clustering.errors import ConfigError, InputError, OnefoldError, StoreError
 from clustering.evaluation.quality import Quality, measure
+from clustering.learning.learn import learn
+from clustering.rebuild import rebuild
 from clustering.records.changes import Change, Delete, Settle, Upsert
 from clustering.resolver import Resolver
 from clustering.steps import Outcome
@@ -29,6 +31,8 @@ __all__ = [
     "Settle",
     "StoreError",
     "Upsert",
+    "learn",
     "load_config",
     "measure",
+    "rebuild",
 ]

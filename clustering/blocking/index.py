@@ -1,28 +1,31 @@
 """The block index, with the recursive groups of Li, Bao and Shi (2007), 1.3.2.
 
-A block over the limit is divided by another field, and so on down. After the configured fields comes
-the whole record, and then the vertex itself, so no block is ever over the limit and none loses a member.
+A block over the limit is divided by another field, and so on down. After the configured fields it is halved
+by a hash of the whole record, which keeps identical records together, and at last by the vertex itself. So
+no block is ever over the limit, and none loses a member.
 A block is divided exactly while it is over the limit: the index is a pure function of the live vertices.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from zlib import crc32
+from hashlib import blake2b
 
 from clustering.blocking.keys import KeyMaker
+from clustering.steps import Profile
 from clustering.storage.store import Store
 from clustering.storage.table import Table
 
 _DOWN = "\x1e"  # between a divided block's key and the value that leads to its part
+_HALVINGS = 12
 
 
 class BlockIndex:
     def __init__(
-        self, store: Store, keys: KeyMaker, limit: int, values_of: Callable[[int], tuple[str, ...]]
+        self, store: Store, keys: KeyMaker, limit: int, profile_of: Callable[[int], Profile]
     ) -> None:
         self._keys = keys
         self._limit = limit
-        self._values_of = values_of
+        self._profile_of = profile_of
         # A block's vertices, or only their count while it is divided.
         self._blocks: Table[str, list[int] | int] = store.table(b"b", str, list[int] | int, derived=True)
         self._overflowing = store.table(b"o", str, int, derived=True)
@@ -34,6 +37,14 @@ class BlockIndex:
     def prefetch(self, keys: Iterable[str]) -> None:
         self._blocks.prefetch(keys)
 
+    def full(self, key: str) -> list[int] | None:
+        """The block's vertices, if one more would have it divided."""
+        block = self._blocks.find(key)
+        return list(block) if isinstance(block, list) and len(block) == self._limit else None
+
+    def is_divided(self, key: str) -> bool:
+        return isinstance(self._blocks.find(key), int)
+
     def add(self, vertex: int, keys: list[str]) -> set[int]:
         """Index a vertex, and return those that it now shares a block with."""
         met: set[int] = set()
@@ -42,7 +53,7 @@ class BlockIndex:
             depth = 0
             while isinstance(block := blocks.find(key), int):
                 blocks.put(key, block + 1)
-                key += self._part(vertex, depth)
+                key += self._part(key, vertex, depth)
                 depth += 1
             if block is None:
                 blocks.put(key, [vertex])
@@ -60,7 +71,7 @@ class BlockIndex:
             depth = 0
             while isinstance(block := blocks[key], int) and block > self._limit + 1:
                 blocks.put(key, block - 1)
-                key += self._part(vertex, depth)
+                key += self._part(key, vertex, depth)
                 depth += 1
             members = self._gather(key, depth) if isinstance(block, int) else block
             members.remove(vertex)
@@ -69,18 +80,23 @@ class BlockIndex:
             else:
                 blocks.remove(key)
 
-    def _part(self, vertex: int, depth: int) -> str:
-        values, dividers = self._values_of(vertex), self._keys.dividers
+    def _part(self, key: str, vertex: int, depth: int) -> str:
+        profile, dividers = self._profile_of(vertex), self._keys.dividers
         if depth < len(dividers):
-            return _DOWN + min(dividers[depth](values), default="")
-        return _DOWN + str(crc32(_DOWN.join(values).encode()) if depth == len(dividers) else vertex)
+            return _DOWN + next(iter(dividers[depth](profile)), "")
+        if (bit := depth - len(dividers)) < _HALVINGS:
+            halves = blake2b(
+                _DOWN.join((key.partition(_DOWN)[0], *profile.values)).encode(), digest_size=4
+            ).digest()
+            return _DOWN + str(int.from_bytes(halves) >> bit & 1)
+        return _DOWN + str(vertex)
 
     def _divide(self, key: str, members: list[int], depth: int) -> None:
         self._blocks.put(key, len(members))
         self._count(key, depth, 1)
         parts = defaultdict(list)
         for vertex in members:
-            parts[key + self._part(vertex, depth)].append(vertex)
+            parts[key + self._part(key, vertex, depth)].append(vertex)
         for part, vertices in parts.items():
             if len(vertices) > self._limit:
                 self._divide(part, vertices, depth + 1)

@@ -7,34 +7,55 @@ from clustering.blocking.transforms import MAX_PARTS, TRANSFORMS
 from clustering.config.schema import Config
 from clustering.errors import ConfigError, suggest
 from clustering.records.kinds import ITEM_BREAK
+from clustering.records.vectors import sketch
+from clustering.steps import Profile
 
 MAX_KEYS_PER_RULE = 64
 
-_CALL = re.compile(r"([\w-]+)\s*\((.*)\)")
+_CALL = re.compile(r"([\w-]+)\s*\((.*)\)", re.DOTALL)
+_SKETCH = re.compile(r"sketch\(\s*([1-9][0-9]?)\s*\)")
 _WORDY = ("text", "person", "organisation", "address", "verbatim")
 
 
 class Term:
-    """One transformed field, such as `prefix(surname, 3)`."""
+    """One transformed field, such as `prefix(surname, 3)` or `sorted(given + family)`; or `sketch(8)`."""
 
     def __init__(self, text: str, fields: list[str], key: str) -> None:
         self._apply = None
         self._numbers: list[int] = []
+        self._indexes: list[int] = []
+        self.sketched = int(found[1]) if (found := _SKETCH.fullmatch(text)) else 0
+        if self.sketched:
+            return
         field = text
         if text not in fields and (call := _CALL.fullmatch(text.strip())):
             if call[1] not in TRANSFORMS:
                 raise ConfigError(key, f"{call[1]!r} is not a transform; {suggest(call[1], TRANSFORMS)}")
             transform = TRANSFORMS[call[1]]
-            field, *numbers = (part.strip() for part in call[2].rsplit(",", transform.numbers))
-            if len(numbers) != transform.numbers or not all(n.isdecimal() and int(n) for n in numbers):
+            field, *numbers = call[2].rsplit(",", transform.numbers)
+            if len(numbers) != transform.numbers or not all(
+                n.strip().isdecimal() and int(n) for n in numbers
+            ):
                 raise ConfigError(key, f"{text!r} has the wrong arguments; write it like {transform.example}")
             self._apply, self._numbers = transform.apply, [int(number) for number in numbers]
-        if field not in fields:
-            raise ConfigError(key, f"{field!r} is not a field; {suggest(field, fields)}")
-        self._index = fields.index(field)
+        for name in [field] if field in fields else map(str.strip, field.split("+")):
+            if name not in fields:
+                raise ConfigError(key, f"{name!r} is not a field; {suggest(name, fields)}")
+            self._indexes.append(fields.index(name))
 
-    def __call__(self, values: tuple[str, ...]) -> list[str]:
-        value = values[self._index]
+    @property
+    def whole_field(self) -> int | None:
+        """The field's index, if the term is a field as it is."""
+        return self._indexes[0] if len(self._indexes) == 1 and not self._apply else None
+
+    def __call__(self, profile: Profile) -> list[str]:
+        if self.sketched:
+            return sketch(profile.vector, self.sketched)
+        if len(self._indexes) == 1:
+            value = profile.values[self._indexes[0]]
+        else:
+            values = [profile.values[index] for index in self._indexes]
+            value = " ".join(values) if all(values) else ""
         if not value:
             return []
         parts = value.split(ITEM_BREAK)
@@ -48,7 +69,7 @@ class KeyMaker:
 
     def __init__(self, config: Config) -> None:
         fields, blocking = list(config.fields), config.blocking
-        heaviest = sorted(fields, key=lambda name: -config.fields[name].weight)
+        heaviest = sorted(fields, key=lambda name: -(config.fields[name].weight or 1))
         rules, dividers = blocking.keys, blocking.divide_by
         if rules is None:
             rules = [[f"words({name})" if config.fields[name].kind in _WORDY else name] for name in fields]
@@ -62,16 +83,24 @@ class KeyMaker:
             for i, rule in enumerate(rules)
         ]
         self.dividers = [Term(text, fields, f"blocking.divide_by[{i}]") for i, text in enumerate(dividers)]
+        if not config.model and any(term.sketched for rule in [*self._rules, self.dividers] for term in rule):
+            raise ConfigError("blocking", "sketch() needs a model; learn one with `onefold init`")
 
-    def __call__(self, values: tuple[str, ...]) -> list[str]:
+    def __call__(self, profile: Profile) -> list[str]:
         """A record that lacks a rule's field gets no key from that rule."""
-        if not any(values):
+        if not any(profile.values):
             return []
         return [
             ITEM_BREAK.join((str(number), *parts))
             for number, rule in enumerate(self._rules)
-            for parts in islice(product(*(term(values) for term in rule)), MAX_KEYS_PER_RULE)
+            for parts in islice(product(*(term(profile) for term in rule)), MAX_KEYS_PER_RULE)
         ]
 
     def rule_of(self, key: str) -> str:
         return self.rules[int(key.partition(ITEM_BREAK)[0])]
+
+    def value_of(self, key: str) -> tuple[int, str] | None:
+        """The field's index and the value, if the key is one whole value."""
+        number, _, value = key.partition(ITEM_BREAK)
+        rule = self._rules[int(number)]
+        return (rule[0].whole_field, value) if len(rule) == 1 and rule[0].whole_field is not None else None

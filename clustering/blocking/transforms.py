@@ -1,9 +1,13 @@
 """The functions that turn a value into parts of block keys (Santos 2008, 5.1.3; Nascimento 2017, E.2)."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import jellyfish
+
+from clustering.blocking.double_metaphone import double_metaphone
+from clustering.records.han import romanise
 
 MAX_PARTS = 16
 
@@ -16,11 +20,16 @@ class Transform(NamedTuple):
 
 def _sounds(code: Callable[[str], str]) -> Callable[[str], list[str]]:
     """Codes each word. The codes know Latin letters only, so other words stand for themselves."""
-    return lambda value: [
-        " ".join(
-            (code(word) or word) if word.isascii() and word.isalpha() else word for word in value.split()
-        )
-    ]
+
+    @lru_cache(maxsize=1 << 14)
+    def coded(word: str) -> str:
+        return (code(word) or word) if word.isascii() and word.isalpha() else romanise(word)
+
+    return lambda value: [" ".join(map(coded, value.split()))]
+
+
+_PRIMARY = _sounds(lambda word: double_metaphone(word)[0])
+_ALTERNATE = _sounds(lambda word: double_metaphone(word)[1])
 
 
 def _grams(size: int) -> Callable[[str, int], list[str]]:
@@ -38,6 +47,7 @@ TRANSFORMS = {
     "soundex": Transform(_sounds(jellyfish.soundex), 0, "soundex(surname)"),
     "nysiis": Transform(_sounds(jellyfish.nysiis), 0, "nysiis(surname)"),
     "metaphone": Transform(_sounds(jellyfish.metaphone), 0, "metaphone(surname)"),
+    "double-metaphone": Transform(lambda v: _PRIMARY(v) + _ALTERNATE(v), 0, "double-metaphone(surname)"),
     "year": Transform(lambda value: [value[:4]], 0, "year(born)"),
     "month": Transform(lambda value: [value[4:6]], 0, "month(born)"),
     "day": Transform(lambda value: [value[6:8]], 0, "day(born)"),

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import msgspec
 
@@ -12,22 +12,41 @@ from clustering.blocking.keys import KeyMaker
 from clustering.config.schema import Config
 from clustering.config.shape import convert
 from clustering.errors import ConfigError, suggest
-from clustering.matching.comparators import comparator
+from clustering.matching.scorers import make_scorer
+
+Settings: TypeAlias = str | Path | Mapping[str, Any] | Config
 
 
-def load_config(source: str | Path | Mapping[str, Any] | Config, overrides: Iterable[str] = ()) -> Config:
+def load_config(source: Settings, overrides: Iterable[str] = ()) -> Config:
     """A checked configuration, from a TOML file or from the same tables as a dict."""
+    config = read_config(source, overrides)
+    _check(config)
+    return config
+
+
+def read_config(source: Settings, overrides: Iterable[str] = ()) -> Config:
+    """A configuration of the right shape that may be partial, as learning takes it."""
+    folder = Path()
     if isinstance(source, Config):
         data = msgspec.to_builtins(source)
     elif isinstance(source, Mapping):
         data = deepcopy(dict(source))
     else:
-        data = _read(Path(source))
+        data, folder = _read(Path(source)), Path(source).parent
     for override in overrides:
         _override(data, override)
-    config = convert(data, Config)
-    _check(config)
-    return config
+    if isinstance(data.get("model"), str):
+        data["model"] = _read_model(folder / data["model"])
+    return convert(data, Config)
+
+
+def _read_model(path: Path) -> object:
+    try:
+        return msgspec.json.decode(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise ConfigError("model", f"{path} cannot be read ({error.strerror})") from None
+    except (ValueError, msgspec.DecodeError):
+        raise ConfigError("model", f"{path} is not JSON; learn it again with `onefold init`") from None
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -57,14 +76,17 @@ def _override(data: dict[str, Any], override: str) -> None:
 
 
 def _check(config: Config) -> None:
-    if not any(field.weight for field in config.fields.values()):
+    if all(field.weight == 0 for field in config.fields.values()):
         raise ConfigError("fields", 'nothing to match on; add a table such as [fields.name] kind = "person"')
-    for name, field in config.fields.items():
-        comparator(name, field)
+    references = {f"fields.{name}.without": field.without for name, field in config.fields.items()}
+    references |= {f"sources.{name}.columns": list(source.columns) for name, source in config.sources.items()}
     for index, veto in enumerate(config.match.veto):
-        if veto.field not in config.fields:
-            problem = f"{veto.field!r} is not a field; {suggest(veto.field, config.fields)}"
-            raise ConfigError(f"match.veto[{index}].field", problem)
-    if config.match.floor is not None and config.match.floor > config.match.threshold:
-        raise ConfigError("match.floor", f"must be at most match.threshold, {config.match.threshold}")
+        if not veto.fields:
+            raise ConfigError(f"match.veto[{index}].fields", "is empty")
+        references |= {f"match.veto[{index}].fields": veto.fields, f"match.veto[{index}].unless": veto.unless}
+    for key, names in references.items():
+        for name in names:
+            if name not in config.fields:
+                raise ConfigError(key, f"{name!r} is not a field; {suggest(name, config.fields)}")
+    make_scorer(config)
     KeyMaker(config)

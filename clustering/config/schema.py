@@ -6,6 +6,8 @@ from typing import Annotated, Literal, TypeAlias
 import msgspec
 from msgspec import Meta, Struct
 
+from clustering.config.model import Model
+
 Share: TypeAlias = Annotated[float, Meta(ge=0, le=1)]
 Positive: TypeAlias = Annotated[int, Meta(ge=1)]
 
@@ -14,8 +16,10 @@ Kind: TypeAlias = Literal[
     "code", "number", "coordinates", "verbatim",
 ]  # fmt: skip
 ComparatorName: TypeAlias = Literal[
-    "exact", "jaro", "jaro-winkler", "levenshtein", "damerau", "token-sort", "jaccard", "relative", "distance"
-]
+    "exact", "jaro", "jaro-winkler", "levenshtein", "damerau", "token-sort", "token-set", "jaccard", "tokens",
+    "name", "chinese", "date", "code", "relative", "distance",
+]  # fmt: skip
+Weight: TypeAlias = Annotated[float, Meta(ge=0, le=1_000)]
 Method: TypeAlias = Literal["greedy", "center", "merge-center", "star"]
 Cover: TypeAlias = Literal["direct", "monotone", "connected"]
 Filter: TypeAlias = Literal[
@@ -30,30 +34,51 @@ class Section(Struct, frozen=True, kw_only=True, omit_defaults=True):
 class Field(Section, frozen=True):
     kind: Kind = "text"
     compare: ComparatorName | None = None
-    weight: Annotated[float, Meta(ge=0, le=1_000_000)] = 1.0
+    weight: Weight | None = None
+    ranks: list[Positive] = []
     columns: list[str] = []
     separator: Annotated[str, Meta(min_length=1)] | None = None
     placeholders: list[str] = []
     date_order: Literal["dmy", "mdy"] = "dmy"
+    day_zero: Literal["unix", "spreadsheet"] = "unix"
+    without: list[str] = []
+
+
+class Source(Section, frozen=True):
+    clean: bool = False
+    columns: dict[str, list[str]] = {}
 
 
 class Veto(Section, frozen=True):
-    field: str
+    fields: list[str]
     below: Share = 1.0
+    unless: list[str] = []
     if_one_missing: bool = False
+    firm: bool = True
 
 
 class Match(Section, frozen=True):
-    threshold: Annotated[float, Meta(ge=0.2, le=1)] = 0.85
+    threshold: Annotated[float, Meta(gt=0, le=1)] | None = None
     floor: Share | None = None
     min_overlap: Share = 0.3
+    text_weight: Weight | None = None
+    clean_sources: bool = False
     veto: list[Veto] = []
+
+
+class Bulk(Section, frozen=True):
+    scheme: Literal["cbs", "arcs", "ecbs"] = "arcs"
+    shrink: Literal["none", "lecp", "lbcp", "lbsp"] = "lbcp"
+    exclude: bool = False
+    strength: Annotated[float, Meta(ge=0, lt=1)] = 0.2
+    min_size: Positive = 1
 
 
 class Blocking(Section, frozen=True):
     keys: list[list[str]] | None = None
     divide_by: list[str] | None = None
     limit: Annotated[int, Meta(ge=2)] = 100
+    bulk: Bulk | None = None
 
 
 class Repair(Section, frozen=True):
@@ -65,7 +90,7 @@ class Repair(Section, frozen=True):
     budget: Annotated[int, Meta(ge=0)] = 500
     max_work: Positive = 100_000
     settle_every: Positive = 10_000
-    no_edge_cost: Annotated[float, Meta(ge=0.001, le=0.5)] = 0.15
+    no_edge_cost: Annotated[float, Meta(ge=0.001, le=0.5)] = 0.25
 
 
 class Service(Section, frozen=True):
@@ -77,13 +102,25 @@ class Service(Section, frozen=True):
 
 
 class Config(Section, frozen=True):
+    model: Model | None = None
     fields: dict[str, Field] = {}
+    sources: dict[str, Source] = {}
     match: Match = Match()
     blocking: Blocking = Blocking()
     repair: Repair = Repair()
     service: Service = Service()
 
+    def is_clean(self, source: str) -> bool:
+        """Whether the source holds no duplicates of its own."""
+        return self.match.clean_sources or (source in self.sources and self.sources[source].clean)
+
     def fingerprint(self) -> str:
         """Differs between configurations that would build different graphs from the same records."""
-        parts = (list(self.fields.items()), self.match, self.blocking)
+        parts = (
+            self.model,
+            list(self.fields.items()),
+            sorted(self.sources.items()),
+            self.match,
+            self.blocking,
+        )
         return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:16]

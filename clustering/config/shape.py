@@ -17,9 +17,11 @@ def convert(data: object, into: type[T]) -> T:
 
 
 def _check(value: object, annotation: Any, key: str) -> None:
-    if typing.get_origin(annotation) in (typing.Union, type(int | None)):
+    if optional := typing.get_origin(annotation) in (typing.Union, type(int | None)):
         annotation = typing.get_args(annotation)[0]  # the schema's only unions are `X | None`
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if value is None and optional:
+        return
     if origin is None and issubclass(annotation, Struct):
         _check_section(_table(value, key), annotation, key)
     elif origin is dict:
@@ -62,11 +64,18 @@ def _check_section(table: dict[str, object], section: type[Struct], key: str) ->
 def _describe(annotation: Any) -> str:
     match inspect.type_info(annotation):
         case inspect.IntType() | inspect.FloatType() as number:
-            bounds = (("above", number.gt), ("at least", number.ge), ("at most", number.le))
+            bounds = (
+                ("above", number.gt),
+                ("at least", number.ge),
+                ("below", number.lt),
+                ("at most", number.le),
+            )
             limits = " and ".join(f"{word} {bound}" for word, bound in bounds if bound is not None)
             noun = "a whole number" if isinstance(number, inspect.IntType) else "a number"
             return f"{noun} {limits}".strip()
         case inspect.BoolType():
             return "true or false"
+        case inspect.ListType() as items:
+            return f"a list of {items.min_length} numbers above 0 and at most 1"
         case _:
             return "a text in quotes"

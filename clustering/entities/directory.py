@@ -1,5 +1,6 @@
 """The stored entities, and where the ids that were merged away lead."""
 
+from collections.abc import Iterator
 from itertools import islice
 
 from msgspec import Struct
@@ -51,6 +52,9 @@ class Directory:
         self._graph.vertices.prefetch(cluster.vertices)
         members = list(islice(self._graph.records(cluster.vertices, cursor or ""), PAGE + 1))
         return Entity(id, cluster.size, members[:PAGE], members[PAGE - 1] if len(members) > PAGE else None)
+
+    def members(self, cluster: Cluster) -> Iterator[str]:
+        return self._graph.records(cluster.vertices)
 
     def set_deferred(self, id: str, deferred: bool) -> None:
         if deferred:

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from rapidfuzz.distance import OSA, Jaro, JaroWinkler, Levenshtein
-from rapidfuzz.fuzz import token_sort_ratio
+from rapidfuzz.fuzz import token_set_ratio, token_sort_ratio
 
 from clustering.config.schema import ComparatorName, Field, Kind
 from clustering.errors import ConfigError
+from clustering.matching.chinese import mixed_similarity
+from clustering.matching.tokens import name_similarity, token_similarity
 from clustering.records.kinds import ITEM_BREAK
 
 Comparator: TypeAlias = Callable[[str, str], float]
@@ -19,6 +21,23 @@ _KM_PER_DEGREE = 111.2
 def _jaccard(a: str, b: str) -> float:
     left, right = set(a.split()), set(b.split())
     return len(left & right) / len(left | right)
+
+
+def _token_set(a: str, b: str) -> float:
+    """Alone, `token_set_ratio` would make a text the equal of any text that contains its words."""
+    return (token_sort_ratio(a, b) + token_set_ratio(a, b)) / 200
+
+
+def _date(a: str, b: str) -> float:
+    if len(a) != len(b):
+        return 0.8 if a.startswith(b) or b.startswith(a) else 0.0
+    edits = OSA.normalized_similarity(a, b)
+    return max(edits, 0.85) if a == b[:4] + b[6:] + b[4:6] else edits
+
+
+def _code(a: str, b: str) -> float:
+    """Spreadsheets drop leading zeros."""
+    return 0.95 if a != b and a.lstrip("0") == b.lstrip("0") else OSA.normalized_similarity(a, b)
 
 
 def _relative(a: str, b: str) -> float:
@@ -41,21 +60,27 @@ COMPARATORS: dict[ComparatorName, Comparator] = {
     "levenshtein": Levenshtein.normalized_similarity,
     "damerau": OSA.normalized_similarity,
     "token-sort": lambda a, b: token_sort_ratio(a, b) / 100,
+    "token-set": _token_set,
     "jaccard": _jaccard,
+    "tokens": token_similarity,
+    "name": name_similarity,
+    "chinese": mixed_similarity,
+    "date": _date,
+    "code": _code,
     "relative": _relative,
     "distance": _distance,
 }
 
 _DEFAULTS: dict[Kind, ComparatorName] = {
-    "text": "token-sort",
-    "person": "jaro-winkler",
-    "organisation": "token-sort",
-    "address": "token-sort",
-    "date": "damerau",
+    "text": "token-set",
+    "person": "name",
+    "organisation": "token-set",
+    "address": "token-set",
+    "date": "date",
     "year": "exact",
     "phone": "damerau",
     "email": "damerau",
-    "code": "damerau",
+    "code": "code",
     "number": "relative",
     "coordinates": "distance",
     "verbatim": "levenshtein",

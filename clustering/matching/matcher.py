@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 
+from clustering.blocking.bulk.plan import BulkPlan
 from clustering.blocking.index import BlockIndex
 from clustering.blocking.keys import KeyMaker
 from clustering.config.schema import Config
 from clustering.matching.scorer import Scorer
-from clustering.steps import Edges, Profile, Step, Tally
+from clustering.matching.shared_values import SharedValues
+from clustering.steps import Found, Profile, Step, Tally
 from clustering.storage.store import Store, Write
 
 
@@ -16,24 +18,30 @@ class Matcher:
         self._tally = tally
         self._keys = KeyMaker(config)
         self._profiles = store.table(b"p", int, Profile)
-        self.index = BlockIndex(store, self._keys, config.blocking.limit, lambda v: self._profiles[v].values)
+        self.index = BlockIndex(store, self._keys, config.blocking.limit, self._profiles.__getitem__)
+        self._shared = SharedValues(config, scorer, store, self._keys, self.index, self._profiles, tally)
+        self.plan: BulkPlan | None = None  # while set, it gives the candidates
 
-    def match(self, step: Step) -> Edges | None:
-        """All the edges of the step's new vertex, or None if they are as before."""
+    def match(self, step: Step) -> Found:
         if step.old is not None and (step.vacated or (step.old == step.new and step.profile)):
-            self._remove(step.old)
+            self._shared.forget(self._shared.watched(self._remove(step.old)))
         if step.new is None or step.profile is None:
-            return None
+            return Found()
         profiles, source = self._profiles, step.profile.clean_source
+        watched = self._shared.watched(step.keys)
+        revised = self._shared.examine(watched)
         profiles.put(step.new, step.profile)
         met = self.index.add(step.new, step.keys)
+        if self.plan:
+            met = self.plan.add(step.new, step.profile)
         profiles.prefetch(met)
         candidates = sorted(met if source is None else (v for v in met if profiles[v].clean_source != source))
         if not candidates:
-            return {}
+            return Found({}, revised)
         self._tally.comparisons += len(candidates)
-        scored = self._scorer.edges(step.profile, [profiles[vertex] for vertex in candidates])
-        return {candidates[index]: score for index, score in scored}
+        profile = self._shared.without_shared(step.profile, watched)
+        scored = self._scorer.edges(profile, [profiles[vertex] for vertex in candidates])
+        return Found({candidates[index]: score for index, score in scored}, revised)
 
     def reindex(self, writes: Iterable[Write]) -> None:
         """Bring the block index in line with writes that were made to another copy of the store."""
@@ -44,8 +52,14 @@ class Matcher:
                 if value is not None:
                     _, profile = self._profiles.decode(key, value)
                     self._profiles.put(vertex, profile)
-                    self.index.add(vertex, self._keys(profile.values))
+                    self.index.add(vertex, self._keys(profile))
 
-    def _remove(self, vertex: int) -> None:
-        self.index.remove(vertex, self._keys(self._profiles[vertex].values))
+    def _remove(self, vertex: int) -> list[str]:
+        """Returns the keys that it had."""
+        profile = self._profiles[vertex]
+        keys = self._keys(profile)
+        self.index.remove(vertex, keys)
+        if self.plan:
+            self.plan.remove(vertex, profile)
         self._profiles.remove(vertex)
+        return keys

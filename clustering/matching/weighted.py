@@ -1,9 +1,14 @@
 """A weighted mean of field similarities, with a threshold (Nascimento 2017, 2.2.2)."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from clustering.config.schema import Config
-from clustering.matching.comparators import comparator, similarities
+from clustering.errors import ConfigError
+from clustering.matching.comparators import best_pair, comparator, similarities
+from clustering.matching.ranks import rank_weights
+from clustering.matching.scorer import REPELS, REPULSION, Explanation, Part
 from clustering.matching.vetoes import Vetoes
 from clustering.steps import Profile
 
@@ -14,17 +19,24 @@ class WeightedMean:
     """A field that either record lacks is left out of the mean. Scores run from 0 to `SCALE`."""
 
     def __init__(self, config: Config) -> None:
-        self._fields = [
-            (index, field.weight, comparator(name, field))
-            for index, (name, field) in enumerate(config.fields.items())
-            if field.weight
-        ]
+        weights = _weights(config)
+        self._names = list(config.fields)
+        fields = [(weights[name], comparator(name, field)) for name, field in config.fields.items()]
+        self._fields = [(index, weight, compare) for index, (weight, compare) in enumerate(fields) if weight]
         self._vetoes = Vetoes(config)
         match = config.match
-        self._needed = match.min_overlap * sum(weight for _, weight, _ in self._fields) - 1e-9
-        self._threshold = round(match.threshold * SCALE)
-        self._floor = round((match.threshold - 0.1 if match.floor is None else match.floor) * SCALE)
+        threshold = match.threshold or 0.85
+        if threshold < 0.2:
+            raise ConfigError("match.threshold", "must be at least 0.2")
+        self._needed = max(match.min_overlap * sum(weights.values()) - 1e-9, 0)
+        self._threshold = round(threshold * SCALE)
+        self._floor = round((threshold - 0.1 if match.floor is None else match.floor) * SCALE)
+        if self._floor > self._threshold:
+            raise ConfigError("match.floor", f"must be at most match.threshold, {threshold}")
         self._no_edge_cost = config.repair.no_edge_cost
+
+    def vectors(self, rows: Sequence[tuple[str, ...]]) -> list[bytes]:
+        return [b""] * len(rows)
 
     def edges(self, profile: Profile, others: list[Profile]) -> list[tuple[int, int | None]]:
         values = profile.values
@@ -34,22 +46,49 @@ class WeightedMean:
             total += weight * np.maximum(found, 0)
             shared += weight * (found >= 0)
         scores = np.rint(total / np.maximum(shared, 1e-9) * SCALE)
-        kept = np.flatnonzero((scores >= self._floor) & (shared > max(self._needed, 0)))
-        return [
-            (i, None if self._vetoes.broken(values, others[i].values) else int(scores[i]))
-            for i in kept.tolist()
-        ]
+        kept = np.flatnonzero((scores >= self._floor) & (shared > self._needed))
+        return [(i, self._vetoes.edge(values, others[i].values, int(scores[i]))) for i in kept.tolist()]
 
-    def affinity(self, score: int) -> float:
+    def explain(self, a: Profile, b: Profile) -> Explanation:
+        shared = sum(weight for index, weight, _ in self._fields if a.values[index] and b.values[index])
+        parts, total, score = [], 0.0, 0
+        for index, weight, compare in self._fields:
+            name, x, y = self._names[index], a.values[index], b.values[index]
+            if x and y:
+                similarity, x, y = best_pair(compare, x, y)
+                total += weight * similarity
+                earlier, score = score, round(total / shared * SCALE)  # so that the parts add up exactly
+                parts.append(Part(name, score - earlier, similarity, x, y))
+            else:
+                parts.append(Part(name, 0, None, x, y))
+        if veto := self._vetoes.broken(a.values, b.values):
+            return Explanation(score, parts, "vetoed", veto.fields)
+        if score < self._floor or shared <= self._needed:
+            return Explanation(score, parts, "non-match")
+        return Explanation(score, parts, "match" if score >= self._threshold else "possible")
+
+    def affinity(self, score: int, doublings: int) -> float:
         """A match is worth its similarity less 0.5, as in the thesis's penalty (Eq. 2.2).
 
         A weak edge costs the more the nearer it is to the floor, where it is as good as none.
         """
+        if score == REPELS:
+            return REPULSION
         if score >= self._threshold:
             return (score - min(SCALE // 2, self._threshold - SCALE // 10)) / SCALE
         return -self._no_edge_cost * (self._threshold - score) / (self._threshold - self._floor)
 
     def matches_itself(self, profile: Profile) -> bool:
-        return sum(weight for index, weight, _ in self._fields if profile.values[index]) > max(
-            self._needed, 0
-        )
+        return sum(weight for index, weight, _ in self._fields if profile.values[index]) > self._needed
+
+
+def _weights(config: Config) -> dict[str, float]:
+    ranked = {name: field.ranks for name, field in config.fields.items() if field.ranks}
+    weights = dict(zip(ranked, rank_weights(list(ranked.values())), strict=True)) if ranked else {}
+    for name, field in config.fields.items():
+        if field.weight is not None:
+            weights[name] = field.weight
+        elif ranked and name not in ranked:
+            raise ConfigError(f"fields.{name}", "needs ranks or a weight, since other fields have ranks")
+        weights.setdefault(name, 1.0)
+    return weights

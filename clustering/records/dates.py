@@ -27,20 +27,20 @@ _MONTHS = {
 _TIME = re.compile(r"(?:t|\s+)\d{1,2}:\d\d.*$")
 _PARTS = re.compile(r"\d+|[a-z]+")
 _WHOLE_NUMBER = re.compile(r"-?\d{1,5}")
-_EPOCH = date(1970, 1, 1)
+_DAY_ZERO = {"unix": date(1970, 1, 1), "spreadsheet": date(1899, 12, 30)}
 _CENTURY_PIVOT = 30  # fixed, since a result must not depend on the day it is computed
 
 
-def read_date(folded: str, order: str = "dmy") -> str:
+def read_date(folded: str, order: str = "dmy", day_zero: str = "unix") -> str:
     """`YYYYMMDD`, or as much of it as is given; "" if this is no date.
 
-    `order` settles 03/04/1985. A short whole number is a year if it could be one, else days since 1970.
+    `order` settles 03/04/1985. A short whole number is a year if it could be one, else a count of days.
     """
     if _WHOLE_NUMBER.fullmatch(folded):
         number = int(folded)
         if 1000 <= number <= 2100:
             return folded.lstrip("0")
-        return f"{_EPOCH + timedelta(days=number):%Y%m%d}" if number else ""
+        return f"{_DAY_ZERO[day_zero] + timedelta(days=number):%Y%m%d}" if number else ""
     parts = _PARTS.findall(_TIME.sub("", folded))
     numbers = [part for part in parts if part.isdigit()]
     named = [_MONTHS[part] for part in parts if part in _MONTHS]

@@ -145,7 +145,9 @@ class Normaliser:
     """Normalises one field's values. A list becomes its distinct items, sorted."""
 
     def __init__(self, field: Field) -> None:
-        self._read = partial(read_date, order=field.date_order) if field.kind == "date" else KINDS[field.kind]
+        self._read = KINDS[field.kind]
+        if field.kind == "date":
+            self._read = partial(read_date, order=field.date_order, day_zero=field.day_zero)
         self._separator = field.separator
         self._placeholders = {self._read(fold(text)) for text in field.placeholders}
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from clustering.steps import Content, Fields, Prepared, Step, Tally
 from clustering.storage.store import Store
@@ -25,7 +26,8 @@ class Copies(Struct, array_like=True, gc=False):
 
 
 class Ledger:
-    def __init__(self, store: Store, tally: Tally) -> None:
+    def __init__(self, store: Store, tally: Tally, learned_for: int | None = None) -> None:
+        self._learned_for = learned_for
         self._store = store
         self._tally = tally
         self._entries = store.table(b"r", str, Entry)
@@ -44,9 +46,13 @@ class Ledger:
         entry = self._entries.find(record)
         return entry if entry and entry.vertex is not None else None
 
+    def entries(self) -> Iterator[tuple[str, Entry]]:
+        """Every live record, and every deleted one that had a version, in the order of names."""
+        return self._entries.scan()
+
     def vertices(self) -> Iterator[tuple[str, int]]:
         """Every live record, in the order of names, with its vertex."""
-        return ((name, entry.vertex) for name, entry in self._entries.scan() if entry.vertex is not None)
+        return ((name, entry.vertex) for name, entry in self.entries() if entry.vertex is not None)
 
     def prefetch(self, changes: Iterable[Prepared]) -> None:
         changes = list(changes)
@@ -63,7 +69,7 @@ class Ledger:
             if change.version is not None:
                 entry.version = change.version
             if (entry.fields, entry.digest) != ((content.fields, content.digest) if content else (None, b"")):
-                step = self._apply(name, entry, content)
+                step = self._with_prior(self._apply(name, entry, content))
             if entry.vertex is None and entry.version is None:
                 if step:
                     self._entries.remove(name)
@@ -92,6 +98,12 @@ class Ledger:
         if content.shareable:
             self._copies.put(content.digest, Copies(new, 1))
         return Step(number, name, old, new, False, content.profile, content.keys)
+
+    def _with_prior(self, step: Step) -> Step:
+        """The prior steps down each time that the number of records first doubles."""
+        if self._learned_for and self.count >= self._learned_for << (self._store.count("doublings") + 1):
+            return replace(step, doublings=self._store.add("doublings", 1))
+        return step
 
     def _leave(self, digest: bytes) -> bool:
         """Take a record from its vertex, and say whether it was the last."""

@@ -1,5 +1,6 @@
 """The prepare step: validates a change, normalises it and makes its block keys. It keeps no state."""
 
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 
 import msgspec
@@ -17,25 +18,44 @@ _decode_fields = msgspec.msgpack.Decoder(Fields).decode
 
 class Preparer:
     def __init__(self, config: Config, scorer: Scorer) -> None:
+        self._config = config
         self._read = FieldReader(config)
         self._keys = KeyMaker(config)
         self._scorer = scorer
 
     def __call__(self, change: Change) -> Prepared | Settle:
-        if isinstance(change, Settle):
-            return change
-        name = record_name(change.source, change.id)
-        version = change.version
-        if version is not None and not (isinstance(version, int) and -(2**63) <= version < 2**63):
-            raise InputError("the version must be a whole number of at most 64 bits")
-        return Prepared(name, version, self._content(change) if isinstance(change, Upsert) else None)
+        return self.many([change])[0]
 
-    def _content(self, change: Upsert) -> Content:
-        fields = _storable(change.fields)
-        profile = Profile(self._read(fields))
-        digest = blake2b(msgspec.msgpack.encode(profile), digest_size=16).digest()
-        shareable = profile.clean_source is None and self._scorer.matches_itself(profile)
-        return Content(fields, profile, self._keys(profile.values), digest, shareable)
+    def many(self, changes: Iterable[Change]) -> list[Prepared | Settle]:
+        """The same as one by one, and faster."""
+        changes = list(changes)
+        contents = iter(self._contents([change for change in changes if isinstance(change, Upsert)]))
+        prepared: list[Prepared | Settle] = []
+        for change in changes:
+            if isinstance(change, Settle):
+                prepared.append(change)
+                continue
+            name, version = record_name(change.source, change.id), change.version
+            if version is not None and not (isinstance(version, int) and -(2**63) <= version < 2**63):
+                raise InputError("the version must be a whole number of at most 64 bits")
+            prepared.append(Prepared(name, version, next(contents) if isinstance(change, Upsert) else None))
+        return prepared
+
+    def profile(self, fields: Fields) -> Profile:
+        values = self._read(_storable(fields))
+        return Profile(values, None, self._scorer.vectors([values])[0])
+
+    def _contents(self, upserts: list[Upsert]) -> Iterator[Content]:
+        stored = [_storable(upsert.fields) for upsert in upserts]
+        rows = [self._read(fields, upsert.source) for fields, upsert in zip(stored, upserts, strict=True)]
+        for upsert, fields, values, vector in zip(
+            upserts, stored, rows, self._scorer.vectors(rows), strict=True
+        ):
+            clean_source = upsert.source if self._config.is_clean(upsert.source) else None
+            profile = Profile(values, clean_source, vector)
+            digest = blake2b(msgspec.msgpack.encode((values, clean_source)), digest_size=16).digest()
+            shareable = clean_source is None and self._scorer.matches_itself(profile)
+            yield Content(fields, profile, self._keys(profile), digest, shareable)
 
 
 def _storable(fields: Fields) -> Fields:

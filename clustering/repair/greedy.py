@@ -3,7 +3,8 @@
 Take a cluster from the queue; try Merge, else Split, else Move; queue what changed. Only strict gains
 are accepted, so it ends. It departs from the thesis in three ways:
 
-- Of several gains it takes the largest, not the first, so that the order of a set never matters.
+- Of several gains it takes the best, not the first, so that the order of a set never matters. The best move
+  is the one to the strongest match, even at a smaller gain, so that clean sources pair up best first.
 - Split keeps growing the new part through losses and cuts where the gain was best. The thesis stops at the
   first loss, and so cannot part two tight groups once the bridge between them is gone.
 - A vertex may move into a cluster by pushing out the members that it may not be with.
@@ -18,6 +19,7 @@ from clustering.repair.workspace import Workspace
 
 
 class Move(NamedTuple):
+    pull: int  # the affinity that the vertex will have where it goes
     gain: int
     vertex: int
     target: str  # "" for a cluster of its own
@@ -36,7 +38,7 @@ class Greedy:
         self._space.visits += len(self._vertices[vertex].edges)
         links = self._space.links(vertex)
         moves = self._moves(vertex, links, links)
-        moves.append(Move(-self._hold(vertex, links), vertex, "", []))
+        moves.append(Move(0, -self._hold(vertex, links), vertex, "", []))
         return self._make(moves)
 
     def run(self, labels: Iterable[str]) -> None:
@@ -48,7 +50,9 @@ class Greedy:
             cluster = draft.cluster(label)
             if cluster.stale and cluster.size and self._space.afford(cluster.vertices):
                 links = {vertex: self._space.links(vertex) for vertex in cluster.vertices}
-                changed = self._merge(label, links) or self._split(label, links) or self._move(label, links)
+                # A lone vertex's merges are all moves, and as moves they may push out a rival.
+                changed = [] if len(links) == 1 else self._merge(label, links) or self._split(label, links)
+                changed = changed or self._move(label, links)
                 draft.edit(label).stale = bool(changed)
                 queue.extend(changed)
 
@@ -76,8 +80,6 @@ class Greedy:
 
     def _split(self, label: str, links: dict[int, dict[str, int]]) -> list[str]:
         """Grow a part from the most loosely held vertex, always adding the one that matches it best."""
-        if len(links) < 2:
-            return []
         vertices, lifts, cost = self._vertices, self._space.lifts, self._cost
         holds = {vertex: self._hold(vertex, linked) for vertex, linked in links.items()}
         lift_to_part, matched = dict.fromkeys(links, 0), dict.fromkeys(links, 0)
@@ -139,9 +141,10 @@ class Greedy:
                 cluster = self._draft.cluster(target)
                 rivals = self._space.rivals(vertex, cluster.vertices)
                 staying = cluster.size - self._space.weight(rivals)
-                gain = row.weight * (links[target] - self._cost * staying) - hold
-                if gain > 0:
-                    moves.append(Move(gain - self._tie(rivals, target, staying), vertex, target, rivals))
+                pull = row.weight * (links[target] - self._cost * staying)
+                if pull > hold:
+                    gain = pull - hold - self._tie(rivals, target, staying)
+                    moves.append(Move(pull, gain, vertex, target, rivals))
         return moves
 
     def _tie(self, leaving: list[int], label: str, staying: int) -> int:
@@ -156,8 +159,8 @@ class Greedy:
         return lift - self._cost * self._space.weight(leaving) * staying
 
     def _make(self, moves: list[Move]) -> list[str]:
-        move = max(moves, default=None)
-        if move is None or move.gain <= 0:
+        move = max((move for move in moves if move.gain > 0), default=None)
+        if move is None:
             return []
         draft = self._draft
         changed = [self._vertices[move.vertex].cluster, move.target or draft.open()]

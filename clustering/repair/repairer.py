@@ -12,33 +12,45 @@ from clustering.entities.directory import Directory
 from clustering.entities.draft import Draft
 from clustering.graph.similarity import Graph
 from clustering.repair import filters
-from clustering.repair.affinity import Lifts
+from clustering.repair.affinity import UNIT, Lifts
 from clustering.repair.center_star import recluster
 from clustering.repair.covers import Disturbance
 from clustering.repair.greedy import Greedy
 from clustering.repair.workspace import Workspace
-from clustering.steps import Edges, Outcome, Step, Tally
+from clustering.steps import Edges, Found, Outcome, Step, Tally
 from clustering.storage.store import Store
+
+_BEYOND_DOUBT = 0.45 * UNIT
 
 
 class Repairer:
-    def __init__(self, config: Repair, affinity: Callable[[int], float], store: Store, tally: Tally) -> None:
+    def __init__(
+        self, config: Repair, affinity: Callable[[int, int], float], store: Store, tally: Tally
+    ) -> None:
         self._config = config
         self._store = store
         self._tally = tally
-        self._lifts = Lifts(affinity, config.no_edge_cost)
+        self._affinity = affinity
+        self._lifts: dict[int, Lifts] = {}
         self._uses_greedy = config.method == "greedy" or config.refine
         self.graph = Graph(store)
         self.directory = Directory(store, self.graph)
 
-    def repair(self, increment: Sequence[tuple[Step, Edges | None]]) -> Outcome:
+    def repair(self, increment: Sequence[tuple[Step, Found]]) -> Outcome:
         number = increment[-1][0].number
-        space = self._workspace(number, self._config.max_work * len(increment))
+        if doublings := max(step.doublings for step, _ in increment):
+            self._lower_prior(doublings)
+        space = self.workspace(number, self._config.max_work * len(increment))
         disturbance = Disturbance(space)
-        for step, edges in increment:
-            self._update_graph(space.draft, disturbance, step, edges)
-        changed = {step.new for step, edges in increment if edges is not None}
-        live = sorted(v for v in changed if v is not None and space.vertices.find(v))
+        changed: set[int] = set()
+        for step, found in increment:
+            self._update_graph(space.draft, disturbance, step, found.edges)
+            if found.edges is not None and step.new is not None:
+                changed.add(step.new)
+            for group in found.revised:
+                self._revise(disturbance, group)
+                changed.update(group)
+        live = sorted(vertex for vertex in changed if space.vertices.find(vertex))
         self._cfg(space, disturbance.cover(self._config.cover), live, may_filter=True)
         return self._close(space, str(number))
 
@@ -50,7 +62,7 @@ class Repairer:
             page = [id for id, _ in islice(directory.deferred.scan(start=last), 1_000)]
             for last in page:
                 if directory.deferred.find(last):
-                    space = self._workspace(number, math.inf)
+                    space = self.workspace(number, math.inf)
                     disturbance = Disturbance(space)
                     for vertex in directory.clusters[last].vertices:
                         disturbance.grown(vertex)
@@ -58,8 +70,39 @@ class Repairer:
                     yield self._close(space, f"{number} {last}")
             self._store.trim()
 
-    def _workspace(self, number: int, allowance: float) -> Workspace:
-        return Workspace(Draft(self.graph, self.directory, number), self._lifts, allowance)
+    def workspace(self, number: int, allowance: float) -> Workspace:
+        return Workspace(Draft(self.graph, self.directory, number), self._current_lifts(), allowance)
+
+    def _current_lifts(self) -> Lifts:
+        doublings = self._store.count("prior")
+        if doublings not in self._lifts:
+            affinity = self._affinity
+            self._lifts[doublings] = Lifts(
+                lambda score: affinity(score, doublings), self._config.no_edge_cost
+            )
+        return self._lifts[doublings]
+
+    def _lower_prior(self, doublings: int) -> None:
+        """Every edge is now worth less, so defer each cluster that has one that is not beyond doubt."""
+        self._store.counts.put("prior", doublings)
+        lifts, vertices, directory = self._current_lifts(), self.graph.vertices, self.directory
+        certain = lifts.cost + _BEYOND_DOUBT
+        for id, cluster in directory.clusters.scan():
+            members = cluster.vertices
+            if len(members) > 1 and not cluster.stale:
+                inner = (s for v in members for other, s in vertices[v].edges.items() if other in members)
+                if any(lifts[score] < certain for score in inner):
+                    directory.clusters[id].stale = True
+                    directory.clusters.touch(id)
+                    directory.set_deferred(id, True)
+                vertices.trim()
+
+    def _revise(self, disturbance: Disturbance, group: dict[int, Edges]) -> None:
+        for vertex, within in group.items():
+            old = self.graph.edges(vertex)
+            new = {other: score for other, score in old.items() if other not in group} | within
+            disturbance.rescored(vertex, old, new)
+            self.graph.connect(vertex, new)
 
     def _update_graph(self, draft: Draft, disturbance: Disturbance, step: Step, edges: Edges | None) -> None:
         old, new = step.old, step.new

@@ -39,6 +39,8 @@ class Store:
             path = Path(self._scratch.name)
         elif path.exists() and not self.exists(path) and not (path.is_dir() and _is_unused(path)):
             raise StoreError(f"{path} holds other files and is not a store; name an empty or new folder")
+        elif not path.exists() and (aside := path.with_name(f"{path.name}.replaced")).exists():
+            raise StoreError(f"a rebuild was stopped as it ended; rename {aside} to {path}, and run it again")
         self.path = path
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:

@@ -57,7 +57,7 @@ class Table(dict[K, V]):
     def prefetch(self, keys: Iterable[K]) -> None:
         """Read many rows in one call to RocksDB."""
         absent = self._absent
-        wanted = [key for key in set(keys).difference(self) if key not in absent]
+        wanted = list({key for key in keys if key not in self and key not in absent})
         if wanted:
             found: Any = self._db.get([self.prefix + self._key_bytes(key) for key in wanted])
             for key, raw in zip(wanted, found, strict=True):

@@ -8,11 +8,21 @@ from typing import Annotated
 import typer
 
 from clustering.errors import OnefoldError
-from stream.cli import evaluate, remote, run, serve
+from stream.cli import evaluate, generate, init, rebuild, remote, run, serve
 
 # Plain tracebacks: the decorated ones can print local variables, and so records' values.
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (run.run, serve.serve, remote.produce, remote.query, remote.export, evaluate.evaluate):
+for command in (
+    run.run,
+    init.init,
+    serve.serve,
+    remote.produce,
+    remote.query,
+    remote.export,
+    evaluate.evaluate,
+    rebuild.rebuild,
+    generate.generate,
+):
     app.command()(command)
 
 

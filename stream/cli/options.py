@@ -8,7 +8,7 @@ import typer
 from rich.console import Console
 from rich.progress import track
 
-from clustering.config.load import load_config
+from clustering.config.load import load_config, read_config
 from clustering.config.schema import Config
 from clustering.errors import InputError
 
@@ -46,6 +46,12 @@ IdColumn: TypeAlias = Annotated[
     str | None,
     typer.Option(envvar="ONEFOLD_ID_COLUMN", help="The column of ids; else `id`, or else the row number."),
 ]
+CleanSources: TypeAlias = Annotated[
+    bool,
+    typer.Option(
+        "--clean-sources", envvar="ONEFOLD_CLEAN_SOURCES", help="No source holds duplicates of its own."
+    ),
+]
 Timeout: TypeAlias = Annotated[
     float, typer.Option(envvar="ONEFOLD_TIMEOUT", min=0, help="Seconds to wait for the service.")
 ]
@@ -57,6 +63,11 @@ def configuration(file: Path | None, overrides: list[str] | None) -> Config | No
     if file is None and overrides:
         raise InputError("--set changes a configuration; give one with --config")
     return None if file is None else load_config(file, overrides or ())
+
+
+def base_config(source: Path | Config | None, overrides: list[str] | None, clean_sources: bool) -> Config:
+    """What the options set, which may be too little to match with."""
+    return read_config(source or {}, [*(overrides or ()), *["match.clean_sources=true"] * clean_sources])
 
 
 def progress(items: Iterable[T], description: str, total: int) -> Iterator[T]:

@@ -7,10 +7,22 @@ import typer
 from clustering.config.load import load_config
 from clustering.config.schema import Config
 from clustering.errors import InputError
-from clustering.records.columns import column_key
+from clustering.records.columns import columns_of
 from clustering.resolver import Resolver
 from clustering.storage.store import Store
-from stream.cli.options import ConfigFile, Files, IdColumn, Out, Overrides, State, progress, stderr
+from stream.cli.init import Labels, learned_from, verdict
+from stream.cli.options import (
+    CleanSources,
+    ConfigFile,
+    Files,
+    IdColumn,
+    Out,
+    Overrides,
+    State,
+    base_config,
+    progress,
+    stderr,
+)
 from stream.formats.files import InputFile, Inputs, Survey
 from stream.formats.memberships import replacing, write_memberships
 
@@ -22,22 +34,28 @@ def run(
     overrides: Overrides = None,
     state: State = None,
     id_column: IdColumn = None,
+    clean_sources: CleanSources = False,
+    labels: Labels = None,
 ) -> None:
-    """Resolve files in this process, with no broker."""
+    """Resolve files in this process, with no broker. With no --config, learn from them first."""
     began = time.perf_counter()
     named = [InputFile.parse(argument) for argument in files]
     inputs = Inputs(named, id_column)
     if out and out.exists() and any(out.samefile(file.path) for file in named):
         raise InputError(f"{out} is also an input; write the result to another file")
-    if config:
-        settings = load_config(config, overrides or ())
-    elif state and Store.exists(state):
-        with Resolver(state=state) as earlier:
-            settings = load_config(earlier.config, overrides or ())
-    else:
-        raise InputError("give a configuration with --config")
+    earlier = None
+    if config is None and state and Store.exists(state):
+        with Resolver(state=state) as resolver:
+            earlier = resolver.config
+    settings = base_config(config or earlier, overrides, clean_sources)
     survey = inputs.survey()
-    _check_columns(settings, survey)
+    if labels and earlier:
+        raise InputError("the store has its model; to learn from labels, run `onefold rebuild --labels`")
+    if labels or not (earlier or (config and settings.fields)):
+        learned = learned_from(inputs, settings, labels)
+        stderr.print(verdict(learned))
+        settings = learned.config
+    _check_columns(load_config(settings), survey)
     if survey.replaced:
         stderr.print(
             f"{survey.replaced:,} rows replace rows of an earlier file that have the same id. "
@@ -51,10 +69,11 @@ def run(
 
 
 def _check_columns(config: Config, survey: Survey) -> None:
+    columns = zip(*(columns_of(config, source) for source in (None, *config.sources)), strict=True)
     absent = [
         name
-        for name, field in config.fields.items()
-        if survey.columns and survey.columns.isdisjoint(map(column_key, field.columns or [name]))
+        for name, wanted in zip(config.fields, columns, strict=True)
+        if survey.columns and all(map(survey.columns.isdisjoint, wanted))
     ]
     if len(absent) == len(config.fields):
         raise InputError(f"the input has none of the configured fields: {', '.join(absent)}")

@@ -9,7 +9,7 @@ import msgspec
 
 from clustering.config.schema import Config
 from clustering.errors import InputError
-from clustering.matching.weighted import WeightedMean
+from clustering.matching.scorers import make_scorer
 from clustering.records.changes import Settle
 from clustering.records.prepare import Preparer
 from clustering.steps import Prepared
@@ -36,7 +36,7 @@ class Intake:
         self._metrics = metrics
         self._topic = topic
         self._partition = partition
-        self._prepare = Preparer(config, WeightedMean(config))
+        self._prepare = Preparer(config, make_scorer(config))
         self._rejected = 0
 
     def replay(self, writes: Sequence[Write]) -> None:

@@ -7,7 +7,7 @@ import msgspec
 
 from clustering.config.schema import Config
 from clustering.matching.matcher import Matcher
-from clustering.matching.weighted import WeightedMean
+from clustering.matching.scorers import make_scorer
 from clustering.records.changes import Settle
 from clustering.resolver import Resolver
 from clustering.steps import Tally
@@ -36,7 +36,7 @@ class Resolve:
         self._metrics = metrics
         self._topics = topics
         self._store = store
-        self._replaying = Matcher(config, WeightedMean(config), store, Tally())
+        self._replaying = Matcher(config, make_scorer(config), store, Tally())
         self._reply_topics = {dataset.topic("answers")}
         self._produced: list[float] = []
         self._busy_at = time.time()

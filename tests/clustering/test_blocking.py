@@ -1,6 +1,7 @@
 import pytest
 
 from clustering.blocking.keys import KeyMaker, Term
+from clustering.steps import Profile
 from onefold import Resolver, Upsert, load_config
 from tests.support.histories import history, survivors, tangle
 
@@ -18,20 +19,25 @@ from tests.support.histories import history, survivors, tangle
         ("sorted(name)", "lee ann", ["ann lee"]),
         ("bigrams(name, 3)", "annabel", ["an", "nn", "na"]),
         ("trigrams(name, 9)", "anna", ["ann", "nna"]),
-        ("soundex(name)", "robert 青松", ["R163 青松"]),
+        ("soundex(name)", "robert 青松", ["R163 qingsong"]),
         ("nysiis(name)", "knight", ["NAGT"]),
+        ("double-metaphone(name)", "smith", ["SM0", "XMT"]),
+        ("metaphone(name)", "黄剑华", ["huangjianhua"]),
         ("year(name)", "19850314", ["1985"]),
         ("month(name)", "19850314", ["03"]),
         ("day(name)", "1985", []),
     ],
 )
 def test_transforms(term, value, parts):
-    assert Term(term, ["name"], "key")((value,)) == parts
+    assert Term(term, ["name"], "key")(Profile((value,))) == parts
 
 
 def test_keys_are_an_or_of_ands():
     config = load_config({"fields": {"a": {}, "b": {}}, "blocking": {"keys": [["a", "b"], ["prefix(a, 1)"]]}})
-    keys = KeyMaker(config)
+
+    def keys(values):
+        return KeyMaker(config)(Profile(values))
+
     assert len(set(keys(("xy", "z"))) & set(keys(("xy", "z")))) == 2
     assert len(set(keys(("xy", "z"))) & set(keys(("xy", "w")))) == 1
     assert len(keys(("xy", ""))) == 1

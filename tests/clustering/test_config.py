@@ -14,10 +14,10 @@ from tests.support.histories import TANGLE, tangle
         ("repair=star", "repair: must be a table"),
         ("repair.method", "repair.method: has no value"),
         ("repair.refine=yes", "repair.refine: 'yes' is not true or false"),
-        ("match.threshold=85", "match.threshold: 85 is not a number at least 0.2 and at most 1"),
+        ("match.threshold=85", "match.threshold: 85 is not a number above 0 and at most 1"),
         ("match.floor=0.9", "match.floor: must be at most match.threshold"),
-        ("match.veto=[{below=1}]", "match.veto[0].field: is missing"),
-        ("match.veto=[{field='nme'}]", "match.veto[0].field: 'nme' is not a field; did you mean 'name'?"),
+        ("match.veto=[{below=1}]", "match.veto[0].fields: is missing"),
+        ("match.veto=[{fields=['nme']}]", "match.veto[0].fields: 'nme' is not a field; did you mean 'name'?"),
         (
             "fields.name.kind=organization",
             "fields.name.kind: 'organization' is not known; did you mean 'organisation'?",

@@ -3,9 +3,7 @@ from itertools import combinations
 
 import pytest
 
-from clustering.entities.draft import Draft
 from clustering.repair import filters
-from clustering.repair.workspace import Workspace
 from tests.support.drawn import Drawn
 
 
@@ -101,8 +99,7 @@ def test_which_cluster_each_filter_takes_first(name, first):
     }
     drawn = Drawn(edges, no_edge_cost=0.5).put("abcdefghijk")
     assert drawn.groups() == "abcd ef gh ij k"
-    repairer = drawn.repairer
-    space = Workspace(Draft(repairer.graph, repairer.directory, 1), repairer._lifts, 1000)
+    space = drawn.repairer.workspace(1, 1000)
     cover = [drawn.entity(name) for name in "kaegi"]
     assert filters.select(space, cover, name, 0.1) == [drawn.entity(first)]
     assert filters.select(space, cover, name, 1)[-1] == drawn.entity("k")

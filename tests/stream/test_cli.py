@@ -54,3 +54,34 @@ def test_the_demo():
     shown = subprocess.check_output([sys.executable, EXAMPLES / "demo.py"], text=True)
     assert "now leads to" in shown
     assert "split off" in shown
+
+
+def test_learning_editing_and_rebuilding(tmp_path):
+    def run(*arguments, **options):
+        return onefold(*arguments, cwd=tmp_path, **options)
+
+    run("generate", 600, "-o", "in.csv")
+    report = run("init", "in.csv", "-o", "c.toml")
+    assert "of its values are dates" in report
+    assert run("run", "in.csv", "--config", "c.toml") == run("run", "in.csv", "--state", "s")
+    assert "c.toml exists" in run("init", "in.csv", "-o", "c.toml", fails=True)
+
+    config = tmp_path / "c.toml"
+    config.write_text(config.read_text().replace('kind = "date"', 'kind = "date"\nweight = 0.8'))
+    run("init", "in.csv", "-o", "c.toml", "--config", "c.toml")
+    assert "\nweight = 0.8\n" in config.read_text()
+    assert "onefold rebuild" in run("run", "in.csv", "--config", "c.toml", "--state", "s", fails=True)
+    before = set(run("export", "--state", "s").splitlines())
+    assert "600 records" in run("rebuild", "--state", "s", "--config", "c.toml")
+    assert len(before & set(run("run", "in.csv", "--config", "c.toml", "--state", "s").splitlines())) > 580
+    assert "only one" in run("run", "in.csv", "--clean-sources", fails=True)
+
+
+def test_a_small_file_needs_no_configuration(tmp_path):
+    onefold("run", EXAMPLES / "customers.csv", "-o", tmp_path / "out.csv")
+    assert (
+        json.loads(onefold("evaluate", tmp_path / "out.csv", EXAMPLES / "customers-truth.csv", "--json"))[
+            "f1"
+        ]
+        == 1
+    )

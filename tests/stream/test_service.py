@@ -199,3 +199,14 @@ def test_a_worker_that_cannot_go_on_says_why(service):
 
     service.broker.configure(f"{service.name}.memberships", {"cleanup.policy": "delete"})
     assert "would lose data; set it to compact" in service.start(TANGLE).failure()
+
+
+def test_a_learned_model_gives_the_same_entities_through_serve_as_through_run(service, tmp_path):
+    small, large, config = tmp_path / "small.csv", tmp_path / "large.csv", tmp_path / "people.toml"
+    onefold("generate", 500, "-o", small)
+    onefold("generate", 2_500, "-o", large, "--seed", 1)  # so that the prior steps down twice
+    onefold("init", small, "-o", config)
+    service.start(config).ready().stop()
+    service.start(None)
+    onefold("produce", large, "--wait", *service.options)
+    assert onefold("export", *service.options) == onefold("run", large, "--config", config)

@@ -2,7 +2,7 @@
 
 from clustering.config.schema import Repair
 from clustering.repair.repairer import Repairer
-from clustering.steps import Profile, Step, Tally
+from clustering.steps import Found, Profile, Step, Tally
 from clustering.storage.store import Store
 
 
@@ -13,7 +13,9 @@ class Drawn:
         self.edges = edges
         self.sources = sources or {}
         self.store, self.tally = Store(), Tally()
-        self.repairer = Repairer(Repair(**settings), lambda score: score / 1000 - 0.5, self.store, self.tally)
+        self.repairer = Repairer(
+            Repair(**settings), lambda score, _: score / 1000 - 0.5, self.store, self.tally
+        )
         self.vertices = {}
         self.number = 0
 
@@ -21,13 +23,13 @@ class Drawn:
         self.number += 1
         old = self.vertices.pop(name, None)
         if delete:
-            return Step(self.number, name, old, None, True), None
+            return Step(self.number, name, old, None, True), Found()
         scores = {pair.replace(name, ""): score for pair, score in self.edges.items() if name in pair}
         edges = {self.vertices[far]: round(s * 1000) for far, s in scores.items() if far in self.vertices}
         self.vertices[name] = old or self.number
         return Step(
             self.number, name, old, self.vertices[name], False, Profile((), self.sources.get(name))
-        ), edges
+        ), Found(edges)
 
     def put(self, names):
         for name in names:

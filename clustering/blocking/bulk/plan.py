@@ -1,0 +1,45 @@
+"""Candidates for a bulk load, from blocks that MkPCBS has pruned."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from clustering.blocking.bulk.mkpcbs import mkpcbs
+from clustering.config.schema import Blocking, Bulk
+from clustering.records.changes import Settle
+from clustering.steps import Prepared, Profile
+
+
+class BulkPlan:
+    def __init__(self, blocking: Blocking, changes: Sequence[Prepared | Settle]) -> None:
+        bulk = blocking.bulk or Bulk()
+        keys = {c.content.profile: c.content.keys for c in changes if isinstance(c, Prepared) and c.content}
+        profiles = list(keys)
+        blocks = defaultdict(list)
+        for number, profile in enumerate(profiles):
+            for key in keys[profile]:
+                blocks[key].append(number)
+        pruned = mkpcbs(
+            blocks.values(),
+            scheme=bulk.scheme,
+            shrink=bulk.shrink,
+            exclude=bulk.exclude,
+            strength=bulk.strength,
+            min_size=bulk.min_size,
+            max_size=blocking.limit,
+        )
+        # Each pruned block fills with vertices as its records arrive.
+        self._blocks_of: dict[Profile, list[set[int]]] = defaultdict(list)
+        for block in pruned:
+            arrived: set[int] = set()
+            for number in block:
+                self._blocks_of[profiles[number]].append(arrived)
+
+    def add(self, vertex: int, profile: Profile) -> set[int]:
+        met = set().union(*self._blocks_of[profile])
+        for block in self._blocks_of[profile]:
+            block.add(vertex)
+        return met
+
+    def remove(self, vertex: int, profile: Profile) -> None:
+        for block in self._blocks_of[profile]:
+            block.discard(vertex)

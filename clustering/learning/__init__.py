@@ -1,0 +1,1 @@
+"""Learns a configuration and a model from a sample of records, with or without labels."""

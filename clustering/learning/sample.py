@@ -1,0 +1,44 @@
+"""A bounded, seeded sample of the live records, which does not depend on their order."""
+
+import heapq
+import math
+from collections.abc import Collection, Iterable
+from hashlib import blake2b
+from typing import NamedTuple
+
+from clustering.records.changes import Change, Delete, Upsert
+
+# A sample holds a share of the duplicate pairs that falls with the square of its own share, so it grows
+# with the square root of the data.
+SMALLEST, LARGEST, PER_ROOT = 12_000, 60_000, 60
+
+
+class Sample(NamedTuple):
+    records: dict[str, Upsert]  # by name, in a random order
+    population: int  # estimated, once it is past what a sample can hold
+
+
+def take_sample(changes: Iterable[Change], seed: int = 0, wanted: Collection[str] = ()) -> Sample:
+    """Keeps the records whose names hash lowest, and those that are `wanted`."""
+    kept: dict[str, tuple[float, Upsert]] = {}
+    cut = 1.0
+    for change in changes:
+        if isinstance(change, Upsert | Delete):
+            name = f"{change.source}:{change.id}"
+            digest = blake2b(f"{seed} {name}".encode(errors="replace"), digest_size=6).digest()
+            draw = int.from_bytes(digest) / 2**48
+            if isinstance(change, Delete):
+                kept.pop(name, None)
+            elif draw < cut or name in wanted:
+                kept[name] = (draw, change)
+                if len(kept) > 1.5 * LARGEST + len(wanted):
+                    cut = heapq.nsmallest(LARGEST + 1, (draw for draw, _ in kept.values()))[-1]
+                    kept = {name: row for name, row in kept.items() if row[0] < cut or name in wanted}
+    ordered = sorted(kept, key=lambda name: kept[name][0])
+    if len(ordered) > LARGEST:
+        population = round(LARGEST / kept[ordered[LARGEST]][0])
+    else:
+        population = round(len(ordered) / cut)
+    size = min(LARGEST, max(SMALLEST, round(PER_ROOT * math.sqrt(population))))
+    chosen = [name for at, name in enumerate(ordered) if at < size or name in wanted]
+    return Sample({name: kept[name][1] for name in chosen}, population)

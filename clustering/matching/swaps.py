@@ -1,0 +1,24 @@
+"""Given name and surname, entered in each other's columns."""
+
+from clustering.config.schema import Config
+
+
+def name_fields(config: Config) -> list[int]:
+    """The indexes of the two fields that may be swapped, or none."""
+    names = [
+        i for i, field in enumerate(config.fields.values()) if field.kind == "person" and not field.without
+    ]
+    return names[:2] if len(names) > 1 else []
+
+
+def aligned(
+    names: list[int], a: tuple[str, ...], b: tuple[str, ...]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The two rows, with one's names exchanged if they agree only crosswise. Their order does not matter."""
+    if names:
+        i, j = names
+        if ((a[i] and a[i] == b[j]) or (a[j] and a[j] == b[i])) and a[i] != b[i] and a[j] != b[j]:
+            row = list(max(a, b))
+            row[i], row[j] = row[j], row[i]
+            return (tuple(row), b) if a > b else (a, tuple(row))
+    return a, b

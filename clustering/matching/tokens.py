@@ -1,0 +1,48 @@
+"""Comparators that pair up the words of two values."""
+
+from functools import lru_cache
+
+from rapidfuzz.distance import OSA
+
+from clustering.records.names import is_short_form
+
+MAX_WORDS = 24
+
+
+def token_similarity(a: str, b: str) -> float:
+    """The mean of each word's best match (Li, Bao and Shi 2007, Eq. 4), taken both ways to be symmetric."""
+    left, right = a.split()[:MAX_WORDS], b.split()[:MAX_WORDS]
+    table = [[OSA.normalized_similarity(x, y) for y in right] for x in left]
+    return (sum(map(max, table)) / len(left) + sum(map(max, zip(*table, strict=True))) / len(right)) / 2
+
+
+def _name_word(a: str, b: str) -> float:
+    if a == b:
+        return 1.0
+    if is_short_form(a, b):
+        return 0.9
+    shorter, longer = (a, b) if len(a) < len(b) else (b, a)
+    edits: float = OSA.normalized_similarity(a, b)
+    return max(edits, 0.85 if len(shorter) > 2 else 0.7) if longer.startswith(shorter) else edits
+
+
+@lru_cache(maxsize=1 << 16)
+def name_similarity(a: str, b: str) -> float:
+    """Two names are as alike as their worst pair of words: a shared surname does not make one person.
+
+    Words may be in any order, shortened, familiar forms, or left out of one name.
+    """
+    left, right = sorted(
+        (a.split()[:MAX_WORDS], b.split()[:MAX_WORDS]), key=lambda words: (len(words), words)
+    )
+    if len(right) == 1:
+        return _name_word(a, b)
+    worst = 1.0
+    free = list(right)
+    for word in sorted(left, key=lambda word: (word not in right, -len(word))):
+        similarity, partner = max((_name_word(word, other), other) for other in free)
+        free.remove(partner)
+        worst = min(worst, similarity)
+    if not free:
+        return worst
+    return max(0.85 * worst, OSA.normalized_similarity("".join(left), "".join(right)))

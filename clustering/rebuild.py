@@ -1,0 +1,60 @@
+"""Resolves a store's records again under another configuration, and keeps their entity ids."""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from clustering.config.schema import Config
+from clustering.entities.succession import succeed
+from clustering.records.changes import Change, Delete, Upsert, split_name
+from clustering.resolver import Resolver
+
+
+class Rebuilt(NamedTuple):
+    records: int
+    entities: int
+    moved: int  # records whose entity id changed
+
+
+def stored_changes(resolver: Resolver) -> Iterator[Change]:
+    """The changes that would give an empty store the same records and versions."""
+    for name, entry in resolver.ledger.entries():
+        source, id = split_name(name)
+        yield (
+            Delete(id, source, entry.version)
+            if entry.fields is None
+            else Upsert(id, entry.fields, source, entry.version)
+        )
+
+
+def rebuild_into(old: Resolver, new: Resolver, changes: Iterable[Change]) -> None:
+    """Fill the empty `new` with the `stored_changes` of `old`."""
+    new.store.add("changes", old.ledger.number)  # so that no new id can be one that was ever given
+    new.load(changes)
+    graph = new.repairer.graph
+
+    def entity_of(record: str) -> str:
+        entry = new.ledger.find(record)
+        return graph.vertices[entry.vertex].cluster if entry and entry.vertex else ""
+
+    succeed(old.repairer.directory, new.repairer.directory, graph, entity_of)
+
+
+def rebuild(
+    state: str | Path, config: Config, track: Callable[[Iterable[Change]], Iterable[Change]] = iter
+) -> Rebuilt:
+    """The new store is built beside the old one, which is untouched until it is whole."""
+    state = Path(state).resolve()
+    building, replaced = (state.with_name(f"{state.name}.{suffix}") for suffix in ("rebuilding", "replaced"))
+    with Resolver(state=state) as old:
+        for leftover in (building, replaced):
+            shutil.rmtree(leftover, ignore_errors=True)
+        with Resolver(config, building) as new:
+            rebuild_into(old, new, track(stored_changes(old)))
+            moved = sum(a != b for a, b in zip(old.memberships(), new.memberships(), strict=True))
+            result = Rebuilt(new.record_count, new.entity_count, moved)
+    state.rename(replaced)
+    building.rename(state)
+    shutil.rmtree(replaced)
+    return result

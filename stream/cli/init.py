@@ -1,0 +1,96 @@
+"""`onefold init`, and the learning that other commands share."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, TypeAlias
+
+import typer
+
+from clustering.config.save import config_toml, model_json
+from clustering.config.schema import Config
+from clustering.errors import InputError
+from clustering.learning.learn import Learned, learn
+from clustering.records.changes import Change
+from stream.cli.options import CleanSources, ConfigFile, Files, IdColumn, Overrides, base_config, stderr
+from stream.formats.files import InputFile, Inputs
+from stream.formats.labels import read_labels
+from stream.formats.memberships import replacing
+
+Labels: TypeAlias = Annotated[
+    Path | None, typer.Option(help="A table of known pairs, with the columns left, right and verdict.")
+]
+
+
+def learned_from(changes: Iterable[Change], base: Config, labels: Path | None, seed: int = 0) -> Learned:
+    with stderr.status("Learning"):
+        return learn(changes, base, read_labels(labels) if labels else None, seed)
+
+
+def init(
+    files: Files,
+    out: Annotated[Path, typer.Option("--out", "-o", dir_okay=False, help="The configuration to write.")],
+    config: ConfigFile = None,
+    overrides: Overrides = None,
+    labels: Labels = None,
+    clean_sources: CleanSources = False,
+    id_column: IdColumn = None,
+    seed: Annotated[int, typer.Option(min=0, help="Chooses the sample.")] = 0,
+) -> None:
+    """Learn a configuration and a model from a sample of the files."""
+    if out.exists() and not (config and config.exists() and out.samefile(config)):
+        raise InputError(
+            f"{out} exists; remove it, or pass it as --config too, to learn again and keep its settings"
+        )
+    model_file = out.with_suffix(".model.json")
+    inputs = Inputs([InputFile.parse(argument) for argument in files], id_column)
+    with replacing(out) as toml, replacing(model_file) as model:
+        learned = learned_from(inputs, base_config(config, overrides, clean_sources), labels, seed)
+        model.write(model_json(learned.config))
+        toml.write(config_toml(learned.config, model_file.name, learned.columns))
+    typer.echo(f"{report(learned)}\n\nWrote {out} and {model_file}")
+
+
+def verdict(learned: Learned) -> str:
+    """What was found, and how far to trust it."""
+    start = f"Learned from {learned.sampled:,} records"
+    if learned.plateau is None:
+        return (
+            f"{start}, too few of them clear duplicates to set weights by, so those go by each field's kind."
+        )
+    doubt = (
+        ""
+        if learned.plateau.steadiness >= 0.85
+        else " They do not stand out clearly: check some, or give --labels."
+    )
+    return f"{start}, with {learned.matches:,} likely duplicate pairs.{doubt}"
+
+
+def report(learned: Learned) -> str:
+    config, model = learned.config, learned.config.model
+    assert model
+    width = max(map(len, learned.columns))
+    lines = [verdict(learned), "", f"{'column':{width}}  {'kind':12}  weight  why"]
+    for name, why in learned.columns.items():
+        if field := config.fields.get(name):
+            weight = model.fields[name].weight if field.weight is None else field.weight
+            lines.append(f"{name:{width}}  {field.kind:12}  {weight:6.2f}  {why}")
+        else:
+            lines.append(f"{name:{width}}  {'':20}  {why}")
+    lines.append("")
+    for source, settings in config.sources.items():
+        lines += [f"In {source}, {' and '.join(own)} is {name}." for name, own in settings.columns.items()]
+    if learned.plateau:
+        lines.append(
+            f"Clusters were steadiest at a text similarity of {learned.plateau.threshold:.2f}, "
+            "and the weights and the threshold were learned from those."
+        )
+    for veto in config.match.veto:
+        unless = f", unless {' or '.join(veto.unless)} agrees" if veto.unless else ""
+        lines.append(f"Records that differ in {' and '.join(veto.fields)} do not match{unless}.")
+    found = (
+        ""
+        if learned.blocked is None
+        else f" They find {learned.blocked:.1%} of the sample's duplicate pairs."
+    )
+    lines.append(f"Records are compared when they agree on one of these.{found}")
+    return "\n".join(lines + [f"  {' & '.join(rule)}" for rule in config.blocking.keys or ()])

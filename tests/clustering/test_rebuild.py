@@ -1,0 +1,59 @@
+from collections import Counter
+
+import pytest
+
+from onefold import Resolver, StoreError, Upsert, rebuild
+from tests.support import oracle
+from tests.support.histories import history, survivors, tangle
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("threshold", [0.55, 0.9])
+def test_ids_follow_their_largest_part_into_the_new_store(tmp_path, seed, threshold):
+    state, changes, config = (
+        tmp_path / "state",
+        list(history(seed, length=300, records=80)),
+        tangle(f"match.threshold={threshold}"),
+    )
+    with Resolver(tangle(), state) as resolver:
+        outcomes = resolver.apply(changes)
+        resolver.delete("versioned", version=9)
+        before = dict(resolver.memberships())
+        leads = {id: resolver.entity(id) for outcome in outcomes for id, _ in outcome.merged}
+    result = rebuild(state, config)
+
+    with Resolver(state=state) as resolver, Resolver(config) as fresh:
+        after = dict(resolver.memberships())
+        fresh.load(Upsert(name[5:], fields) for name, fields in sorted(survivors(changes).items()))
+        assert oracle.partition(after) == oracle.partition(fresh.memberships())
+        assert 0 < result.moved == sum(before[record] != after[record] for record in before)
+        for id, members in oracle.clusters(before).items():
+            parts = Counter(after[record] for record in members)
+            assert parts[resolver.entity(id).id] == max(parts.values())
+        for id, entity in leads.items():
+            assert resolver.entity(id) == (entity and resolver.entity(entity.id))
+        ever = {entity for outcome in outcomes for _, entity in outcome.memberships}
+        assert not (set(after.values()) - set(before.values())) & ever
+        assert resolver.upsert("versioned", {"name": "aaaaaa"}, version=9) == []
+        resolver.load(history(seed + 1))
+    assert [path.name for path in tmp_path.iterdir()] == ["state"]
+
+
+def test_an_interrupted_rebuild_leaves_the_store_as_it_was(tmp_path):
+    def interrupted(changes):
+        yield next(iter(changes))
+        raise KeyboardInterrupt
+
+    state = tmp_path / "state"
+    with Resolver(tangle(), state) as resolver:
+        resolver.load(history(1))
+        before = dict(resolver.memberships())
+    with pytest.raises(KeyboardInterrupt):
+        rebuild(state, tangle("match.threshold=0.9"), interrupted)
+    with Resolver(tangle(), state) as resolver:
+        assert dict(resolver.memberships()) == before
+    assert rebuild(state, tangle("match.threshold=0.9")).records == len(before)
+
+    state.rename(tmp_path / "state.replaced")
+    with pytest.raises(StoreError, match="a rebuild was stopped"):
+        Resolver(tangle(), state)
