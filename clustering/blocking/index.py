@@ -9,6 +9,7 @@ A block is divided exactly while it is over the limit: the index is a pure funct
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from hashlib import blake2b
+from typing import NamedTuple
 
 from clustering.blocking.keys import KeyMaker
 from clustering.steps import Profile
@@ -17,6 +18,12 @@ from clustering.storage.table import Table
 
 _DOWN = "\x1e"  # between a divided block's key and the value that leads to its part
 _HALVINGS = 12
+
+
+class Arrival(NamedTuple):
+    met: set[int]  # the vertices that the new one shares a block with
+    divided: list[str]  # those of its keys whose blocks are over the limit
+    overflowed: dict[str, list[int]]  # those that it took over the limit, with their earlier vertices
 
 
 class BlockIndex:
@@ -37,48 +44,51 @@ class BlockIndex:
     def prefetch(self, keys: Iterable[str]) -> None:
         self._blocks.prefetch(keys)
 
-    def full(self, key: str) -> list[int] | None:
-        """The block's vertices, if one more would have it divided."""
-        block = self._blocks.find(key)
-        return list(block) if isinstance(block, list) and len(block) == self._limit else None
-
     def is_divided(self, key: str) -> bool:
         return isinstance(self._blocks.find(key), int)
 
-    def add(self, vertex: int, keys: list[str]) -> set[int]:
-        """Index a vertex, and return those that it now shares a block with."""
-        met: set[int] = set()
+    def add(self, vertex: int, keys: list[str]) -> Arrival:
+        arrival = Arrival(set(), [], {})
         blocks = self._blocks
-        for key in keys:
-            depth = 0
+        for root in keys:
+            key, depth = root, 0
             while isinstance(block := blocks.find(key), int):
                 blocks.put(key, block + 1)
                 key += self._part(key, vertex, depth)
                 depth += 1
+            if depth:
+                arrival.divided.append(root)
             if block is None:
                 blocks.put(key, [vertex])
                 continue
-            met.update(block)
+            arrival.met.update(block)
             block.append(vertex)
             blocks.touch(key)
             if len(block) > self._limit:
                 self._divide(key, block, depth)
-        return met
+                if not depth:
+                    arrival.divided.append(root)
+                    arrival.overflowed[root] = block[:-1]
+        return arrival
 
-    def remove(self, vertex: int, keys: list[str]) -> None:
-        blocks = self._blocks
+    def remove(self, vertex: int, keys: list[str]) -> list[str]:
+        """Returns the keys whose blocks are whole again."""
+        blocks, mended = self._blocks, []
         for key in keys:
             depth = 0
             while isinstance(block := blocks[key], int) and block > self._limit + 1:
                 blocks.put(key, block - 1)
                 key += self._part(key, vertex, depth)
                 depth += 1
-            members = self._gather(key, depth) if isinstance(block, int) else block
-            members.remove(vertex)
-            if members:
-                blocks.put(key, members)
+            if isinstance(block, int):
+                block = self._gather(key, depth)
+                mended += [key] * (not depth)
+            block.remove(vertex)
+            if block:
+                blocks.put(key, block)
             else:
                 blocks.remove(key)
+        return mended
 
     def _part(self, key: str, vertex: int, depth: int) -> str:
         profile, dividers = self._profile_of(vertex), self._keys.dividers

@@ -7,7 +7,6 @@ import msgspec
 import tomli_w
 
 from clustering.config.schema import Config
-from clustering.matching.fellegi_sunter import THRESHOLD
 
 
 def model_json(config: Config) -> str:
@@ -28,7 +27,7 @@ def config_toml(config: Config, model_file: str, reasons: Mapping[str, str]) -> 
             lines.append(f"# weight = {config.model.fields[name].weight}")
     match = data.get("match", {})
     vetoes = match.pop("veto", [])
-    threshold = _line("threshold", match.pop("threshold", THRESHOLD))
+    threshold = _line("threshold", match.pop("threshold"))
     lines += ["", "[match]", f"{threshold}  # a probability; raise it for fewer wrong merges"]
     lines += [_line(*item) for item in match.items()]
     for veto in vetoes:

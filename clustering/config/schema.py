@@ -88,9 +88,10 @@ class Repair(Section, frozen=True):
     filter: Filter = "most-neighbours"
     share: Annotated[float, Meta(gt=0, le=1)] = 0.5
     budget: Annotated[int, Meta(ge=0)] = 500
-    max_work: Positive = 100_000
+    max_work: Positive = 20_000
     settle_every: Positive = 10_000
     no_edge_cost: Annotated[float, Meta(ge=0.001, le=0.5)] = 0.25
+    no_edge_limit: Positive = 64
 
 
 class Service(Section, frozen=True):

@@ -14,6 +14,7 @@ PAGE = 1_000
 class Cluster(Struct, array_like=True, gc=False):
     born: int  # the change that gave it its id
     size: int = 0  # in records
+    weight: int = 0  # that of its vertices
     vertices: set[int] = set()
     stale: bool = False  # it may gain from a repair that it has not had
 

@@ -1,6 +1,7 @@
 """The clusters while one increment changes them, and their ids once it is done."""
 
 from collections import Counter
+from collections.abc import Callable
 
 from clustering.entities.directory import Cluster, Directory
 from clustering.entities.ids import inherit, new_id
@@ -54,12 +55,17 @@ class Draft:
         id = None
         if old is not None:
             id = self.vertices[old].cluster
-            self._graph.remove_record(old, record)
-            self.edit(id).size -= 1
+            self._resize(old, self._graph.remove_record, record)
         if new is not None:
-            self._graph.add_record(new, record)
-            self.edit(self.vertices[new].cluster).size += 1
+            self._resize(new, self._graph.add_record, record)
         self._changed[record] = (self._changed.get(record, (id,))[0], new)
+
+    def _resize(self, vertex: int, change: Callable[[int, str], None], record: str) -> None:
+        row = self.vertices[vertex]
+        cluster, size, weight = self.edit(row.cluster), row.size, row.weight
+        change(vertex, record)
+        cluster.size += row.size - size
+        cluster.weight += row.weight - weight
 
     def move(self, vertex: int, label: str) -> None:
         row = self.vertices[vertex]
@@ -67,8 +73,10 @@ class Draft:
         self._origins.setdefault(vertex, row.cluster)
         source.vertices.remove(vertex)
         target.vertices.add(vertex)
-        source.size -= row.weight
-        target.size += row.weight
+        source.size -= row.size
+        target.size += row.size
+        source.weight -= row.weight
+        target.weight += row.weight
         source.stale = target.stale = True
         row.cluster = label
 
@@ -113,7 +121,7 @@ class Draft:
         edited = dict(overlaps)
         for vertex, id in self._origins.items():
             row = self.vertices[vertex]
-            if carried := row.weight - changed_in[vertex]:
+            if carried := row.size - changed_in[vertex]:
                 arrived[row.cluster] += carried
                 overlaps[id, row.cluster] += carried
         for id in self._was_stale:

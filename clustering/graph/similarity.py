@@ -8,13 +8,15 @@ from msgspec import Struct
 from clustering.steps import Edges
 from clustering.storage.store import Store
 
+MAX_WEIGHT = 32
 _INLINE_RECORDS = 32  # further copies get rows of their own, so that adding one never rewrites them all
 
 
 class Vertex(Struct, array_like=True, gc=False):
     cluster: str
     clean_source: str | None
-    weight: int = 0  # its number of records
+    size: int = 0  # in records
+    weight: int = 0  # as evidence: its size, up to `MAX_WEIGHT`
     records: list[str] = []
     edges: dict[int, int] = {}
     barred: list[int] = []  # vertices that a veto keeps out of its cluster
@@ -48,7 +50,8 @@ class Graph:
 
     def add_record(self, vertex: int, record: str) -> None:
         row = self.vertices[vertex]
-        row.weight += 1
+        row.size += 1
+        row.weight = min(row.size, MAX_WEIGHT)
         if len(row.records) < _INLINE_RECORDS:
             row.records.append(record)
         else:
@@ -57,7 +60,8 @@ class Graph:
 
     def remove_record(self, vertex: int, record: str) -> None:
         row = self.vertices[vertex]
-        row.weight -= 1
+        row.size -= 1
+        row.weight = min(row.size, MAX_WEIGHT)
         if record in row.records:
             row.records.remove(record)
         else:
@@ -68,7 +72,7 @@ class Graph:
         """The vertices' records, in the order of their names."""
         rows = [(vertex, self.vertices[vertex]) for vertex in vertices]
         inline = sorted(record for _, row in rows for record in row.records if record > after)
-        spilled = [self._spilled(vertex, after) for vertex, row in rows if row.weight > len(row.records)]
+        spilled = [self._spilled(vertex, after) for vertex, row in rows if row.size > len(row.records)]
         return heapq.merge(inline, *spilled) if spilled else iter(inline)
 
     def _spilled(self, vertex: int, after: str) -> Iterator[str]:

@@ -102,7 +102,7 @@ def _drop_repeats(
         within = sum(1 for row, found in small.items() if row in large and found <= large[row])
         if len(small) >= max(5, len(large) / 2) and within >= _NEARLY_ALWAYS * len(small):
             parts[whole].append(part)
-    for whole in sorted(reversed(parts), key=lambda name: -sum(map(len, tokens[name].values()))):
+    for whole in sorted(reversed(parts), key=lambda name: sum(map(len, tokens[name].values()))):
         # Of the columns that it holds, those that hold none of the others.
         inside = [part for part in parts[whole] if part in fields]
         held = [a for a in inside if not any(b in parts[a] and a not in parts[b] for b in inside)]
@@ -117,3 +117,7 @@ def _drop_repeats(
         elif fields[whole].kind in ("text", "person", "organisation", "address"):
             fields[whole] = replace(fields[whole], without=held)
             reasons[whole] += f"; it counts for what it adds to {' and '.join(held)}"
+    for name in tokens.keys() & fields.keys():  # a part may have been left out since
+        fields[name] = replace(
+            fields[name], without=[part for part in fields[name].without if part in fields]
+        )

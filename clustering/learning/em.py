@@ -152,7 +152,7 @@ def _place_threshold(
     threshold that reproduces the matches, and go a step lower unless the clusters are less steady there.
     Labelled pairs, where there are enough to tell two thresholds apart, overrule that.
     """
-    cost = config.repair.no_edge_cost
+    cost, counts = config.repair.no_edge_cost, _counts(study, matches)
     grid = np.linspace(-FLOOR_BITS, 60, 2_000)
     curve = [affinity_of(point, cost) for point in grid]
 
@@ -162,15 +162,18 @@ def _place_threshold(
 
     def reproduces(step: int) -> float:
         together = study.together(clusters(step))
-        return float(2 * (together & matches).sum() / (together.sum() + matches.sum() + 1))
+        return float(2 * counts @ (together & matches) / (counts @ together + counts @ matches + 1))
 
-    def merit(step: int) -> float:
-        right = (study.together(clusters(step)) == (study.judged > 0))[study.judged != 0].sum()
-        return agreement(clusters(step - 1), clusters(step + 1)) + 0.004 * (step + float(right))
+    def right(step: int) -> int:
+        return int((study.together(clusters(step)) == (study.judged > 0))[study.judged != 0].sum())
 
     start = 0
     while plateau.steadiness >= WEAK and start < 8 and reproduces(start + 1) > reproduces(start):
         start += 1
-    reach = 2 * bool(study.judged.any())
-    best = max(range(start - reach, start + reach + 2), key=merit)
+    steps = [start, start + 1]
+    if study.judged.any():
+        tried = {step: right(step) for step in range(start - 4, start + 4)}
+        good = [step for step, count in tried.items() if count >= max(tried.values()) - 1]
+        steps = [step for step in steps if step in good] or good
+    best = max(steps, key=lambda step: agreement(clusters(step - 1), clusters(step + 1)) + 0.004 * step)
     return best * _SHIFT, clusters(best)

@@ -16,6 +16,7 @@ from clustering.learning.sample import Sample, take_sample
 from clustering.learning.seed import Plateau, find_plateau
 from clustering.learning.sources import map_columns
 from clustering.learning.study import Study
+from clustering.matching.fellegi_sunter import THRESHOLD
 from clustering.records.changes import Change
 
 
@@ -63,7 +64,8 @@ def learn(
         plateau = Plateau(1.0, 1.0, study.group(study.judged - 0.5, 0.15))
     model, matches = fit(study, config, plateau) if plateau else default_fit(study, config)
     blocking, blocked = choose_blocking(study, config, matches)
-    config = load_config(replace(config, model=model, blocking=blocking))
+    match = replace(config.match, threshold=config.match.threshold or THRESHOLD)
+    config = load_config(replace(config, model=model, blocking=blocking, match=match))
     return Learned(config, reasons, len(sample.records), int(matches.sum()), plateau, blocked)
 
 

@@ -69,6 +69,10 @@ class Evidence:
         model = self._model
         # A small sample says little of frequencies, so it is blended with the chance for the whole field.
         frequency = (self._counts.get(checksum(value), 0) + 1 + 100 * model.u[EQUAL]) / (model.sampled + 100)
+        if (
+            len(value) == 1 and value.isascii()
+        ):  # an initial stands for many values, however seldom it is used
+            frequency = max(frequency, 0.05)
         return round(self._scale * max(0.0, math.log2(model.m[EQUAL] / frequency)))
 
     def best(self, a: str, b: str) -> tuple[float, str, str]:

@@ -7,7 +7,7 @@ from clustering.blocking.index import BlockIndex
 from clustering.blocking.keys import KeyMaker
 from clustering.config.schema import Config
 from clustering.matching.scorer import Scorer
-from clustering.matching.shared_values import SharedValues
+from clustering.matching.overflow import Overflow
 from clustering.steps import Found, Profile, Step, Tally
 from clustering.storage.store import Store, Write
 
@@ -19,29 +19,32 @@ class Matcher:
         self._keys = KeyMaker(config)
         self._profiles = store.table(b"p", int, Profile)
         self.index = BlockIndex(store, self._keys, config.blocking.limit, self._profiles.__getitem__)
-        self._shared = SharedValues(config, scorer, store, self._keys, self.index, self._profiles, tally)
+        self._overflow = Overflow(config, scorer, store, self._keys, self.index, self._profiles, tally)
         self.plan: BulkPlan | None = None  # while set, it gives the candidates
 
     def match(self, step: Step) -> Found:
         if step.old is not None and (step.vacated or (step.old == step.new and step.profile)):
-            self._shared.forget(self._shared.watched(self._remove(step.old)))
+            for key in self._remove(step.old):
+                self._overflow.forget(key)
         if step.new is None or step.profile is None:
             return Found()
-        profiles, source = self._profiles, step.profile.clean_source
-        watched = self._shared.watched(step.keys)
-        revised = self._shared.examine(watched)
+        profiles, overflow, source = self._profiles, self._overflow, step.profile.clean_source
         profiles.put(step.new, step.profile)
-        met = self.index.add(step.new, step.keys)
+        met, divided, overflowed = self.index.add(step.new, step.keys)
+        revised = [group for block in overflowed.items() if (group := overflow.examine(*block))]
         if self.plan:
             met = self.plan.add(step.new, step.profile)
+        met = (met | overflow.recent(divided)) - {step.new} if divided else met
         profiles.prefetch(met)
         candidates = sorted(met if source is None else (v for v in met if profiles[v].clean_source != source))
-        if not candidates:
-            return Found({}, revised)
-        self._tally.comparisons += len(candidates)
-        profile = self._shared.without_shared(step.profile, watched)
-        scored = self._scorer.edges(profile, [profiles[vertex] for vertex in candidates])
-        return Found({candidates[index]: score for index, score in scored}, revised)
+        edges = {}
+        if candidates:
+            self._tally.comparisons += len(candidates)
+            profile = overflow.without_shared(step.profile, divided)
+            scored = self._scorer.edges(profile, [profiles[vertex] for vertex in candidates])
+            edges = {candidates[index]: score for index, score in scored}
+        overflow.follow(step.new, divided, edges)
+        return Found(edges, revised)
 
     def reindex(self, writes: Iterable[Write]) -> None:
         """Bring the block index in line with writes that were made to another copy of the store."""
@@ -55,11 +58,10 @@ class Matcher:
                     self.index.add(vertex, self._keys(profile))
 
     def _remove(self, vertex: int) -> list[str]:
-        """Returns the keys that it had."""
+        """Returns the keys whose blocks are whole again."""
         profile = self._profiles[vertex]
-        keys = self._keys(profile)
-        self.index.remove(vertex, keys)
+        mended = self.index.remove(vertex, self._keys(profile))
         if self.plan:
             self.plan.remove(vertex, profile)
         self._profiles.remove(vertex)
-        return keys
+        return mended

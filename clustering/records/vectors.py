@@ -22,6 +22,7 @@ MAX_GRAMS = 512  # of the rest, those last in the order of the sketch are droppe
 Integers: TypeAlias = NDArray[np.int64]
 
 _SIZE = 4
+_THIN = 0.8  # of the damping
 _PACKED = np.dtype("<u4")
 
 
@@ -67,9 +68,15 @@ def squared_lengths(grams: Grams, rarity: NDArray[np.uint8], count: int) -> NDAr
 
 
 def vectorise(rows: Sequence[Sequence[str]], rarity: NDArray[np.uint8], damping: int) -> list[bytes]:
-    """Each row's vector, with its grams in a weighted random order that is the same for all records."""
+    """Each row's vector, with its grams in a weighted random order that is the same for all records.
+
+    A row with too little in it to identify anything, such as a lone given name, gets an empty vector.
+    """
     grams = grams_of(rows)
-    lengths = np.sqrt(squared_lengths(grams, rarity, len(rows)) + max(damping, 1))
+    squares = squared_lengths(grams, rarity, len(rows))
+    if (thin := squares < damping * _THIN).any():
+        grams = Grams(*(column[~thin[grams.record]] for column in grams))
+    lengths = np.sqrt(squares + max(damping, 1))
     raw = grams.share * rarity[grams.bucket]
     weights = np.minimum(np.rint(raw * LENGTH / lengths[grams.record]), LENGTH).astype(np.int64)
     draws = (_mix(grams.bucket.astype(np.uint64) + np.uint64(1)) >> np.uint64(24)).astype(np.int64)

@@ -5,9 +5,13 @@ gains in proportion to `sim - 0.5`: its affinity. A pair with no edge has the af
 thesis has 0.5. An edge's *lift* is its affinity plus that cost, so the affinity between two sets is the
 lift of the edges between them, less the cost times the product of their sizes. All of it is in integers,
 so that strict gains end, and end the same way on every machine.
+
+Comparisons are capped, so in a large entity most pairs have no edge only because they were never compared.
+Each record therefore pays the cost for at most `limit` others.
 """
 
 from collections.abc import Callable
+from math import comb
 
 UNIT = 100_000
 
@@ -15,9 +19,17 @@ UNIT = 100_000
 class Lifts(dict[int, int]):
     """The lift of each raw score. An edge is a match if its lift is above `cost`."""
 
-    def __init__(self, affinity: Callable[[int], float], no_edge_cost: float) -> None:
+    def __init__(self, affinity: Callable[[int], float], no_edge_cost: float, limit: int) -> None:
         self._affinity = affinity
         self.cost = round(no_edge_cost * UNIT)
+        self._limit = limit
+
+    def barrier(self, a: int, b: int) -> int:
+        """The lift that it takes to join two sets of these weights."""
+        if a + b <= self._limit:
+            return self.cost * a * b
+        whole, first, second = (comb(max(weight - self._limit, 0), 2) for weight in (a + b, a, b))
+        return self.cost * (a * b - whole + first + second)
 
     def __missing__(self, score: int) -> int:
         affinity = self._affinity(score)

@@ -70,4 +70,6 @@ def _shape(space: Workspace, label: str) -> Shape:
             elif vertex < other:
                 inner_edges += pairs
                 inner_sim += sim
-    return Shape(math.comb(cluster.size, 2), inner_edges, inner_sim, outer_edges, outer_sim, len(neighbours))
+    return Shape(
+        math.comb(cluster.weight, 2), inner_edges, inner_sim, outer_edges, outer_sim, len(neighbours)
+    )

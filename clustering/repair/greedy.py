@@ -32,6 +32,7 @@ class Greedy:
         self._draft = space.draft
         self._vertices = space.vertices
         self._cost = space.lifts.cost
+        self._barrier = space.lifts.barrier
 
     def place(self, vertex: int) -> list[str]:
         """Move one vertex to where it fits best, whatever the cap. Returns the clusters that changed."""
@@ -65,9 +66,11 @@ class Greedy:
                 lifts[other] += weight * lift
         lifts.pop(label, None)
         cluster = draft.cluster(label)
-        cost = self._cost * cluster.size
+        least = self._barrier(cluster.weight, 1)
         gains = [
-            (lift - cost * draft.cluster(other).size, other) for other, lift in lifts.items() if lift > cost
+            (lift - self._barrier(cluster.weight, draft.cluster(other).weight), other)
+            for other, lift in lifts.items()
+            if lift > least
         ]
         for gain, other in sorted(gains, reverse=True):
             neighbour = draft.cluster(other)
@@ -81,21 +84,21 @@ class Greedy:
     def _split(self, label: str, links: dict[int, dict[str, int]]) -> list[str]:
         """Grow a part from the most loosely held vertex, always adding the one that matches it best."""
         vertices, lifts, cost = self._vertices, self._space.lifts, self._cost
-        holds = {vertex: self._hold(vertex, linked) for vertex, linked in links.items()}
+        whole = self._draft.cluster(label).weight
         lift_to_part, matched = dict.fromkeys(links, 0), dict.fromkeys(links, 0)
-        frontier = [(0, min(links, key=lambda vertex: (holds[vertex] / vertices[vertex].weight, vertex)))]
+        frontier = [(0, min(links, key=lambda v: (self._hold(v, links[v]) / vertices[v].weight, v)))]
         part: list[int] = []
-        size = cut = best_cut = best_length = 0
+        weight = across = best_gain = best_length = 0
         while frontier and len(lift_to_part) > 1:
             _, vertex = heapq.heappop(frontier)
             if vertex not in lift_to_part:
                 continue
             row = vertices[vertex]
-            cut += holds[vertex] - 2 * row.weight * (lift_to_part.pop(vertex) - cost * size)
-            size += row.weight
+            across += row.weight * (links[vertex].get(label, 0) - 2 * lift_to_part.pop(vertex))
+            weight += row.weight
             part.append(vertex)
-            if cut < best_cut:
-                best_cut, best_length = cut, len(part)
+            if (gain := self._barrier(weight, whole - weight) - across) > best_gain:
+                best_gain, best_length = gain, len(part)
             for other in row.edges.keys() & lift_to_part.keys():
                 lift = lifts[row.edges[other]]
                 lift_to_part[other] += lift * row.weight
@@ -121,17 +124,19 @@ class Greedy:
                     pulls[other] += lifts[row.edges[other]] * row.weight
         for outsider, lift in pulls.items():
             # An outsider that is not drawn here can only gain if its own cluster is stale, and is seen there.
-            rivals = self._space.rivals(outsider, cluster.vertices)
-            if lift > self._cost * (cluster.size - self._space.weight(rivals)):
-                self._space.visits += len(vertices[outsider].edges)
-                moves += self._moves(outsider, self._space.links(outsider), [label])
+            if lift > self._cost:
+                staying = cluster.weight - self._space.weight(self._space.rivals(outsider, cluster.vertices))
+                row = vertices[outsider]
+                if row.weight * lift > self._barrier(row.weight, staying):
+                    self._space.visits += len(row.edges)
+                    moves += self._moves(outsider, self._space.links(outsider), [label])
         return self._make(moves)
 
     def _hold(self, vertex: int, links: dict[str, int]) -> int:
         """The affinity between a vertex and the rest of its cluster."""
         row = self._vertices[vertex]
-        rest = self._draft.cluster(row.cluster).size - row.weight
-        return row.weight * (links.get(row.cluster, 0) - self._cost * rest)
+        rest = self._draft.cluster(row.cluster).weight - row.weight
+        return row.weight * links.get(row.cluster, 0) - self._barrier(row.weight, rest)
 
     def _moves(self, vertex: int, links: dict[str, int], targets: Iterable[str]) -> list[Move]:
         row, hold = self._vertices[vertex], self._hold(vertex, links)
@@ -140,8 +145,8 @@ class Greedy:
             if target != row.cluster and row.weight * (links[target] - self._cost) > hold:
                 cluster = self._draft.cluster(target)
                 rivals = self._space.rivals(vertex, cluster.vertices)
-                staying = cluster.size - self._space.weight(rivals)
-                pull = row.weight * (links[target] - self._cost * staying)
+                staying = cluster.weight - self._space.weight(rivals)
+                pull = row.weight * links[target] - self._barrier(row.weight, staying)
                 if pull > hold:
                     gain = pull - hold - self._tie(rivals, target, staying)
                     moves.append(Move(pull, gain, vertex, target, rivals))
@@ -156,7 +161,7 @@ class Greedy:
             for other, score in vertices[vertex].edges.items()
             if vertices[other].cluster == label and other not in leaving
         )
-        return lift - self._cost * self._space.weight(leaving) * staying
+        return lift - self._barrier(self._space.weight(leaving), staying)
 
     def _make(self, moves: list[Move]) -> list[str]:
         move = max((move for move in moves if move.gain > 0), default=None)

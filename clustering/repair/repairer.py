@@ -78,7 +78,9 @@ class Repairer:
         if doublings not in self._lifts:
             affinity = self._affinity
             self._lifts[doublings] = Lifts(
-                lambda score: affinity(score, doublings), self._config.no_edge_cost
+                lambda score: affinity(score, doublings),
+                self._config.no_edge_cost,
+                self._config.no_edge_limit,
             )
         return self._lifts[doublings]
 

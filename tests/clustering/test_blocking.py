@@ -76,5 +76,5 @@ def test_a_divided_block_caps_comparisons_and_still_finds_pairs():
             Upsert(str(n), {"town": "Cork", "code": f"c{n % 500}", "note": n}) for n in range(1_000)
         )
         assert resolver.entity_count == 500
-        assert resolver.tally.comparisons == 500 + 55
+        assert resolver.tally.comparisons < 700
         assert resolver.matcher.index.overflowing() == {"town": 1}

@@ -89,12 +89,12 @@ def test_a_value_that_proves_common_joins_nobody(resolve, loaded, kept):
     assert pairs(resolve(*(person | {"phone": "020 7946 0999"} for person in crowd))) <= without
     assert loaded.matcher.index.overflowing()["phone"] == 1
     resolve()
-    assert not list(loaded.matcher._shared._shared.scan())
+    assert not list(loaded.matcher._overflow._shared.scan())
 
 
-def test_a_value_that_one_large_entity_shares_still_counts(resolve):
-    variants = [only("given_name", "surname", "email") | {"address": f"{n} Mill Row"} for n in range(120)]
-    assert sizes(resolve(*variants)) == {120}
+def test_an_entity_far_larger_than_a_block_stays_one(resolve):
+    variants = [only("given_name", "surname", "email") | {"address": f"{n} Mill Row"} for n in range(600)]
+    assert sizes(resolve(*variants)) == {600}
 
 
 @pytest.mark.parametrize("missing", [None, "", "  ", "NaN", float("nan"), "N/A"])
@@ -189,9 +189,7 @@ def test_pairs_that_match(resolve, a, b):
 
 def test_a_lone_initial_attracts_nobody(resolve):
     named = [person | {"given_name": f"J{person['given_name'][1:]}"} for person in strangers(50)]
-    assert sizes(
-        resolve({"given_name": "J"}, {"given_name": "J"}, {"given_name": "J", "surname": "Smith"}, *named)[:3]
-    ) == {1}
+    assert sizes(resolve(*[{"given_name": name} for name in ("J", "J", "John", "John")], *named)[:4]) == {1}
 
 
 def test_the_explanation_names_the_pair_of_a_list_that_counted(loaded):

@@ -1,0 +1,119 @@
+"""Looks into each block as it overflows, since that can mean one of two things that dividing it would hide.
+
+Its records may be one large entity. Later ones are then also compared with its most recent members, so
+that they still join it. Or its key may be a value that should point to one entity and is shared by many,
+such as an office's phone. That value then counts as missing, and its holders are scored again.
+Either finding lasts while the block is over the limit.
+"""
+
+from collections.abc import Iterable
+
+from clustering.blocking.index import BlockIndex
+from clustering.blocking.keys import KeyMaker
+from clustering.config.schema import Config
+from clustering.matching.scorer import Scorer
+from clustering.records.kinds import ITEM_BREAK
+from clustering.steps import Edges, Profile, Tally
+from clustering.storage.store import Store
+from clustering.storage.table import Table
+
+RECENT = 64
+
+_POINTING = ("phone", "email", "address", "code")
+_SHORTEST = 6  # a shorter code is expected to be common, and is weighed accordingly
+_PROBES = 4
+
+
+class Overflow:
+    def __init__(
+        self,
+        config: Config,
+        scorer: Scorer,
+        store: Store,
+        keys: KeyMaker,
+        index: BlockIndex,
+        profiles: Table[int, Profile],
+        tally: Tally,
+    ) -> None:
+        self._pointing = {i for i, field in enumerate(config.fields.values()) if field.kind in _POINTING}
+        self._scorer = scorer
+        self._keys = keys
+        self._index = index
+        self._profiles = profiles
+        self._tally = tally
+        self._shared = store.table(b"s", str, bool)
+        self._recent = store.table(b"n", str, list[int])
+
+    def examine(self, key: str, members: list[int]) -> dict[int, Edges]:
+        """Call it for a block that has just been divided. Returns its earlier members' revised edges."""
+        members = sorted(members)
+        suspect = self._value(key) is not None
+        if suspect:
+            self._shared.put(key, True)
+        profiles = [self._profiles[vertex] for vertex in members]
+        if suspect:
+            profiles = [
+                self.without_shared(p, filter(self._index.is_divided, self._keys(p))) for p in profiles
+            ]
+        if self._are_one_entity(profiles):
+            self.forget(key)
+            self._recent.put(key, members[-RECENT:])
+        elif suspect:
+            return self._rescore(members, profiles)
+        return {}
+
+    def forget(self, key: str) -> None:
+        """Call it for a block that is whole again."""
+        for table in (self._shared, self._recent):
+            if table.find(key) is not None:
+                table.remove(key)
+
+    def without_shared(self, profile: Profile, divided: Iterable[str]) -> Profile:
+        shared = {value for key in divided if (value := self._value(key)) and self._shared.find(key)}
+        if not shared:
+            return profile
+        values = tuple(
+            ITEM_BREAK.join(item for item in value.split(ITEM_BREAK) if (index, item) not in shared)
+            for index, value in enumerate(profile.values)
+        )
+        return Profile(values, profile.clean_source, self._scorer.vectors([values])[0])
+
+    def recent(self, divided: list[str]) -> set[int]:
+        """Vertices to compare with. Some may have gone or changed, which costs only a comparison."""
+        vertices = {vertex for key in divided for vertex in self._recent.find(key) or ()}
+        return {vertex for vertex in vertices if self._profiles.find(vertex)}
+
+    def follow(self, vertex: int, divided: list[str], edges: Edges) -> None:
+        """A vertex that matches a large entity's recent members becomes one of them."""
+        for key in divided:
+            if (recent := self._recent.find(key)) and vertex not in recent:
+                live = [other for other in recent if self._profiles.find(other)]
+                if 2 * sum(self._is_match(edges.get(other)) for other in live) >= len(live):
+                    self._recent.put(key, [*live[1 - RECENT :], vertex])
+
+    def _value(self, key: str) -> tuple[int, str] | None:
+        value = self._keys.value_of(key)
+        return value if value and value[0] in self._pointing and len(value[1]) >= _SHORTEST else None
+
+    def _is_match(self, score: int | None) -> bool:
+        return score is not None and self._scorer.affinity(score, 0) > 0
+
+    def _are_one_entity(self, profiles: list[Profile]) -> bool:
+        probes = profiles[:: max(1, len(profiles) // _PROBES)]
+        self._tally.comparisons += len(probes) * len(profiles)
+        matches = sum(
+            self._is_match(score)
+            for probe in probes
+            for index, score in self._scorer.edges(probe, profiles)
+            if profiles[index] is not probe
+        )
+        return matches > len(probes) * (len(profiles) - 1) / 4
+
+    def _rescore(self, members: list[int], profiles: list[Profile]) -> dict[int, Edges]:
+        group: dict[int, Edges] = {vertex: {} for vertex in members}
+        for at, profile in enumerate(profiles[1:], start=1):
+            self._tally.comparisons += at
+            for index, score in self._scorer.edges(profile, profiles[:at]):
+                if profile.clean_source is None or profile.clean_source != profiles[index].clean_source:
+                    group[members[at]][members[index]] = group[members[index]][members[at]] = score
+        return group
