@@ -5,6 +5,7 @@ python -m benchmarks.accuracy [SET...]
 
 import random
 import sys
+from itertools import pairwise
 from multiprocessing import Pool
 
 from benchmarks.labelled import CLEAN, TARGETS, load, print_table
@@ -34,7 +35,7 @@ def best_column(upserts, truth):
     for upsert in upserts:
         by_entity.setdefault(truth[name_of(upsert)], []).append(upsert)
     duplicates = [group[:2] for group in by_entity.values() if len(group) > 1]
-    strangers = [(a, b) for (a, _), (_, b) in zip(duplicates, duplicates[1:], strict=False)]
+    strangers = [(a, b) for (a, _), (_, b) in pairwise(duplicates)]
 
     def overlap(column, pairs):
         sets = ([set(upsert.fields[column].lower().split()) for upsert in pair] for pair in pairs)

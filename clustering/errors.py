@@ -23,6 +23,10 @@ class StoreError(OnefoldError):
     """A store that cannot be used as it is."""
 
 
+class StoreDamagedError(StoreError):
+    """A store whose files cannot be trusted."""
+
+
 class StoreBusyError(StoreError):
     """Another process holds the store."""
 

@@ -3,18 +3,47 @@
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self, TypeAlias
 
 from clustering.config.schema import Config
 from clustering.entities.succession import succeed
 from clustering.records.changes import Change, Delete, Upsert, split_name
 from clustering.resolver import Resolver
+from clustering.steps import Outcome
+from clustering.storage.store import Store
+
+Track: TypeAlias = Callable[[Iterable[Change]], Iterable[Change]]
 
 
 class Rebuilt(NamedTuple):
     records: int
     entities: int
     moved: int  # records whose entity id changed
+
+    @classmethod
+    def of(cls, old: Resolver, new: Resolver) -> Self:
+        return cls(new.record_count, new.entity_count, sum(1 for _ in _moves(old, new)))
+
+
+def _moves(old: Resolver, new: Resolver) -> Iterator[tuple[str, str, str]]:
+    pairs = zip(old.memberships(), new.memberships(), strict=True)
+    return ((record, before, after) for (record, before), (_, after) in pairs if before != after)
+
+
+def differences(old: Resolver, new: Resolver) -> Iterator[Outcome]:
+    """What a reader who knows the old entities must be told, in bounded memory."""
+    with Store() as scratch:
+        touched = scratch.table(b"t", str, bool)
+        for count, (record, before, after) in enumerate(_moves(old, new)):
+            yield Outcome(memberships=[(record, after)])
+            touched.put(before, True)
+            touched.put(after, True)
+            if count % 5_000 == 0:
+                scratch.commit()
+        for id, _ in touched.scan():
+            survivor = new.repairer.directory.follow(id)
+            yield Outcome(changed=[id]) if survivor == id else Outcome(merged=[(id, survivor)])
+            new.store.trim()
 
 
 def stored_changes(resolver: Resolver) -> Iterator[Change]:
@@ -41,9 +70,7 @@ def rebuild_into(old: Resolver, new: Resolver, changes: Iterable[Change]) -> Non
     succeed(old.repairer.directory, new.repairer.directory, graph, entity_of)
 
 
-def rebuild(
-    state: str | Path, config: Config, track: Callable[[Iterable[Change]], Iterable[Change]] = iter
-) -> Rebuilt:
+def rebuild(state: str | Path, config: Config, track: Track = iter) -> Rebuilt:
     """The new store is built beside the old one, which is untouched until it is whole."""
     state = Path(state).resolve()
     building, replaced = (state.with_name(f"{state.name}.{suffix}") for suffix in ("rebuilding", "replaced"))
@@ -52,8 +79,7 @@ def rebuild(
             shutil.rmtree(leftover, ignore_errors=True)
         with Resolver(config, building) as new:
             rebuild_into(old, new, track(stored_changes(old)))
-            moved = sum(a != b for a, b in zip(old.memberships(), new.memberships(), strict=True))
-            result = Rebuilt(new.record_count, new.entity_count, moved)
+            result = Rebuilt.of(old, new)
     state.rename(replaced)
     building.rename(state)
     shutil.rmtree(replaced)

@@ -46,7 +46,7 @@ class Resolver:
             )
         self.store = state if isinstance(state, Store) else Store(None if state is None else Path(state))
         try:
-            self.config = _adopt(self.store, config)
+            self.config = adopt(self.store, config)
         except BaseException:
             if self.store is not state:
                 self.store.close()
@@ -181,7 +181,7 @@ class Resolver:
         self.close()
 
 
-def _adopt(store: Store, config: Config | None) -> Config:
+def adopt(store: Store, config: Config | None) -> Config:
     """Check that the store was built with this way of matching, and note the configuration in it."""
     store.check_format()
     noted = store.notes.find("config")
@@ -196,6 +196,6 @@ def _adopt(store: Store, config: Config | None) -> Config:
             f"the store in {store.path} was built with other matching settings; "
             "use those, or move it to the new ones with `onefold rebuild`"
         )
-    if stored != config:
+    if stored is None or stored.repair != config.repair:
         store.notes.put("config", msgspec.json.encode(config).decode())
     return config

@@ -7,7 +7,7 @@ A block is divided exactly while it is over the limit: the index is a pure funct
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -41,6 +41,11 @@ class BlockIndex:
         """How many of each rule's blocks are divided."""
         return {rule: self._overflowing.find(rule) or 0 for rule in self._keys.rules}
 
+    def blocks(self) -> Iterator[tuple[str, list[int] | int]]:
+        return (
+            (key, block if isinstance(block, int) else sorted(block)) for key, block in self._blocks.scan()
+        )
+
     def prefetch(self, keys: Iterable[str]) -> None:
         self._blocks.prefetch(keys)
 
@@ -54,7 +59,7 @@ class BlockIndex:
             key, depth = root, 0
             while isinstance(block := blocks.find(key), int):
                 blocks.put(key, block + 1)
-                key += self._part(key, vertex, depth)
+                key += self._part(key, vertex, self._profile_of(vertex), depth)
                 depth += 1
             if depth:
                 arrival.divided.append(root)
@@ -71,6 +76,19 @@ class BlockIndex:
                     arrival.overflowed[root] = block[:-1]
         return arrival
 
+    def probe(self, vertex: int, profile: Profile, keys: list[str]) -> Arrival:
+        """What `add` would find, for a vertex that another index holds."""
+        arrival = Arrival(set(), [], {})
+        for root in keys:
+            key, depth = root, 0
+            while isinstance(block := self._blocks.find(key), int):
+                key += self._part(key, vertex, profile, depth)
+                depth += 1
+            if depth:
+                arrival.divided.append(root)
+            arrival.met.update(block or ())
+        return arrival
+
     def remove(self, vertex: int, keys: list[str]) -> list[str]:
         """Returns the keys whose blocks are whole again."""
         blocks, mended = self._blocks, []
@@ -78,7 +96,7 @@ class BlockIndex:
             depth = 0
             while isinstance(block := blocks[key], int) and block > self._limit + 1:
                 blocks.put(key, block - 1)
-                key += self._part(key, vertex, depth)
+                key += self._part(key, vertex, self._profile_of(vertex), depth)
                 depth += 1
             if isinstance(block, int):
                 block = self._gather(key, depth)
@@ -90,8 +108,8 @@ class BlockIndex:
                 blocks.remove(key)
         return mended
 
-    def _part(self, key: str, vertex: int, depth: int) -> str:
-        profile, dividers = self._profile_of(vertex), self._keys.dividers
+    def _part(self, key: str, vertex: int, profile: Profile, depth: int) -> str:
+        dividers = self._keys.dividers
         if depth < len(dividers):
             return _DOWN + next(iter(dividers[depth](profile)), "")
         if (bit := depth - len(dividers)) < _HALVINGS:
@@ -106,7 +124,7 @@ class BlockIndex:
         self._count(key, depth, 1)
         parts = defaultdict(list)
         for vertex in members:
-            parts[key + self._part(key, vertex, depth)].append(vertex)
+            parts[key + self._part(key, vertex, self._profile_of(vertex), depth)].append(vertex)
         for part, vertices in parts.items():
             if len(vertices) > self._limit:
                 self._divide(part, vertices, depth + 1)

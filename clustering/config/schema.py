@@ -95,11 +95,14 @@ class Repair(Section, frozen=True):
 
 
 class Service(Section, frozen=True):
+    shards: Annotated[int, Meta(ge=1, le=256)] = 1
+    repair_shards: Annotated[int, Meta(ge=1, le=256)] = 1
     partitions: Positive = 1
     replication: Positive | None = None
     query_wait_seconds: Annotated[float, Meta(gt=0)] = 60.0
     idle_settle_seconds: Annotated[float, Meta(ge=0)] = 10.0
     session_seconds: Annotated[float, Meta(ge=1, le=60)] = 10.0
+    keep_store_seconds: Annotated[float, Meta(ge=0)] = 3600.0
 
 
 class Config(Section, frozen=True):

@@ -44,12 +44,17 @@ class Directory:
     def deferred_count(self) -> int:
         return self.store.count("deferred")
 
+    def follow(self, id: str) -> str:
+        """The last id that this one is known here to lead to."""
+        while (survivor := self.redirects.find(id)) is not None:
+            id = survivor
+        return id
+
     def entity(self, id: str, cursor: str | None = None) -> Entity | None:
         """The entity that an id leads to, through any merges since it was given."""
-        while (cluster := self.clusters.find(id)) is None:
-            if (survivor := self.redirects.find(id)) is None:
-                return None
-            id = survivor
+        id = self.follow(id)
+        if (cluster := self.clusters.find(id)) is None:
+            return None
         self._graph.vertices.prefetch(cluster.vertices)
         members = list(islice(self._graph.records(cluster.vertices, cursor or ""), PAGE + 1))
         return Entity(id, cluster.size, members[:PAGE], members[PAGE - 1] if len(members) > PAGE else None)

@@ -25,7 +25,7 @@ class Vertex(Struct, array_like=True, gc=False):
 class Graph:
     def __init__(self, store: Store) -> None:
         self.vertices = store.table(b"v", int, Vertex)
-        self._copies = store.table(b"m", str, bool)
+        self.copies = store.table(b"m", str, bool)
 
     def edges(self, vertex: int) -> Edges:
         row = self.vertices[vertex]
@@ -55,7 +55,7 @@ class Graph:
         if len(row.records) < _INLINE_RECORDS:
             row.records.append(record)
         else:
-            self._copies.put(f"{vertex} {record}", True)
+            self.copies.put(f"{vertex} {record}", True)
         self.vertices.touch(vertex)
 
     def remove_record(self, vertex: int, record: str) -> None:
@@ -65,7 +65,7 @@ class Graph:
         if record in row.records:
             row.records.remove(record)
         else:
-            self._copies.remove(f"{vertex} {record}")
+            self.copies.remove(f"{vertex} {record}")
         self.vertices.touch(vertex)
 
     def records(self, vertices: Iterable[int], after: str = "") -> Iterator[str]:
@@ -77,4 +77,4 @@ class Graph:
 
     def _spilled(self, vertex: int, after: str) -> Iterator[str]:
         prefix = f"{vertex} "
-        return (key[len(prefix) :] for key, _ in self._copies.scan(prefix, start=f"{prefix}{after}\0"))
+        return (key[len(prefix) :] for key, _ in self.copies.scan(prefix, start=f"{prefix}{after}\0"))

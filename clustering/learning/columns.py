@@ -102,7 +102,8 @@ def _drop_repeats(
         within = sum(1 for row, found in small.items() if row in large and found <= large[row])
         if len(small) >= max(5, len(large) / 2) and within >= _NEARLY_ALWAYS * len(small):
             parts[whole].append(part)
-    for whole in sorted(reversed(parts), key=lambda name: sum(map(len, tokens[name].values()))):
+    sizes = {name: (sum(map(len, found.values())), -at) for at, (name, found) in enumerate(tokens.items())}
+    for whole in sorted(parts, key=sizes.__getitem__):  # of two equal columns, the later goes
         # Of the columns that it holds, those that hold none of the others.
         inside = [part for part in parts[whole] if part in fields]
         held = [a for a in inside if not any(b in parts[a] and a not in parts[b] for b in inside)]

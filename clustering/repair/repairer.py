@@ -39,7 +39,7 @@ class Repairer:
     def repair(self, increment: Sequence[tuple[Step, Found]]) -> Outcome:
         number = increment[-1][0].number
         if doublings := max(step.doublings for step, _ in increment):
-            self._lower_prior(doublings)
+            self.lower_prior(doublings)
         space = self.workspace(number, self._config.max_work * len(increment))
         disturbance = Disturbance(space)
         changed: set[int] = set()
@@ -84,7 +84,7 @@ class Repairer:
             )
         return self._lifts[doublings]
 
-    def _lower_prior(self, doublings: int) -> None:
+    def lower_prior(self, doublings: int) -> None:
         """Every edge is now worth less, so defer each cluster that has one that is not beyond doubt."""
         self._store.counts.put("prior", doublings)
         lifts, vertices, directory = self._current_lifts(), self.graph.vertices, self.directory

@@ -1,6 +1,7 @@
 """One RocksDB database. Its tables change in memory, and a commit writes them all or not at all."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import UnionType
@@ -9,7 +10,7 @@ from typing import Any, Self, TypeAlias
 from rocksdict import BlockBasedOptions, Cache, DBCompressionType, Options, Rdict, WriteBatch, WriteOptions
 
 from clustering.errors import StoreBusyError, StoreError
-from clustering.storage.table import K, Table, V
+from clustering.storage.table import K, Table, V, failure, stored_rows
 
 FORMAT = 1
 
@@ -46,9 +47,11 @@ class Store:
         try:
             self._db = Rdict(str(path), _options())
         except Exception as error:  # rocksdict raises nothing narrower
-            if "lock" in str(error).lower().replace("block", ""):
+            if "/LOCK: " in str(error) and any(
+                s in str(error) for s in ("temporarily unavailable", "No locks")
+            ):
                 raise StoreBusyError(f"the store in {path} is in use by another process") from None
-            raise StoreError(f"the store in {path} cannot be opened: {error}") from None
+            raise failure(error, f"the store in {path} cannot be opened") from None
         self._write_options = WriteOptions()
         self._write_options.disable_wal = self._scratch is not None  # type: ignore[assignment, method-assign]
         self._tables: dict[bytes, Table[Any, Any]] = {}
@@ -86,6 +89,10 @@ class Store:
                 "use the version that wrote it, or a later one"
             )
 
+    def rows(self, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
+        """A table's committed rows, as they are stored."""
+        return stored_rows(self._db, prefix, prefix)
+
     def pending(self, *, derived: bool) -> list[Write]:
         return [write for t in self._tables.values() if t.derived == derived for write in t.pending()]
 
@@ -101,7 +108,7 @@ class Store:
         try:
             self._db.write(batch, self._write_options)
         except Exception as error:
-            raise StoreError(f"the store in {self.path} cannot be written: {error}") from None
+            raise failure(error, f"the store in {self.path} cannot be written") from None
         for table in self._tables.values():
             table.mark_written()
 
@@ -117,7 +124,8 @@ class Store:
     def close(self) -> None:
         """Close, dropping what is uncommitted."""
         self.forget()
-        self._db.close()
+        with suppress(Exception):  # it repeats an error that a write has already reported
+            self._db.close()
         if self._scratch:
             self._scratch.cleanup()
 

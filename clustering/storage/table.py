@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from msgspec import msgpack
 from rocksdict import Rdict
 
-from clustering.errors import StoreError
+from clustering.errors import StoreDamagedError, StoreError
 
 K = TypeVar("K", str, int, bytes)
 V = TypeVar("V")
@@ -22,6 +22,27 @@ _KEY_CODECS: dict[type, tuple[Callable[[Any], bytes], Callable[[bytes], Any]]] =
     bytes: (bytes, bytes),
 }
 _encode = msgpack.Encoder().encode
+
+
+def failure(error: Exception, what: str) -> StoreError:
+    """One of ours for an error of RocksDB's, which rocksdict raises as a plain Exception."""
+    damaged = any(sign in str(error) for sign in ("Corruption", "No such file"))
+    return (StoreDamagedError if damaged else StoreError)(f"{what}: {error}")
+
+
+def stored_rows(db: Rdict, within: bytes, first: bytes) -> Iterator[tuple[bytes, bytes]]:
+    # Rdict.items() ends silently on a corrupt file; an iterator's status() raises.
+    cursor = db.iter()
+    try:
+        cursor.seek(first)
+        while cursor.valid() and (raw := cursor.key()).startswith(within):
+            yield raw, cursor.value()
+            cursor.next()
+        cursor.status()
+    except Exception as error:
+        raise failure(error, "the store cannot be read") from None
+    finally:
+        del cursor  # a live iterator would keep the database locked
 
 
 class Table(dict[K, V]):
@@ -43,13 +64,15 @@ class Table(dict[K, V]):
     def __missing__(self, key: K) -> V:
         row = self.find(key)
         if row is None:
-            raise StoreError(f"the store is damaged: table {self.prefix.decode()} lacks a row that it needs")
+            raise StoreDamagedError(
+                f"the store is damaged: table {self.prefix.decode()} lacks a row that it needs"
+            )
         return row
 
     def find(self, key: K) -> V | None:
         row = self.get(key)
         if row is None and key not in self._absent:
-            raw = self._db.get(self.prefix + self._key_bytes(key))
+            raw = self._read(self.prefix + self._key_bytes(key))
             if raw is not None:
                 row = self[key] = self._decode(raw)
         return row
@@ -59,12 +82,18 @@ class Table(dict[K, V]):
         absent = self._absent
         wanted = list({key for key in keys if key not in self and key not in absent})
         if wanted:
-            found: Any = self._db.get([self.prefix + self._key_bytes(key) for key in wanted])
+            found = self._read([self.prefix + self._key_bytes(key) for key in wanted])
             for key, raw in zip(wanted, found, strict=True):
                 if raw is None:
                     absent.add(key)
                 else:
                     self[key] = self._decode(raw)
+
+    def _read(self, keys: Any) -> Any:
+        try:
+            return self._db.get(keys)
+        except Exception as error:
+            raise failure(error, "the store cannot be read") from None
 
     def put(self, key: K, row: V) -> None:
         self[key] = row
@@ -85,17 +114,8 @@ class Table(dict[K, V]):
             if (raw := self.prefix + self._key_bytes(key)).startswith(within) and raw >= first
         }
         overlay = [(key, row) for _, (key, row) in sorted(dirty.items()) if row is not None]
-        stored = (self.decode(raw, value) for raw, value in self._stored(within, first) if raw not in dirty)
+        stored = (self.decode(*row) for row in stored_rows(self._db, within, first) if row[0] not in dirty)
         return heapq.merge(overlay, stored, key=lambda item: item[0])
-
-    def _stored(self, within: bytes, first: bytes) -> Iterator[tuple[bytes, bytes]]:
-        # Rdict.items() ends silently on a corrupt file; an iterator's status() raises.
-        cursor = self._db.iter()
-        cursor.seek(first)
-        while cursor.valid() and (raw := cursor.key()).startswith(within):
-            yield raw, cursor.value()
-            cursor.next()
-        cursor.status()
 
     def decode(self, key: bytes, value: bytes) -> tuple[K, V]:
         return self.key_of(key), self._decode(value)

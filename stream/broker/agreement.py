@@ -1,6 +1,7 @@
-"""The configuration that all of a dataset's workers share. The first one written to its topic holds."""
+"""The configuration that a dataset's workers share: the first of the highest generation in its topic."""
 
 import hashlib
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -15,18 +16,16 @@ from stream.broker.topics import MAX_INTERNAL_BYTES
 
 class Agreement(msgspec.Struct):
     format: int
+    generation: int
     config: dict[str, Any]
 
 
-def agree(dataset: Dataset, config: Config | None) -> Config:
-    """The configuration to run with: the worker's own if the dataset's is the same, or else the dataset's."""
-    shared = (
-        None if config is None else msgspec.to_builtins(msgspec.structs.replace(config, service=Service()))
-    )
-    agreed = _first(dataset)
-    if agreed is None and shared is not None:
-        _propose(dataset, Agreement(FORMAT, shared))
-        agreed = _first(dataset)
+def agree(dataset: Dataset, config: Config | None) -> tuple[Dataset, Config]:
+    """The current generation, and the configuration to run with: this one, or with None the dataset's."""
+    agreed = current(dataset)
+    if agreed is None and config is not None:
+        _propose(dataset, config)
+        agreed = current(dataset)
     if agreed is None:
         raise ServiceError(f"the dataset {dataset.name} is new, so its first worker needs --config")
     if agreed.format != FORMAT:
@@ -34,31 +33,42 @@ def agree(dataset: Dataset, config: Config | None) -> Config:
             f"the dataset {dataset.name} has format {agreed.format} and this Onefold reads format {FORMAT}"
         )
     stored = msgspec.convert(agreed.config, Config)
-    if config is None or shared is None:
-        return stored
-    if stored.fingerprint() != config.fingerprint() or stored.repair != config.repair:
-        differing = [key for key in {**shared, **agreed.config} if shared.get(key) != agreed.config.get(key)]
+    if config and (stored.fingerprint() != config.fingerprint() or _shared(stored) != _shared(config)):
+        ours, theirs = _shared(config), _shared(stored)
+        differing = [key for key in ours | theirs if ours.get(key) != theirs.get(key)] or ["fields"]
         raise ServiceError(
             f"this worker's configuration differs from that of the dataset {dataset.name} in "
-            f"[{'], ['.join(differing or ['fields'])}]; leave out --config to use the dataset's, "
-            "or choose another --name"
+            f"[{'], ['.join(differing)}]; leave out --config to use the dataset's, "
+            "or change the dataset's with `onefold rebuild`"
         )
-    return config
+    return replace(dataset, generation=agreed.generation), config or stored
 
 
-def _first(dataset: Dataset) -> Agreement | None:
+def current(dataset: Dataset) -> Agreement | None:
     with Reader(dataset, dataset.topic("config"), 0, None) as reader:
-        for messages in reader.until_end():
-            return msgspec.json.decode(messages[0].value or b"", type=Agreement)
-    return None
+        values = (message.value for messages in reader.until_end() for message in messages if message.value)
+        agreements = (msgspec.json.decode(value, type=Agreement) for value in values)
+        return max(agreements, key=lambda agreement: agreement.generation, default=None)
 
 
-def _propose(dataset: Dataset, agreement: Agreement) -> None:
-    value = msgspec.json.encode(agreement)
+def announcement(dataset: Dataset, config: Config) -> tuple[bytes, bytes]:
+    """Keyed by content, so that compaction never lets a rival that came second replace the first."""
+    value = msgspec.json.encode(Agreement(FORMAT, dataset.generation, msgspec.to_builtins(config)))
+    return hashlib.sha256(value).hexdigest().encode(), value
+
+
+def _shared(config: Config) -> dict[str, Any]:
+    """Of the service's settings, only the shard counts must be the same in every worker."""
+    service = Service(shards=config.service.shards, repair_shards=config.service.repair_shards)
+    shared: dict[str, Any] = msgspec.to_builtins(msgspec.structs.replace(config, service=service))
+    return {key: value for key, value in shared.items() if value}
+
+
+def _propose(dataset: Dataset, config: Config) -> None:
+    key, value = announcement(dataset, config)
     with dataset.explaining():
         producer = KafkaProducer(**dataset.python_settings, max_request_size=MAX_INTERNAL_BYTES)
         try:
-            # Keyed by content, so that compaction never lets a rival that came second replace the first.
-            producer.send(dataset.topic("config"), value, hashlib.sha256(value).hexdigest().encode()).get(30)
+            producer.send(dataset.topic("config"), value, key).get(30)
         finally:
             producer.close()

@@ -12,6 +12,7 @@ from clustering.errors import InputError, OnefoldError
 
 DEFAULT_BROKERS = "127.0.0.1:9092"
 DEFAULT_NAME = "onefold"
+INTERNAL = ("log", "match", "route", "repair")  # the inboxes of the stages that hold state
 
 
 class ServiceError(OnefoldError):
@@ -22,6 +23,7 @@ class ServiceError(OnefoldError):
 class Dataset:
     brokers: str = DEFAULT_BROKERS
     name: str = DEFAULT_NAME
+    generation: int = 0  # how many rebuilds it has had, at least; each has internal topics of its own
 
     def __post_init__(self) -> None:
         # A query may be answered on any topic that begins with NAME.answers, which no other dataset may own.
@@ -31,7 +33,8 @@ class Dataset:
             )
 
     def topic(self, role: str) -> str:
-        return f"{self.name}.{role}"
+        generational = self.generation and role.removesuffix("-changelog") in INTERNAL
+        return f"{self.name}.{role}-{self.generation}" if generational else f"{self.name}.{role}"
 
     @property
     def python_settings(self) -> dict[str, Any]:

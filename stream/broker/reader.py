@@ -23,8 +23,8 @@ class Reader:
 
     def __init__(self, dataset: Dataset, topic: str, partition: int, offset: int | None) -> None:
         self._where = TopicPartition(topic, partition)
-        self._next = offset
         self.at_end = False
+        self.position = offset or 0  # past all that was read, markers and aborted messages included
         self._consumer = Consumer(
             {
                 **dataset.native_settings,
@@ -57,17 +57,17 @@ class Reader:
                 self.at_end = False
                 messages.append(Message(raw.offset() or 0, raw.key(), raw.value(), raw.timestamp()[1] / 1000))
             elif error.code() == KafkaError._PARTITION_EOF:
-                self.at_end = True
+                self.at_end, self.position = True, raw.offset() or 0
             elif error.code() == KafkaError._AUTO_OFFSET_RESET:
                 raise ServiceError(
-                    f"offset {messages[-1].offset + 1 if messages else self._next} of {self._where.topic} "
+                    f"offset {messages[-1].offset + 1 if messages else self.position} of {self._where.topic} "
                     f"partition {self._where.partition} no longer exists: messages were deleted before they "
                     "were read, by retention or by hand"
                 )
             else:
                 raise KafkaException(error)
         if messages:
-            self._next = messages[-1].offset + 1
+            self.position = max(self.position, messages[-1].offset + 1)
         return messages
 
     def until_end(self, check: Callable[[], None] = lambda: None) -> Iterator[list[Message]]:

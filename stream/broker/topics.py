@@ -1,5 +1,7 @@
 """The dataset's topics: created with the right settings, and refused with settings that would lose data."""
 
+import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple, Self
 
@@ -8,7 +10,7 @@ from kafka.admin import ConfigResource, ConfigResourceType
 from kafka.errors import InvalidPartitionsError, TopicAlreadyExistsError
 
 from clustering.config.schema import Service
-from stream.broker.dataset import Dataset, ServiceError
+from stream.broker.dataset import INTERNAL, Dataset, ServiceError
 
 DAY_MS = 86_400_000
 TOMBSTONE_MS = DAY_MS
@@ -18,7 +20,6 @@ MAX_INTERNAL_BYTES = 32 << 20
 class Spec(NamedTuple):
     required: dict[str, object]  # an existing topic that differs is refused
     initial: dict[str, object]  # only for a new one
-    single_partition: bool = False
 
 
 _COMPACTED: dict[str, object] = {"cleanup.policy": "compact"}
@@ -35,14 +36,26 @@ SPECS = {
     "queries": Spec({}, _UNCOMPACTED | {"retention.ms": DAY_MS, "segment.ms": DAY_MS}),
     "answers": Spec({}, _UNCOMPACTED | {"retention.ms": DAY_MS, "segment.ms": DAY_MS}),
     "rejected": Spec(_UNCOMPACTED, {"retention.ms": 7 * DAY_MS, "segment.ms": DAY_MS}),
-    # The resolve stage trims the log behind itself, so retention must never do so ahead of it.
-    "log": Spec(_UNCOMPACTED | _LARGE | {"retention.ms": -1, "retention.bytes": -1}, {}, True),
-    "config": Spec(_COMPACTED | _LARGE, {}, True),
+    "config": Spec(_COMPACTED | _LARGE, {}),
     "tasks": Spec({}, _UNCOMPACTED),
-    "changes-changelog": _CHANGELOG,
-    "queries-changelog": _CHANGELOG,
-    "log-changelog": _CHANGELOG,
+    # A stage trims its inbox behind itself, so retention must never do so ahead of it.
+    **dict.fromkeys(INTERNAL, Spec(_UNCOMPACTED | _LARGE | {"retention.ms": -1, "retention.bytes": -1}, {})),
+    **{f"{role}-changelog": _CHANGELOG for role in ("changes", "queries", *INTERNAL)},
 }
+
+
+def inboxes(service: Service) -> dict[str, int]:
+    """The internal inboxes, with the partitions that each must have."""
+    if service.shards == service.repair_shards == 1:
+        return {"log": 1}
+    return {"log": 1, "match": service.shards, "route": 1, "repair": service.repair_shards}
+
+
+def all_roles(service: Service) -> list[str]:
+    used = inboxes(service)
+    return [
+        role for role in SPECS if (inbox := role.removesuffix("-changelog")) in used or inbox not in INTERNAL
+    ]
 
 
 class Topics:
@@ -51,31 +64,33 @@ class Topics:
         with dataset.explaining():
             self._admin = KafkaAdminClient(**dataset.python_settings, request_timeout_ms=15_000)
 
-    def ensure(self, service: Service, roles: tuple[str, ...] = tuple(SPECS)) -> None:
+    def ensure(self, service: Service, roles: Sequence[str]) -> None:
         """Create those that are missing, and check the rest."""
+        exact = inboxes(service) | {"config": 1}
+        initial = exact | {"changes": service.partitions}
         with self._dataset.explaining():
             existing = set(self._admin.list_topics())
             replication = service.replication or min(3, len(self._admin.describe_cluster()["brokers"]))
             missing = {
                 self._dataset.topic(role): {
-                    "num_partitions": service.partitions if role == "changes" else 1,
+                    "num_partitions": initial.get(role.removesuffix("-changelog"), 1),
                     "replication_factor": replication,
                     "configs": {key: str(value) for key, value in _settings(role, replication).items()},
                 }
                 for role in roles
                 if self._dataset.topic(role) not in existing
             }
-            if missing:
+            for topic, settings in missing.items():
                 with suppress(TopicAlreadyExistsError):  # another worker is starting too
-                    self._admin.create_topics(missing)
-                self._admin.wait_for_topics(list(missing), timeout_ms=30_000)
+                    self._admin.create_topics({topic: settings})
+            self._admin.wait_for_topics(list(missing), timeout_ms=30_000)
             for role in roles:
                 if self._dataset.topic(role) in existing:
-                    self._check(self._dataset.topic(role), SPECS[role])
+                    self._check(self._dataset.topic(role), SPECS[role], exact.get(role))
 
-    def _check(self, topic: str, spec: Spec) -> None:
-        if spec.single_partition and self.partitions(topic) != 1:
-            raise ServiceError(f"the topic {topic} must have one partition, since its order is the result's")
+    def _check(self, topic: str, spec: Spec, partitions: int | None) -> None:
+        if partitions and (count := self.partitions(topic)) != partitions:
+            raise ServiceError(f"the topic {topic} has {count} partitions, and must have {partitions}")
         for key, wanted in spec.required.items():
             found = self.setting(topic, key)
             if found != str(wanted) and not (key == "max.message.bytes" and int(found) > MAX_INTERNAL_BYTES):
@@ -101,6 +116,25 @@ class Topics:
         if self.partitions(topic) < partitions:
             with suppress(InvalidPartitionsError):  # another worker has just done so
                 self._admin.create_partitions({topic: partitions})
+
+    def generations(self) -> dict[str, int]:
+        """Each internal topic that exists, with its generation."""
+        pattern = re.compile(
+            rf"{re.escape(self._dataset.name)}\.(?:{'|'.join(INTERNAL)})(?:-changelog)?(?:-(\d+))?"
+        )
+        return {
+            topic: int(found[1] or 0)
+            for topic in self._admin.list_topics()
+            if (found := pattern.fullmatch(topic))
+        }
+
+    def delete(self, topics: list[str]) -> None:
+        if topics:
+            self._admin.delete_topics(topics)
+
+    def workers(self) -> int:
+        group = self._dataset.topic("workers")
+        return len(self._admin.describe_groups([group])[group]["members"])
 
     def trim(self, topic: str, partition: int, before: int) -> None:
         self._admin.delete_records({TopicPartition(topic, partition): before}, timeout_ms=5_000)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from clustering.errors import OnefoldError
-from stream.cli import evaluate, generate, init, rebuild, remote, run, serve
+from stream.cli import check, evaluate, generate, init, rebuild, remote, run, serve
 
 # Plain tracebacks: the decorated ones can print local variables, and so records' values.
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -20,6 +20,7 @@ for command in (
     remote.query,
     remote.export,
     evaluate.evaluate,
+    check.check,
     rebuild.rebuild,
     generate.generate,
 ):

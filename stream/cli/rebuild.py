@@ -1,35 +1,61 @@
 """`onefold rebuild`."""
 
+from collections.abc import Iterable
+
 import typer
 from msgspec.structs import replace
 
 from clustering import rebuild as engine
 from clustering.config.load import load_config, read_config
-from clustering.config.schema import Blocking
+from clustering.config.schema import Blocking, Config
 from clustering.errors import InputError
+from clustering.records.changes import Change
 from clustering.resolver import Resolver
+from stream.broker.dataset import DEFAULT_NAME, Dataset
 from stream.cli.init import Labels, learned_from, verdict
-from stream.cli.options import ConfigFile, Overrides, State, progress, stderr
+from stream.cli.options import Brokers, ConfigFile, Name, Overrides, State, progress, stderr
 
 
 def rebuild(
-    state: State = None, config: ConfigFile = None, overrides: Overrides = None, labels: Labels = None
+    state: State = None,
+    brokers: Brokers = None,
+    name: Name = DEFAULT_NAME,
+    config: ConfigFile = None,
+    overrides: Overrides = None,
+    labels: Labels = None,
 ) -> None:
-    """Resolve the stored records under a new configuration, and keep their entity ids.
+    """Resolve a store or a dataset again under a new configuration, and keep its entity ids.
 
     With neither --config nor --set, or with --labels, the model is learned again from the stored records.
     """
-    if state is None:
-        raise InputError("give the store's folder with --state")
-    with Resolver(state=state) as stored:
+    total = 0
+
+    def choose(stored: Resolver) -> Config:
+        nonlocal total
         total = stored.record_count
         settings = read_config(config or stored.config, overrides or ())
         if labels or not (config or overrides):
+            if not (config or settings.model):
+                raise InputError(
+                    "its matching was configured, not learned; give the new one with --config or --set"
+                )
             base = settings if config else replace(settings, blocking=Blocking(limit=settings.blocking.limit))
             learned = learned_from(engine.stored_changes(stored), base, labels)
             stderr.print(verdict(learned))
             settings = learned.config
-    result = engine.rebuild(
-        state, load_config(settings), lambda changes: progress(changes, "Rebuilding", total)
-    )
+        return load_config(settings)
+
+    def track(changes: Iterable[Change]) -> Iterable[Change]:
+        return progress(changes, "Rebuilding", total)
+
+    if brokers:
+        from stream.pipeline import rebuild as service  # it brings in all of the worker
+
+        result = service.rebuild(Dataset(brokers, name), choose, track)
+    elif state:
+        with Resolver(state=state) as stored:
+            settings = choose(stored)
+        result = engine.rebuild(state, settings, track)
+    else:
+        raise InputError("give a store with --state, or a dataset with --brokers")
     typer.echo(f"{result.records:,} records in {result.entities:,} entities; {result.moved:,} changed entity")

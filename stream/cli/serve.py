@@ -22,7 +22,7 @@ def serve(
         typer.Option(envvar="ONEFOLD_HTTP", metavar="HOST:PORT", help="Where to serve metrics and lookups."),
     ] = "127.0.0.1:6066",
 ) -> None:
-    """Run one worker. Start more for fail-over and more intake."""
+    """Run one worker. Start more for more capacity."""
     from stream.pipeline import worker  # Faust is slow to import, and no other command needs it
     from stream.web.access import Address
 

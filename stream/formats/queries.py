@@ -53,6 +53,10 @@ def answer(resolver: Resolver, query: Query) -> Answer:
         entity = resolver.entity_of(query.record, query.cursor)
     else:
         entity = resolver.entity(query.entity or "", query.cursor)
+    return answer_with(entity)
+
+
+def answer_with(entity: Entity | None) -> Answer:
     if entity is None:
         return {"found": False}
     return {"found": True, **describe(entity), **({"cursor": entity.cursor} if entity.cursor else {})}

@@ -2,33 +2,35 @@
 
 import logging
 import time
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 import msgspec
 
 from clustering.config.schema import Config
 from clustering.errors import InputError
 from clustering.matching.scorers import make_scorer
-from clustering.records.changes import Settle
 from clustering.records.prepare import Preparer
-from clustering.steps import Prepared
-from clustering.storage.store import Write
 from stream.broker.dataset import Dataset
 from stream.broker.reader import Message
 from stream.formats.native import decode_change, read_object
 from stream.formats.queries import MAX_TEXT, read_query
-from stream.pipeline.stage import Asked, LogBatch, Output
+from stream.pipeline.messages import Asked, Entry, LogBatch
+from stream.pipeline.stage import Output, Stage
 from stream.web.metrics import Metrics
 
 BATCH_ENTRIES = 250
 BATCH_BYTES = 256 << 10
 REJECTED_BYTES = 64 << 10  # how much of a bad message's key and value is kept
 
+A = TypeVar("A")
+B = TypeVar("B")
+
 log = logging.getLogger("onefold")
 
 
-class Intake:
+class Intake(Stage):
     def __init__(
         self, dataset: Dataset, config: Config, metrics: Metrics, topic: str, partition: int
     ) -> None:
@@ -39,33 +41,19 @@ class Intake:
         self._prepare = Preparer(config, make_scorer(config))
         self._rejected = 0
 
-    def replay(self, writes: Sequence[Write]) -> None:
-        """Its only state is its input offset."""
-
-    def start(self) -> None:
-        pass
-
-    def stop(self) -> None:
-        pass
-
     def step(self, messages: Sequence[Message], now: float) -> tuple[int, list[Output]]:
         began = time.perf_counter()
         outputs: list[Output] = []
-        entries: list[Prepared | Settle | Asked] = []
+        entries: list[Entry] = []
         times: list[float] = []
         size = self._rejected = 0
-        for message in messages:
-            try:
-                entries.append(self._entry(message, outputs))
+        for message, entry in zip(messages, self._entries(messages, outputs), strict=True):
+            if isinstance(entry, str):
+                outputs.append(self._rejection(message, entry))
+            else:
+                entries.append(entry)
                 times.append(message.time)
                 size += len(message.value or b"")
-            except InputError as error:
-                outputs.append(self._rejection(message, str(error)))
-            except Exception as error:  # no message may stop the ones behind it, even by a fault of ours
-                log.error("%s while reading %s offset %d", type(error).__name__, self._topic, message.offset)
-                outputs.append(
-                    self._rejection(message, f"the message cannot be read: {type(error).__name__}")
-                )
             if len(entries) >= BATCH_ENTRIES or size >= BATCH_BYTES or message is messages[-1]:
                 batch = LogBatch(self._topic, self._partition, message.offset + 1, entries, times)
                 produced = min(times, default=now)
@@ -79,9 +67,27 @@ class Intake:
     def committed(self, now: float) -> None:
         self._metrics.rejected.inc(self._rejected)
 
-    def _entry(self, message: Message, outputs: list[Output]) -> Prepared | Settle | Asked:
-        if self._topic != self._dataset.topic("queries"):
-            return self._prepare(decode_change(message.key, message.value))
+    def _entries(self, messages: Sequence[Message], outputs: list[Output]) -> Sequence[Entry | str]:
+        """For each message its entry, or why it is rejected."""
+        if self._topic == self._dataset.topic("queries"):
+            return [self._attempt(partial(self._asked, outputs), message) for message in messages]
+        changes = [self._attempt(lambda m: decode_change(m.key, m.value), message) for message in messages]
+        prepared = self._attempt(self._prepare.many, [c for c in changes if not isinstance(c, str)])
+        if isinstance(prepared, str):  # one by one, to find which
+            return [c if isinstance(c, str) else self._attempt(self._prepare, c) for c in changes]
+        remaining = iter(prepared)
+        return [change if isinstance(change, str) else next(remaining) for change in changes]
+
+    def _attempt(self, read: Callable[[A], B], given: A) -> B | str:
+        try:
+            return read(given)
+        except InputError as error:
+            return str(error)
+        except Exception as error:  # no message may stop the ones behind it, even by a fault of ours
+            log.error("%s while reading %s", type(error).__name__, self._topic)
+            return f"the message cannot be read: {type(error).__name__}"
+
+    def _asked(self, outputs: list[Output], message: Message) -> Asked:
         asked = read_object(message.value or b"")
         try:
             return self._query(asked)

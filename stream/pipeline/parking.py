@@ -6,6 +6,7 @@ from clustering.storage.store import Store
 from stream.formats.queries import Query
 
 MAX_PARKED = 10_000
+TOO_LATE = {"error": 'the change in "after" has not been applied, and the query can wait no longer'}
 
 
 class Parking:
@@ -19,11 +20,15 @@ class Parking:
         """Every change before this offset is applied."""
         self._store.counts.put(f"applied {topic} {partition}", end)
 
+    def admit(self, query: Query, now: float) -> bool:
+        """Whether the query is to be answered now; if not, it is parked."""
+        return self.is_ready(query) or not self._park(query, now)
+
     def is_ready(self, query: Query) -> bool:
         after = query.after
         return after is None or after.offset < self._store.count(f"applied {after.topic} {after.partition}")
 
-    def park(self, query: Query, now: float) -> bool:
+    def _park(self, query: Query, now: float) -> bool:
         """False if there is no room."""
         if len(self._parked) >= MAX_PARKED:
             return False

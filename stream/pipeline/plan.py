@@ -1,31 +1,55 @@
 """A task is one stage on one partition of its inbox, with its own store and changelog."""
 
+from pathlib import Path
 from typing import NamedTuple
 
+from clustering.config.schema import Service
 from stream.broker.dataset import Dataset
-from stream.broker.topics import Topics
-
-INBOXES = ("log", "queries", "changes")
+from stream.broker.topics import Topics, inboxes
 
 
 class Task(NamedTuple):
-    role: str  # of its inbox
-    partition: int
+    name: str
+    stage: str
     inbox: str
+    partition: int
     changelog: str
+    load: float  # a rough share of the dataset's work, out of 100
+    feeds: tuple[tuple[str, int], ...]  # the partitions that it must not run far ahead of
 
     @property
-    def name(self) -> str:
-        return "resolve" if self.role == "log" else f"intake-{self.role}-{self.partition}"
+    def is_internal(self) -> bool:
+        return self.stage != "intake"
+
+    def store(self, dataset: Dataset, state: Path) -> Path:
+        rebuilt = self.is_internal and dataset.generation
+        return state / dataset.name / (f"{self.name}.{dataset.generation}" if rebuilt else self.name)
 
 
-def plan(dataset: Dataset, topics: Topics) -> list[Task]:
+def plan(dataset: Dataset, service: Service, topics: Topics) -> list[Task]:
     """The tasks, in the order of the partitions of the tasks topic, by which workers share them out."""
+    counts = inboxes(service) | {
+        role: topics.partitions(dataset.topic(role)) for role in ("queries", "changes")
+    }
+    # For each inbox: its stage, the work that each task does whatever their number, the work that they
+    # share, and the inboxes that it feeds. Queries are never held back.
+    stages = {
+        "log": ("sequence", 8, 0, ["match", "route"]) if "match" in counts else ("resolve", 85, 0, []),
+        "match": ("match", 10, 55, []),
+        "route": ("route", 7, 0, ["repair"]),
+        "repair": ("repair", 3, 22, []),
+        "queries": ("intake", 1, 0, []),
+        "changes": ("intake", 1, 16, ["log"]),
+    }
     tasks = []
-    for role in INBOXES:
+    for role, count in counts.items():
+        stage, fixed, shared, fed = stages[role]
         inbox, changelog = dataset.topic(role), dataset.topic(f"{role}-changelog")
-        partitions = topics.partitions(inbox)
-        topics.grow(changelog, partitions)
-        tasks += [Task(role, partition, inbox, changelog) for partition in range(partitions)]
+        feeds = tuple((dataset.topic(other), number) for other in fed for number in range(counts[other]))
+        topics.grow(changelog, count)
+        for number in range(count):
+            name = f"intake-{role}" if stage == "intake" else stage
+            name += "" if role in ("log", "route") else f"-{number}"
+            tasks.append(Task(name, stage, inbox, number, changelog, fixed + shared / count, feeds))
     topics.grow(dataset.topic("tasks"), len(tasks))
     return tasks

@@ -1,5 +1,7 @@
 """Turns the engine's outcomes into messages on the memberships and entities topics."""
 
+from collections.abc import Iterable
+
 from msgspec.json import encode
 
 from clustering.entities.directory import PAGE, Directory
@@ -19,8 +21,11 @@ class Publisher:
         self._directory = directory
         self._large: dict[str, None] = {}
 
-    def publish(self, outcome: Outcome) -> list[Output]:
-        """Call it before the next increment is applied."""
+    def publish(self, outcomes: Iterable[Outcome]) -> list[Output]:
+        """Each outcome is read before the next is asked for."""
+        return [output for outcome in outcomes for output in self._publish(outcome)]
+
+    def _publish(self, outcome: Outcome) -> list[Output]:
         outputs = [
             Output(
                 self._memberships, record.encode(), encode({"record": record, "entity": id}) if id else None

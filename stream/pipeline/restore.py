@@ -3,28 +3,30 @@
 import logging
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
 
-from clustering.errors import StoreError
+from clustering.errors import StoreBusyError, StoreDamagedError, StoreError
 from clustering.storage.store import Store
-from clustering.storage.table import Table
-from stream.broker.dataset import Dataset
 from stream.broker.reader import Reader
-from stream.broker.topics import Topics
 from stream.pipeline.plan import Task
-from stream.pipeline.stage import Stage
+from stream.pipeline.stage import Site, Stage
+
+REPORT_SECONDS = 5
 
 log = logging.getLogger("onefold")
+
+
+class OutdatedError(StoreDamagedError):
+    """The store may have missed tombstones that compaction has since removed."""
 
 
 class Bookmark:
     """How much of its changelog a store holds. It is written in the same batch as the data."""
 
     def __init__(self, store: Store) -> None:
-        self._table: Table[str, tuple[str, int, float]] = store.table(
-            b"@", str, tuple[str, int, float], derived=True
-        )
+        self._table = store.table(b"@", str, tuple[str, int, float], derived=True)
         self.changelog, self.position, self.time = self._table.find("changelog") or ("", 0, 0.0)
 
     def move(self, position: int, complete_at: float) -> None:
@@ -32,32 +34,39 @@ class Bookmark:
         self._table.put("changelog", (self.changelog, position, complete_at))
 
 
-def open_store(dataset: Dataset, task: Task, topics: Topics, path: Path, check: Callable[[], None]) -> Store:
-    """The task's store, emptied first if it may have missed tombstones that compaction has since removed."""
-    identity = topics.identity(task.changelog)
-    trusted_for = int(topics.setting(task.changelog, "delete.retention.ms")) / 1000 / 2
-    store = Store(path)
-    try:
-        bookmark = Bookmark(store)
-        if bookmark.changelog not in ("", identity) or (not bookmark.changelog and store.count("format")):
-            raise StoreError(
-                f"the store in {path} does not belong to this cluster's {task.changelog}; "
-                "check --brokers, or give another --state"
-            )
-        if bookmark.position and time.time() - bookmark.time > trusted_for:
-            with Reader(dataset, task.changelog, task.partition, bookmark.position) as reader:
-                outdated = any(reader.until_end(check))
-        else:
-            outdated = False
-    except BaseException:
-        store.close()
-        raise
-    if outdated:
-        log.info("%s: the local store is too old to catch up, and is built again", task.name)
-        store.close()
-        discard(path)
-        store = Store(path)
-    return store
+def restore(site: Site, task: Task, store: Store, stage: Stage, check: Callable[[], None]) -> Bookmark:
+    """Call it after fencing, so that the changelog's end is final."""
+    bookmark, identity = Bookmark(store), site.topics.identity(task.changelog)
+    if bookmark.changelog not in ("", identity) or (not bookmark.changelog and store.count("format")):
+        raise StoreError(
+            f"the store in {store.path} does not belong to this cluster's {task.changelog}; "
+            "check --brokers, or give another --state"
+        )
+    bookmark.changelog = identity
+    trusted_for = int(site.topics.setting(task.changelog, "delete.retention.ms")) / 1000 / 2
+    since = bookmark.time if bookmark.position else time.time()
+    outdated = time.time() - since > trusted_for
+    remaining = site.metrics.restore_remaining.labels(task.name)
+    replayed, report_at = 0, time.monotonic() + REPORT_SECONDS
+    with Reader(site.dataset, task.changelog, task.partition, bookmark.position) as reader:
+        for messages in reader.until_end(check):
+            if outdated and bookmark.position and not replayed:
+                raise OutdatedError("the local store is too old to catch up")
+            writes = list({message.key or b"": message.value for message in messages}.items())
+            stage.replay(writes)
+            bookmark.move(messages[-1].offset + 1, since)
+            store.commit(writes)
+            replayed += len(messages)
+            remaining.set(left := max(0, reader.end() - bookmark.position))
+            if time.monotonic() > report_at:
+                report_at += REPORT_SECONDS
+                log.info("%s: restoring, with %d changelog offsets to go", task.name, left)
+    remaining.set(0)
+    bookmark.move(bookmark.position, time.time())
+    store.commit([])
+    store.forget()
+    log.info("%s: ready, after replaying %d changelog entries", task.name, replayed)
+    return bookmark
 
 
 def discard(path: Path) -> None:
@@ -68,23 +77,14 @@ def discard(path: Path) -> None:
     shutil.rmtree(doomed)
 
 
-def restore(
-    dataset: Dataset, task: Task, topics: Topics, store: Store, stage: Stage, check: Callable[[], None]
-) -> Bookmark:
-    """Call it after fencing, so that the changelog's end is final."""
-    bookmark = Bookmark(store)
-    bookmark.changelog = topics.identity(task.changelog)
-    since = bookmark.time if bookmark.position else time.time()
-    replayed = 0
-    with Reader(dataset, task.changelog, task.partition, bookmark.position) as reader:
-        for messages in reader.until_end(check):
-            writes = list({message.key or b"": message.value for message in messages}.items())
-            stage.replay(writes)
-            bookmark.move(messages[-1].offset + 1, since)
-            store.commit(writes)
-            replayed += len(messages)
-    bookmark.move(bookmark.position, time.time())
-    store.commit([])
-    store.forget()
-    log.info("%s: ready, after replaying %d changelog entries", task.name, replayed)
-    return bookmark
+def sweep(folder: Path, in_use: Collection[Path], seconds: float) -> None:
+    """Remove the stores of tasks that moved away so long ago, since deletes no longer reach them."""
+    for path in folder.iterdir():
+        if path not in in_use and Store.exists(path):
+            with suppress(StoreBusyError, OSError):  # another worker shares the folder
+                if time.time() - max(file.stat().st_mtime for file in path.iterdir()) > seconds:
+                    with suppress(StoreDamagedError), Store(path) as store:
+                        if not Bookmark(store).changelog:
+                            continue  # not a task's, so not ours to remove
+                    discard(path)
+                    log.info("removed the unused store %s", path.name)

@@ -2,34 +2,34 @@
 
 starting --fence--> restoring --> running --stop--> stopped
    ^                    |            |
-   +---- any doubt -----+------------+      anything else is fatal to the worker
+   +-- any doubt, or a damaged store-+      anything else is fatal to the worker
 """
 
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass
-from pathlib import Path
 
 from confluent_kafka import KafkaError, KafkaException
 from kafka.errors import KafkaError as AdminError
 
-from clustering.config.schema import Config
-from clustering.errors import StoreBusyError
+from clustering.errors import StoreBusyError, StoreDamagedError
+from clustering.resolver import adopt
 from clustering.storage.store import Store
-from stream.broker.dataset import Dataset, ServiceError
+from stream.broker.agreement import current
+from stream.broker.dataset import ServiceError
 from stream.broker.reader import Message, Reader
-from stream.broker.topics import Topics
 from stream.pipeline.plan import Task
-from stream.pipeline.restore import open_store, restore
-from stream.pipeline.stage import Stage
-from stream.pipeline.transaction import Transactions
-from stream.web.metrics import Metrics
+from stream.pipeline.restore import discard, restore
+from stream.pipeline.stage import Site, Stage
+from stream.pipeline.stages import STAGES
+from stream.pipeline.throttle import WINDOW, Throttle
+from stream.pipeline.transaction import REBUILD, Transactions
 
 POLL_SECONDS = 0.2
 TRIM_SECONDS = 30
+PATIENCE_SECONDS = 300  # of failing, with no commit or quiet spell between
 
 _HOPELESS = (
     KafkaError.MSG_SIZE_TOO_LARGE,
@@ -41,21 +41,8 @@ _HOPELESS = (
     KafkaError.TOPIC_AUTHORIZATION_FAILED,
     KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
 )
-_MAX_FAILURES = 20  # in a row, with no commit between them
 
 log = logging.getLogger("onefold")
-
-
-@dataclass(frozen=True)
-class Site:
-    """What all of a worker's tasks share."""
-
-    dataset: Dataset
-    config: Config
-    state: Path
-    topics: Topics
-    metrics: Metrics
-    fail: Callable[[BaseException], None]
 
 
 class _StoppedError(Exception):
@@ -63,17 +50,18 @@ class _StoppedError(Exception):
 
 
 class Runner(threading.Thread):
-    def __init__(self, site: Site, task: Task, make_stage: Callable[[Store], Stage]) -> None:
+    def __init__(self, site: Site, task: Task, *, for_rebuild: bool = False) -> None:
         super().__init__(name=task.name, daemon=True)
         self.task = task
+        self.path = task.store(site.dataset, site.state)
         self.lock = threading.Lock()  # held while the store has uncommitted changes
         self.stage: Stage | None = None  # set while its store may be read, under the lock
         self.ready = False
         self._site = site
-        self._make_stage = make_stage
+        self._for_rebuild = for_rebuild
         self._stopping = threading.Event()
         self._woken = threading.Event()
-        self._failures = 0
+        self._failing_since: float | None = None
         self._oldest = time.time()  # when the next message to process was produced, or near it
 
     def stop(self) -> None:
@@ -90,9 +78,12 @@ class Runner(threading.Thread):
                 self._woken.clear()
                 try:
                     self._own()
-                except (KafkaException, AdminError, StoreBusyError) as error:
+                except (KafkaException, AdminError, StoreBusyError, StoreDamagedError) as error:
                     pause = self._pause_after(error)
-                    log.warning("%s: %s; starting again within %d s", self.name, error, pause)
+                    log.warning("%s: %s; starting again within %g s", self.name, _describe(error), pause)
+                    self._site.metrics.restarts.inc()
+                    if isinstance(error, StoreDamagedError):
+                        discard(self.path)
                     self._woken.wait(pause)
         except _StoppedError:
             pass
@@ -101,15 +92,16 @@ class Runner(threading.Thread):
 
     def _pause_after(self, error: Exception) -> float:
         """Nothing is ever sent again after a doubt: the changelog says what happened."""
-        self._failures += 1
+        self._failing_since = self._failing_since or time.monotonic()
+        failing_for = time.monotonic() - self._failing_since
         cause = error.args[0] if isinstance(error, KafkaException) else None
-        if self._failures >= _MAX_FAILURES or (cause and cause.code() in _HOPELESS):
-            raise ServiceError(f"{self.name} cannot go on: {cause.str() if cause else error}")
+        if failing_for > PATIENCE_SECONDS or (cause and cause.code() in _HOPELESS):
+            raise ServiceError(f"{self.name} cannot go on: {_describe(error)}")
         if cause and cause.fatal():
             # Fenced. Starting at once would fence the rightful owner in turn. If the group has not taken
-            # the task away after two sessions, it is still ours, and the other owner was the stale one.
-            return 2 * self._site.config.service.session_seconds
-        return min(self._failures, 5)
+            # the task away after a session and a half, it is still ours, and the other was stale.
+            return 1.5 * self._site.config.service.session_seconds
+        return round(min(0.5 + failing_for / 4, 5), 1)
 
     def _check(self) -> None:
         if self._stopping.is_set():
@@ -119,27 +111,42 @@ class Runner(threading.Thread):
         site, task = self._site, self.task
         with ExitStack() as held:
             # The store comes first: a predecessor that still holds it is not fenced for nothing.
-            path = site.state / site.dataset.name / task.name
-            store = self._store = held.enter_context(
-                open_store(site.dataset, task, site.topics, path, self._check)
-            )
-            self._transactions = held.enter_context(closing(Transactions(site.dataset, task)))
+            store = self._store = held.enter_context(Store(self.path))
+            held.callback(self._retire)
+            self._transactions = held.enter_context(closing(Transactions(site.dataset, task.name)))
             self._transactions.fence(self._check)
-            stage = self._make_stage(store)
-            self._bookmark = restore(site.dataset, task, site.topics, store, stage, self._check)
-            # A user's topic is first read from wherever it begins; the log has lost data if that is not 0.
-            offset = store.counts.find("input")
-            offset = 0 if offset is None and task.role == "log" else offset
+            if not self._for_rebuild:
+                self._shut_out_rebuild()
+            stage = STAGES[task.stage](site, task, store)
+            self._bookmark = restore(site, task, store, stage, self._check)
+            if task.stage in ("sequence", "match", "repair"):
+                adopt(store, site.config)
+                if store.notes.find("part") is None:
+                    store.notes.put("part", task.stage)
+            # A user's topic is first read from wherever it begins; ours has lost data if that is not 0.
+            offset = store.count("input") if task.is_internal else store.counts.find("input")
             self._inbox = held.enter_context(Reader(site.dataset, task.inbox, task.partition, offset))
-            held.callback(self._retire, stage)
+            self._throttle = held.enter_context(closing(Throttle(site.dataset, task)))
             stage.start()
             self.stage, self.ready = stage, True
             self._consume(stage)
 
-    def _retire(self, stage: Stage) -> None:
+    def _shut_out_rebuild(self) -> None:
+        """A rebuild that is under way would miss what this task commits, so it must fail or have ended."""
+        dataset = self._site.dataset
+        with closing(Transactions(dataset, REBUILD)) as rival:
+            try:
+                rival.fence(self._check)
+            except KafkaException as error:
+                if error.args[0].code() != KafkaError._FENCED:  # by another task that did the same
+                    raise
+        agreed = current(dataset)
+        if agreed is None or agreed.generation != dataset.generation:
+            raise ServiceError(f"the dataset {dataset.name} has been rebuilt; start this worker again")
+
+    def _retire(self) -> None:
         with self.lock:
             self.stage, self.ready = None, False
-        stage.stop()
         self._site.metrics.forget_task(self.name)
 
     def _consume(self, stage: Stage) -> None:
@@ -147,38 +154,53 @@ class Runner(threading.Thread):
         trim_at = time.monotonic() + TRIM_SECONDS
         while True:
             self._check()
-            backlog = backlog or self._inbox.read(20 if self.task.role == "log" else 2_000, POLL_SECONDS)
+            began = time.thread_time()
+            if held_back := not self._throttle.is_open():
+                self._stopping.wait(POLL_SECONDS / 4)
+            elif not backlog:
+                backlog = self._inbox.read(WINDOW if self.task.is_internal else 2_000, POLL_SECONDS)
             with self.lock:
                 self.stage = None  # until the commit is known to be whole
-                backlog = backlog[self._commit(stage, backlog) :]
+                backlog = backlog[self._commit(stage, [] if held_back else backlog, not backlog) :]
                 self.stage = stage
             now = time.time()
             stage.committed(now)
             offset = self._store.count("input")
-            behind = 0 if self._inbox.at_end and not backlog else max(0, self._inbox.end() - offset)
+            caught_up = self._inbox.at_end and not backlog and not held_back
+            self._failing_since = None if caught_up else self._failing_since
+            behind = 0 if caught_up else max(0, self._inbox.end() - offset - 1)
             self._site.metrics.lag(self.name, behind, now - self._oldest if behind else 0)
-            if self.task.role == "log" and time.monotonic() > trim_at:
+            self._site.metrics.task_seconds.labels(self.name).inc(time.thread_time() - began)
+            if self.task.is_internal and time.monotonic() > trim_at:
                 trim_at = time.monotonic() + TRIM_SECONDS
                 with suppress(AdminError):  # the next trim covers it
                     self._site.topics.trim(self.task.inbox, self.task.partition, offset)
 
-    def _commit(self, stage: Stage, messages: Sequence[Message]) -> int:
+    def _commit(self, stage: Stage, messages: Sequence[Message], drained: bool) -> int:
         """The order of a commit. A crash at any point leaves either all of the step or none of it."""
         store, transactions = self._store, self._transactions
         taken, outputs = stage.step(messages, time.time())
-        if not taken and not outputs:
-            return 0
         offset = messages[taken - 1].offset + 1 if taken else store.count("input")
+        if drained and self._inbox.position > offset + WINDOW // 4:
+            offset = self._inbox.position  # past aborted messages, which would look like a backlog for ever
+        elif not taken and not outputs:
+            return 0
         store.counts.put("input", offset)
         writes = store.pending(derived=False)
 
-        transactions.send(outputs, writes)
-        transactions.send_offset(offset, self._inbox.group)
+        transactions.send(outputs)
+        transactions.send_state(self.task, writes)
+        transactions.send_offset(self.task, offset, self._inbox.group)
         position = transactions.commit()
 
         self._bookmark.move(position, time.time())
         store.commit(writes)
-        self._failures = 0
+        self._throttle.spend(outputs)
+        self._failing_since = None
         if taken:
             self._oldest = messages[min(taken, len(messages) - 1)].time
         return taken
+
+
+def _describe(error: Exception) -> str:
+    return str(error.args[0].str() if isinstance(error, KafkaException) else error)

@@ -1,15 +1,32 @@
-"""What a stage is, and what it may send."""
+"""What a stage is."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
 
-from msgspec import Struct
-
-from clustering.records.changes import Settle
-from clustering.steps import Prepared
+from clustering.config.schema import Config
 from clustering.storage.store import Write
+from stream.broker.dataset import Dataset
 from stream.broker.reader import Message
-from stream.formats.queries import Query
+from stream.broker.topics import Topics
+from stream.web.metrics import Metrics
+
+STEP_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Site:
+    """What all of a worker's tasks share."""
+
+    dataset: Dataset
+    config: Config
+    state: Path
+    topics: Topics
+    metrics: Metrics
+    fail: Callable[[BaseException], None]
 
 
 class Output(NamedTuple):
@@ -20,34 +37,28 @@ class Output(NamedTuple):
     time: float = 0  # 0 is now
 
 
-class Stage(Protocol):
+class Stage(ABC):
     """Turns the messages of one inbox partition into outputs, and changes to its store. It never commits."""
 
-    def replay(self, writes: Sequence[Write]) -> None:
+    def replay(self, writes: Sequence[Write]) -> None:  # noqa: B027
         """Update any derived tables for these changelog entries, which are about to be stored."""
 
-    def start(self) -> None:
+    def start(self) -> None:  # noqa: B027
         """The store is restored."""
 
+    @abstractmethod
     def step(self, messages: Sequence[Message], now: float) -> tuple[int, list[Output]]:
         """Returns how many of the messages it took, and its outputs. When idle it is called with none."""
 
+    @abstractmethod
     def committed(self, now: float) -> None:
         """The last step is durable."""
 
-    def stop(self) -> None:
-        """The store is no longer this stage's to use."""
 
-
-class Asked(Struct, array_like=True, frozen=True, tag="query"):
-    query: Query
-
-
-class LogBatch(Struct, array_like=True, frozen=True):
-    """A message of the log: the valid part of a stretch of one input partition."""
-
-    topic: str
-    partition: int
-    end: int  # the offset after the stretch
-    entries: list[Prepared | Settle | Asked]
-    times: list[float]  # when each entry was produced
+def for_one_step(messages: Sequence[Message]) -> Iterator[tuple[int, Message]]:
+    """The messages, numbered from 1, until the step has had its time."""
+    deadline = time.perf_counter() + STEP_SECONDS
+    for taken, message in enumerate(messages, start=1):
+        yield taken, message
+        if time.perf_counter() > deadline:
+            return

@@ -1,7 +1,7 @@
 """A task's transactional producer."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer, TopicPartition
 
@@ -13,19 +13,22 @@ from stream.pipeline.plan import Task
 from stream.pipeline.stage import Output
 
 TIMEOUT_SECONDS = 15  # an open transaction holds up every reader, so a dead worker's must end soon
+REBUILD = "rebuild"  # the owner that every task fences as it starts
+
+_QUEUED = 100_000
 
 
 class Transactions:
     """It uses confluent-kafka: aiokafka would commit a transaction in which a send had failed."""
 
-    def __init__(self, dataset: Dataset, task: Task) -> None:
-        self._task = task
+    def __init__(self, dataset: Dataset, owner: str, timeout: int = TIMEOUT_SECONDS) -> None:
+        self._timeout = timeout
         self._position = 0
         self._producer = Producer(
             {
                 **dataset.native_settings,
-                "transactional.id": dataset.topic(task.name),
-                "transaction.timeout.ms": TIMEOUT_SECONDS * 1000,
+                "transactional.id": f"{dataset.name}.{owner}",
+                "transaction.timeout.ms": timeout * 1000,
                 "partitioner": "murmur2_random",
                 "compression.type": "gzip",  # the only codec that every client reads without an extra
                 "compression.level": 1,
@@ -48,23 +51,28 @@ class Transactions:
                 if not error.args[0].retriable():
                     raise
 
-    def send(self, outputs: Sequence[Output], writes: Sequence[Write]) -> None:
-        """Open a transaction, and put the outputs and the changelog entries in it."""
-        produce, task = self._producer.produce, self._task
+    def send(self, outputs: Iterable[Output]) -> None:
+        """Open a transaction, and put the outputs in it."""
+        produce, now = self._producer.produce, time.time()
         self._producer.begin_transaction()
-        for topic, key, value, partition, produced in outputs:
-            produce(topic, value, key, partition, timestamp=int(min(max(produced, 0), time.time()) * 1000))
+        for count, (topic, key, value, partition, produced) in enumerate(outputs, start=1):
+            produce(topic, value, key, partition, timestamp=int(min(max(produced, 0), now) * 1000))
+            if count % _QUEUED == 0:
+                self._producer.flush(self._timeout)
+
+    def send_state(self, task: Task, writes: Sequence[Write]) -> None:
+        produce = self._producer.produce
         for key, value in writes[:-1]:
             produce(task.changelog, value, key, task.partition)
         produce(task.changelog, writes[-1][1], writes[-1][0], task.partition, on_delivery=self._delivered)
 
-    def send_offset(self, offset: int, group: object) -> None:
-        where = TopicPartition(self._task.inbox, self._task.partition, offset)
-        self._producer.send_offsets_to_transaction([where], group, TIMEOUT_SECONDS)
+    def send_offset(self, task: Task, offset: int, group: object) -> None:
+        where = TopicPartition(task.inbox, task.partition, offset)
+        self._producer.send_offsets_to_transaction([where], group, self._timeout)
 
     def commit(self) -> int:
         """Returns the changelog's position after the transaction."""
-        self._producer.commit_transaction(TIMEOUT_SECONDS)
+        self._producer.commit_transaction(self._timeout)
         return self._position
 
     def close(self) -> None:

@@ -1,11 +1,12 @@
 """One worker process: a Faust app that is given tasks by its group, and runs a `Runner` for each."""
 
 import asyncio
+import errno
 import logging
 import signal
+import time
 from collections.abc import Set
 from contextlib import closing, suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,18 +18,18 @@ from clustering.config.schema import Config
 from clustering.storage.store import Store
 from stream.broker.agreement import agree
 from stream.broker.dataset import Dataset, ServiceError
-from stream.broker.topics import Topics
-from stream.pipeline.intake import Intake
+from stream.broker.topics import Topics, all_roles
+from stream.pipeline.assignor import Claim, assignor_for
 from stream.pipeline.plan import Task, plan
-from stream.pipeline.resolve import Resolve
-from stream.pipeline.runner import Runner, Site
-from stream.pipeline.stage import Stage
+from stream.pipeline.restore import sweep
+from stream.pipeline.runner import Runner
+from stream.pipeline.stage import Site
 from stream.web.access import Address
 from stream.web.lookups import Lookups
 from stream.web.metrics import Metrics
 from stream.web.routes import add_routes
 
-PLAN_SECONDS = 10
+WATCH_SECONDS = 3
 
 log = logging.getLogger("onefold")
 
@@ -37,11 +38,13 @@ def serve(dataset: Dataset, config: Config | None, state: Path, address: Address
     """Run until SIGTERM or SIGINT. Raises whatever stops the worker before that."""
     (state / dataset.name).mkdir(mode=0o700, parents=True, exist_ok=True)
     with Topics(dataset) as topics:
-        topics.ensure((config or Config()).service)
-        config = agree(dataset, config)
-        with dataset.explaining():
-            tasks = plan(dataset, topics)
-        asyncio.run(Worker(dataset, config, state, topics, tasks).run(address))
+        topics.ensure((config or Config()).service, ["config"])
+    dataset, config = agree(dataset, config)
+    with Topics(dataset) as topics, dataset.explaining():
+        topics.ensure(config.service, all_roles(config.service))
+        asyncio.run(
+            Worker(dataset, config, state, topics, plan(dataset, config.service, topics)).run(address)
+        )
 
 
 class Worker:
@@ -53,10 +56,11 @@ class Worker:
         self._slots: Set[int] | None = (
             None  # our partitions of the tasks topic; None before the first assignment
         )
-        self._runners: dict[Task, Runner] = {}
+        self._runners: dict[str, Runner] = {}
         self._leaving: list[Runner] = []
         self._failure: BaseException | None = None
         self._done = asyncio.Event()
+        self._heard_at = time.monotonic()  # from the broker
 
     async def run(self, address: Address) -> None:
         self._loop = asyncio.get_running_loop()
@@ -66,7 +70,7 @@ class Worker:
         with closing(Lookups(self._site.dataset, lambda: list(self._runners.values()))) as lookups:
             web: Any = app.web
             add_routes(web.web_app, address, self._site.metrics, lookups, self._waiting_for)
-            jobs = [asyncio.create_task(job) for job in (self._host(app), self._follow_partitions())]
+            jobs = [asyncio.create_task(job) for job in (self._host(app), self._watch())]
             log.info("serving the dataset %s, with HTTP on %s", self._site.dataset.name, address)
             await self._done.wait()
             self._slots = set()
@@ -85,13 +89,15 @@ class Worker:
         app = faust.App(
             dataset.topic("workers"),
             loop=self._loop,
+            PartitionAssignor=assignor_for(dataset.topic("tasks"), lambda: self._tasks, self._claim),
             broker=[f"kafka://{broker}" for broker in dataset.brokers.split(",")],
             datadir=self._site.state / dataset.name,
             tabledir=self._site.state / dataset.name,
             broker_session_timeout=session,
+            broker_rebalance_timeout=session,  # or a frozen worker could hold up a rebalance for a minute
             broker_heartbeat_interval=session / 10,
             broker_max_poll_interval=10**6,  # a worker with no tasks does not poll
-            consumer_metadata_max_age_ms=PLAN_SECONDS * 1000,
+            consumer_metadata_max_age_ms=WATCH_SECONDS * 1000,
             stream_processing_timeout=10**9,  # or Faust reports the silence of the tasks topic as a fault
             stream_recovery_delay=0,
             topic_allow_declare=False,
@@ -115,7 +121,12 @@ class Worker:
             await app.start()
             await app.wait_until_stopped()
         except Exception as error:
-            self._fail(error)
+            in_use = isinstance(error, OSError) and error.errno == errno.EADDRINUSE
+            self._fail(
+                ServiceError("the HTTP address is in use; give this worker another with --http")
+                if in_use
+                else error
+            )
         if not self._done.is_set():
             self._fail(ServiceError(f"the worker has lost its group: {app.crash_reason!r}"))
 
@@ -126,39 +137,50 @@ class Worker:
             self._reconcile()
             for runner in self._runners.values():
                 runner.reassigned()
-            log.info("tasks: %s", ", ".join(task.name for task in self._runners) or "none; standing by")
+            log.info("tasks: %s", ", ".join(self._runners) or "none; standing by")
 
-    async def _follow_partitions(self) -> None:
-        """Partitions that are added to an input topic become tasks."""
+    def _claim(self) -> Claim:
+        site, slots = self._site, list(enumerate(self._tasks))
+        running = [slot for slot, task in slots if task.name in self._runners]
+        return Claim(
+            running, [slot for slot, task in slots if Store.exists(task.store(site.dataset, site.state))]
+        )
+
+    async def _watch(self) -> None:
+        """Partitions that are added to an input topic become tasks, and unused stores are removed."""
+        site, service = self._site, self._site.config.service
         while True:
-            await asyncio.sleep(PLAN_SECONDS)
-            with suppress(KafkaError):  # the runners report a broker that is away
-                tasks = await asyncio.to_thread(plan, self._site.dataset, self._site.topics)
+            await asyncio.sleep(WATCH_SECONDS)
+            with suppress(KafkaError):  # /readyz reports a broker that is away
+                tasks = await asyncio.to_thread(plan, site.dataset, service, site.topics)
+                self._heard_at = time.monotonic()
                 if len(tasks) > len(self._tasks):
                     self._tasks = tasks
                     self._reconcile()
+            if self._slots is not None:
+                in_use = [
+                    runner.path for runner in (*self._runners.values(), *self._leaving) if runner.is_alive()
+                ]
+                await asyncio.to_thread(
+                    sweep, site.state / site.dataset.name, in_use, service.keep_store_seconds
+                )
 
     def _reconcile(self) -> None:
-        wanted = [task for slot, task in enumerate(self._tasks) if slot in (self._slots or ())]
+        wanted = {task.name: task for slot, task in enumerate(self._tasks) if slot in (self._slots or ())}
         self._leaving = [runner for runner in self._leaving if runner.is_alive()]
-        for task in self._runners.keys() - wanted:
-            self._leaving.append(self._runners.pop(task))
+        for name in self._runners.keys() - wanted.keys():
+            self._leaving.append(self._runners.pop(name))
             self._leaving[-1].stop()
-        for task in wanted:
-            if task not in self._runners:
-                self._runners[task] = Runner(self._site, task, partial(self._stage, task))
-                self._runners[task].start()
-
-    def _stage(self, task: Task, store: Store) -> Stage:
-        site = self._site
-        if task.role == "log":
-            return Resolve(site.dataset, site.config, site.metrics, site.topics, store)
-        return Intake(site.dataset, site.config, site.metrics, task.inbox, task.partition)
+        for name in wanted.keys() - self._runners.keys():
+            self._runners[name] = Runner(self._site, wanted[name])
+            self._runners[name].start()
 
     def _waiting_for(self) -> list[str]:
         """What keeps the worker from being ready."""
         if self._slots is None or self._done.is_set():
             return ["group"]
+        if time.monotonic() - self._heard_at > 3 * WATCH_SECONDS:
+            return ["broker"]
         return [runner.name for runner in self._runners.values() if not runner.ready]
 
     def _fail(self, error: BaseException) -> None:

@@ -22,7 +22,11 @@ class Lookups:
     def ask(self, query: Query) -> Answer:
         """It blocks, so call it off the event loop."""
         for runner in self._runners():
-            if runner.task.role == "log" and runner.ready and runner.lock.acquire(timeout=TIMEOUT_SECONDS):
+            if (
+                runner.task.stage == "resolve"
+                and runner.ready
+                and runner.lock.acquire(timeout=TIMEOUT_SECONDS)
+            ):
                 try:
                     if isinstance(runner.stage, Resolve):
                         return answer(runner.stage.resolver, query)

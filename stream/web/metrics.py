@@ -1,11 +1,14 @@
 """A worker's Prometheus metrics. Counters count what it has committed; no label holds a field's value."""
 
+import threading
 from contextlib import suppress
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from prometheus_client.metrics import disable_created_metrics
 
-from clustering.resolver import Resolver
+from clustering.blocking.index import BlockIndex
+from clustering.entities.directory import Directory
+from clustering.records.ledger import Ledger
 from clustering.steps import Tally
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
@@ -54,6 +57,16 @@ class Metrics:
         self._lag_seconds = gauge(
             "lag_seconds", "Age of the oldest input that a task has yet to process", "task"
         )
+        self.restore_remaining = gauge(
+            "restore_remaining", "Changelog offsets that a task has yet to replay", "task"
+        )
+        self.task_seconds = counter("task_cpu_seconds", "CPU time of each task's thread", "task")
+        self.restarts = counter("task_restarts", "Times that a task started again after a doubt or damage")
+        self.moved = counter("moved_vertices", "Vertices moved between repair shards")
+        self.ready = gauge("ready", "1 while /readyz says so")
+        self._lock = threading.Lock()
+        self._held: dict[str, tuple[tuple[int, ...], dict[str, int]]] = {}
+        self._rules: set[str] = set()
 
     def count(self, tally: Tally) -> None:
         """Move the tally's counts into the counters."""
@@ -61,22 +74,40 @@ class Metrics:
             counter.inc(getattr(tally, field))
             setattr(tally, field, 0)
 
-    def hold(self, resolver: Resolver | None) -> None:
-        """Show the size of the state that this worker holds."""
-        self._records.set(resolver.record_count if resolver else 0)
-        self._entities.set(resolver.entity_count if resolver else 0)
-        self._deferred.set(resolver.repairer.directory.deferred_count if resolver else 0)
-        if resolver is None:
-            self._overflowing.clear()
-        else:
-            for rule, count in resolver.matcher.index.overflowing().items():
-                self._overflowing.labels(rule).set(count)
+    def hold(
+        self,
+        task: str,
+        ledger: Ledger | None = None,
+        index: BlockIndex | None = None,
+        entities: Directory | None = None,
+    ) -> None:
+        """Show the size of the state that a task holds. The gauges are sums over this worker's tasks."""
+        sizes = index.overflowing() if index else {}
+        held = (
+            ledger.count if ledger else 0,
+            *((entities.count, entities.deferred_count) if entities else (0, 0)),
+        )
+        with self._lock:
+            self._held[task] = (held, sizes)
+            totals = map(sum, zip(*(held for held, _ in self._held.values()), strict=True))
+            for gauge, total in zip((self._records, self._entities, self._deferred), totals, strict=True):
+                gauge.set(total)
+            self._rules.update(sizes)
+            for rule in self._rules:
+                self._overflowing.labels(rule).set(sum(own.get(rule, 0) for _, own in self._held.values()))
+
+    def observe(self, produced: list[float], now: float) -> None:
+        """Move the times at which changes were produced into the latency histogram."""
+        for time in produced:
+            self.latency.observe(max(0.0, now - time))
+        produced.clear()
 
     def lag(self, task: str, messages: int, seconds: float) -> None:
         self._lag_messages.labels(task).set(messages)
         self._lag_seconds.labels(task).set(max(0.0, seconds))
 
     def forget_task(self, task: str) -> None:
-        with suppress(KeyError):
-            self._lag_messages.remove(task)
-            self._lag_seconds.remove(task)
+        self.hold(task)
+        for gauge in (self._lag_messages, self._lag_seconds, self.restore_remaining):
+            with suppress(KeyError):
+                gauge.remove(task)

@@ -23,6 +23,7 @@ def add_routes(
     waiting_for: Callable[[], list[str]],
 ) -> None:
     async def scrape(request: web.Request) -> web.Response:
+        metrics.ready.set(not waiting_for())
         body = generate_latest(metrics.registry)
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 

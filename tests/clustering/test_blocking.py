@@ -45,7 +45,7 @@ def test_keys_are_an_or_of_ands():
 
 def blocks(resolver):
     """The index, by the values of its members, since vertex numbers depend on the history."""
-    profiles = resolver.matcher._profiles
+    profiles = resolver.matcher.profiles
     return sorted(
         (key.split("\x1e")[:2], [] if isinstance(block, int) else sorted(profiles[v].values for v in block))
         for key, block in resolver.matcher.index._blocks.scan()

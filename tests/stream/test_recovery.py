@@ -28,17 +28,17 @@ def assert_undisturbed(service, sent):
 
 @pytest.mark.parametrize("task", ["resolve", "intake-changes-0"])
 def test_sigkill_after_each_step_of_a_commit(service, task):
-    everything, steps = changes(600), ["step", "send", "offset", "commit", "store"]
+    everything, steps = changes(700), ["step", "send", "state", "offset", "commit", "store"]
     for number, step in enumerate(steps):
         worker = service.start(TANGLE, SMALL_BLOCKS, launcher=CRASHING, env={"CRASH": f"{task} {step} 1"})
         service.client.send(everything[number * 100 : (number + 1) * 100])
         service.send_raw("changes", [(None, f"bad {number}")])
         assert worker.process.wait(120) == -signal.SIGKILL
     service.start(TANGLE, SMALL_BLOCKS)
-    service.apply(everything[500:])
+    service.apply(everything[600:])
 
     assert_undisturbed(service, everything)
-    assert [value["value"] for _, value in service.read("rejected")] == [f"bad {n}" for n in range(5)]
+    assert [value["value"] for _, value in service.read("rejected")] == [f"bad {n}" for n in range(6)]
     written = f"{service.name}.{'memberships' if task == 'resolve' else 'rejected'}"
     assert len(service.broker.read(written, "read_uncommitted")) > len(service.broker.read(written))
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -102,6 +103,7 @@ class Broker:
 class Worker:
     def __init__(self, service, state, options, launcher, env):
         self.port = free_port()
+        self.state = service.folder / state
         self.log = service.folder / f"worker-{len(service.workers)}.log"
         command = [sys.executable, *launcher, "serve", *service.options, "--state", service.folder / state]
         with self.log.open("w") as log:
@@ -129,6 +131,9 @@ class Worker:
 
         until(is_ready)
         return self
+
+    def tasks(self):
+        return set(re.findall(r'onefold_lag_messages\{task="(.*?)"', self.get("/metrics")[1]))
 
     def metrics(self):
         """Each metric, summed over its labels."""
@@ -161,6 +166,7 @@ class Service:
         self.folder = folder
         self.options = ["--brokers", broker.address, "--name", name]
         self.workers = []
+        self.patience = 180
 
     def start(self, config, *overrides, state="state", launcher=("-m", "onefold"), env=None):
         options = []
@@ -172,7 +178,7 @@ class Service:
 
     @cached_property
     def client(self):
-        return Client(self.broker.address, self.name, timeout=120)
+        return Client(self.broker.address, self.name, timeout=self.patience)
 
     def apply(self, changes):
         self.client.wait(self.client.send([*changes, Settle()]))
@@ -200,6 +206,6 @@ class Service:
     def close(self):
         for worker in self.workers:
             worker.kill()
-            print(f"--- {worker.log.name}\n{worker.log.read_text()}")
+            print(f"--- {worker.log.name}\n{worker.log.read_text()}", file=sys.stderr)
         if "client" in self.__dict__:
             self.client.close()

@@ -15,6 +15,7 @@ remaining = int(count)
 STEPS = {
     "step": (Resolve if task == "resolve" else Intake, "step"),
     "send": (Transactions, "send"),
+    "state": (Transactions, "send_state"),
     "offset": (Transactions, "send_offset"),
     "commit": (Transactions, "commit"),
     "store": (Store, "commit"),
@@ -29,7 +30,7 @@ def then_die(self, *arguments):
     if threading.current_thread().name == task and (not arguments or arguments[0]):
         remaining -= 1
         if not remaining:
-            if step == "send":
+            if step in ("send", "state"):
                 self._producer.flush()  # so that the broker holds messages that must be aborted
             os.kill(os.getpid(), signal.SIGKILL)
     return result

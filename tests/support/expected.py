@@ -17,3 +17,17 @@ def published(config, changes):
                 entities += [(id, {"entity": id, "merged_into": into}) for id, into in outcome.merged]
                 entities += [(id, None) for id in outcome.emptied]
     return memberships, entities
+
+
+def by_key(messages):
+    """Each key's messages in order. Between keys, the order depends on how the shards interleave."""
+    keys = {}
+    for key, value in messages:
+        keys.setdefault(key, []).append(value)
+    return keys
+
+
+def assert_published(service, config, changes):
+    memberships, entities = published(config, changes)
+    assert by_key(service.read("memberships")) == by_key(memberships)
+    assert by_key(service.read("entities")) == by_key(entities)

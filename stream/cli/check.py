@@ -1,0 +1,31 @@
+"""`onefold check`."""
+
+from itertools import islice
+
+import typer
+
+from clustering.check import problems
+from clustering.errors import InputError, StoreDamagedError
+from clustering.storage.store import Store
+from stream.cli.options import State
+
+SHOWN = 20
+
+
+def check(state: State = None) -> None:
+    """Verify a store, or all the stores of a stopped worker."""
+    if state is None:
+        raise InputError("give the store's folder with --state")
+    paths = [state] if Store.exists(state) else sorted(filter(Store.exists, state.glob("*/*")))
+    if not paths:
+        raise InputError(f"there is no store in {state}")
+    sound = True
+    for path in paths:
+        try:
+            with Store(path) as store:
+                found = list(islice(problems(store), SHOWN))
+        except StoreDamagedError as error:
+            found = [str(error)]
+        typer.echo("\n  ".join([f"{path}: {'DAMAGED' if found else 'sound'}", *found]))
+        sound = sound and not found
+    raise typer.Exit(0 if sound else 1)

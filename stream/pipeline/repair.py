@@ -1,0 +1,122 @@
+"""The repair stage: one shard's groups of the graph, and their entities."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+import msgspec
+from msgspec import Raw
+
+from clustering.matching.scorers import make_scorer
+from clustering.repair.repairer import Repairer
+from clustering.repair.transfer import Row, put_in, take_out
+from clustering.steps import Tally
+from clustering.storage.store import Store
+from stream.broker.reader import Message
+from stream.formats.queries import answer_with
+from stream.pipeline.idle import IdleSettle
+from stream.pipeline.messages import Heard, Lookup, LowerPrior, Order, Parcel, Seek, SettleAt, Stepped
+from stream.pipeline.plan import Task
+from stream.pipeline.publisher import Publisher
+from stream.pipeline.replies import Replies
+from stream.pipeline.stage import Output, Site, Stage, for_one_step
+from stream.pipeline.stash import Stash
+
+PARCEL_BYTES = 512 << 10
+
+_encode = msgspec.msgpack.encode
+_decode = msgspec.msgpack.Decoder(Order | Parcel).decode
+_decode_order = msgspec.msgpack.Decoder(Order).decode
+_decode_parcel = msgspec.msgpack.Decoder(Parcel).decode
+_decode_row = msgspec.msgpack.Decoder(Row).decode
+
+
+class Repairing(Stage):
+    """It carries out orders in turn. Each shard sends before it waits, so none waits for ever."""
+
+    def __init__(self, site: Site, task: Task, store: Store) -> None:
+        self._site, self._task, self._store = site, task, store
+        self._tally = Tally()
+        self._repairer = Repairer(site.config.repair, make_scorer(site.config).affinity, store, self._tally)
+        self._publisher = Publisher(site.dataset, self._repairer.directory)
+        self._idle_settle = IdleSettle(site, self._repairer.directory)
+        self._replies = Replies(site)
+        self._produced: list[float] = []
+
+    def start(self) -> None:
+        self._stash = Stash(self._store)
+
+    def step(self, messages: Sequence[Message], now: float) -> tuple[int, list[Output]]:
+        began = time.perf_counter()
+        outputs: list[Output] = []
+        taken = 0
+        for taken, message in for_one_step(messages):  # noqa: B007
+            match _decode(raw := message.value or b""):
+                case Parcel(serial, sender, index):
+                    self._stash.put(f"parcel {serial} {sender} {index}", raw)
+                case order:
+                    self._stash.put(f"order {order.serial:016}", raw)
+            outputs += self._carry_out_orders()
+        self._stash.keep()
+        outputs += self._publisher.flush()
+        self._tally.repair_seconds += time.perf_counter() - began
+        return taken, outputs + self._idle_settle(bool(self._produced), now)
+
+    def committed(self, now: float) -> None:
+        self._site.metrics.count(self._tally)
+        self._site.metrics.hold(self._task.name, entities=self._repairer.directory)
+        self._site.metrics.observe(self._produced, now)
+
+    def _carry_out_orders(self) -> Iterator[Output]:
+        stash = self._stash
+        while key := stash.first("order"):
+            order = _decode_order(stash.peek(key))
+            if order.exports and self._store.count("exported") != order.serial:
+                self._store.counts.put("exported", order.serial)
+                yield from self._publisher.flush()
+                for target, vertices in order.exports.items():
+                    yield from self._export(order.serial, target, vertices)
+            parcels = [key for sender in order.imports for key in self._parcels(order.serial, sender)]
+            if not all(parcel in stash for parcel in parcels):
+                return
+            stash.take(key)
+            for parcel in parcels:
+                put_in(self._repairer, map(_decode_row, _decode_parcel(stash.take(parcel)).rows))
+            for entry in order.entries:
+                yield from self._apply(entry)
+
+    def _parcels(self, serial: int, sender: int) -> list[str]:
+        """The keys of those that are awaited, as far as is known."""
+        first = f"parcel {serial} {sender} 0"
+        count = _decode_parcel(self._stash.peek(first)).count if first in self._stash else 1
+        return [f"parcel {serial} {sender} {index}" for index in range(count)]
+
+    def _export(self, serial: int, target: int, vertices: list[int]) -> Iterator[Output]:
+        chunks: list[list[Raw]] = [[]]
+        size = 0
+        for row in map(_encode, take_out(self._repairer, vertices)):
+            if size + len(row) > PARCEL_BYTES and size:
+                chunks.append([])
+                size = 0
+            chunks[-1].append(Raw(row))
+            size += len(row)
+        for index, rows in enumerate(chunks):
+            parcel = Parcel(serial, self._task.partition, index, len(chunks), rows)
+            yield Output(self._task.inbox, None, _encode(parcel), target)
+
+    def _apply(self, entry: Stepped | SettleAt | LowerPrior | Lookup | Seek) -> list[Output]:
+        repairer, directory = self._repairer, self._repairer.directory
+        match entry:
+            case Stepped(step, produced, found):
+                self._produced.append(produced)
+                return self._publisher.publish([repairer.repair([(step, found)])])
+            case SettleAt(number):
+                return self._publisher.publish(repairer.settle(number))
+            case LowerPrior(doublings):
+                repairer.lower_prior(doublings)
+                return []
+            case Lookup(query, vertex):
+                entity = directory.entity(repairer.graph.vertices[vertex or 0].cluster, query.cursor)
+                return [self._replies(query, answer_with(entity))]
+            case Seek(ticket, id, cursor):
+                heard = Heard(ticket, directory.follow(id), directory.entity(id, cursor))
+                return [Output(self._site.dataset.topic("route"), None, _encode(heard), 0)]
