@@ -21,7 +21,7 @@ from clustering.learning.seed import FEWEST_PAIRS, WEAK, Plateau, matches_of
 from clustering.learning.study import MISSING, NEAR, Study
 from clustering.matching.comparators import comparator
 from clustering.matching.evidence import BIT, DEFAULT_WEIGHT, Evidence, default_field
-from clustering.matching.fellegi_sunter import FLOOR_BITS, affinity_of
+from clustering.matching.fellegi_sunter import FLOOR_BITS, FellegiSunter, affinity_of
 from clustering.records.vectors import Integers
 
 ROUNDS = 2  # and twice as many with labels, which may have to overturn the first guess
@@ -31,6 +31,7 @@ DEFAULT_TEXT_WEIGHT = 12.0
 _NATS_PER_BIT = 2 * math.log(2)
 _BELIEF = 8  # the defaults count as this many matches
 _LEAST = 0.2  # of its default weight, which a field keeps even if the text says all that it does
+_ENOUGH_TO_TELL = 100  # records, for a lack of duplicates to show
 _SHIFT = 0.7  # bits between the thresholds that are tried
 
 
@@ -47,8 +48,15 @@ def default_fit(study: Study, config: Config) -> Fit:
     model = Model(records=max(study.population, 100), prior=round(prior, 2), fields=fields, text=text)
     features = _features(study, config, fields)
     weights = [d if pin is None else pin for pin, d in zip(_pinned(config), _defaults(config), strict=True)]
-    odds = features @ weights + prior
-    return Fit(model, (odds > 0) & ~study.vetoed & (study.cosines > text.minimum))
+    odds = np.where(study.vetoed | (study.cosines <= text.minimum), -np.inf, features @ weights + prior)
+    # Many pairs that score well, and still no plateau, means look-alikes. Copies must match all the same.
+    allowed = FEWEST_PAIRS + len(study.rows) // 200
+    if (odds > 0).sum() > allowed and len(study.rows) >= _ENOUGH_TO_TELL:
+        scorer = FellegiSunter(config, model)
+        own = np.quantile([scorer.explain(profile, profile).score for profile in study.profiles[:200]], 0.1)
+        stricter = max(0.0, min(float(np.sort(odds)[-allowed]), float(own) / BIT - 1))
+        model, odds = replace(model, prior=round(prior - stricter, 2)), odds - stricter
+    return Fit(model, odds > 0)
 
 
 def fit(study: Study, config: Config, plateau: Plateau) -> Fit:
@@ -168,7 +176,7 @@ def _place_threshold(
         return int((study.together(clusters(step)) == (study.judged > 0))[study.judged != 0].sum())
 
     start = 0
-    while plateau.steadiness >= WEAK and start < 8 and reproduces(start + 1) > reproduces(start):
+    while start < (8 if plateau.steadiness >= WEAK else 1) and reproduces(start + 1) > reproduces(start):
         start += 1
     steps = [start, start + 1]
     if study.judged.any():

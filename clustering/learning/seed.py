@@ -50,17 +50,13 @@ def find_plateau(study: Study, config: Config) -> Plateau | None:
         if np.bincount(clusters(step)).max() > len(study.rows) / 2:
             continue  # steady only because nearly everything is joined
         steady = steadiness(step)
-        if steady < (_LINKED if linking else WEAK) or steady < max(
-            steadiness(step + 1), steadiness(step + 2)
-        ):
+        ahead = max(steadiness(step + 1), steadiness(step + 2)) - (0.02 if steady < 0.8 else 0)
+        if steady < (_LINKED if linking else WEAK) or steady < ahead:
             continue
-        # Relatives, such as a product's variants, also make a weak plateau. Unlike duplicates, they are
-        # never all but identical, and their plateau begins well above chance level.
-        plausible = (
-            steady >= _FIRM
-            or linking
-            or (step <= LAST // 2 and joined(LAST) + study.copies >= 0.15 * joined(step))
-        )
+        # Relatives, such as a product's variants, also make a weak plateau. But theirs begins well above
+        # chance level, holds few of the records, and next to none that are all but identical.
+        widespread = joined(step) >= len(study.rows) / 3 or joined(LAST) + study.copies >= 0.15 * joined(step)
+        plausible = steady >= _FIRM or linking or (step <= LAST // 2 and widespread)
         if plausible and not _are_editions(study, config, clusters(step)):
             pairs = pair_count(clusters(step))
             for higher in range(step + 3, LAST):  # a clearly firmer plateau with most of the same pairs

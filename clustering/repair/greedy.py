@@ -1,12 +1,14 @@
 """Greedy and Q-Greedy (Nascimento 2017, Algorithms 1 and 5, Appendix B).
 
 Take a cluster from the queue; try Merge, else Split, else Move; queue what changed. Only strict gains
-are accepted, so it ends. It departs from the thesis in three ways:
+are accepted, so it ends. It departs from the thesis in four ways:
 
 - Of several gains it takes the best, not the first, so that the order of a set never matters. The best move
   is the one to the strongest match, even at a smaller gain, so that clean sources pair up best first.
 - Split keeps growing the new part through losses and cuts where the gain was best. The thesis stops at the
   first loss, and so cannot part two tight groups once the bridge between them is gone.
+- Move also tries to hand over a whole part, none of whose vertices would go alone. Without that, the result
+  depends much more on the order of arrival.
 - A vertex may move into a cluster by pushing out the members that it may not be with.
 """
 
@@ -53,7 +55,7 @@ class Greedy:
                 links = {vertex: self._space.links(vertex) for vertex in cluster.vertices}
                 # A lone vertex's merges are all moves, and as moves they may push out a rival.
                 changed = [] if len(links) == 1 else self._merge(label, links) or self._split(label, links)
-                changed = changed or self._move(label, links)
+                changed = changed or self._move(label, links) or self._move_part(label, links)
                 draft.edit(label).stale = bool(changed)
                 queue.extend(changed)
 
@@ -82,22 +84,43 @@ class Greedy:
         return []
 
     def _split(self, label: str, links: dict[int, dict[str, int]]) -> list[str]:
-        """Grow a part from the most loosely held vertex, always adding the one that matches it best."""
-        vertices, lifts, cost = self._vertices, self._space.lifts, self._cost
-        whole = self._draft.cluster(label).weight
+        loosest = min(links, key=lambda v: (self._hold(v, links[v]) / self._vertices[v].weight, v))
+        return self._cut(label, links, loosest, "")
+
+    def _move_part(self, label: str, links: dict[int, dict[str, int]]) -> list[str]:
+        """Hand a part to the neighbour that one of its vertices is most drawn to."""
+        drawn = [
+            (lift - self._barrier(1, self._draft.cluster(other).weight), other, vertex)
+            for vertex, linked in links.items()
+            for other, lift in linked.items()
+            if lift > self._cost and other != label
+        ]
+        if len(links) < 3 or not drawn or max(drawn)[0] <= 0:
+            return []
+        _, target, vertex = max(drawn)
+        return self._cut(label, links, vertex, target)
+
+    def _cut(self, label: str, links: dict[int, dict[str, int]], start: int, target: str) -> list[str]:
+        """Grow a part from a vertex, always adding the one that matches it best, and cut where that gains
+        most. The part goes to the target, or with none becomes a cluster."""
+        draft, vertices, lifts, cost = self._draft, self._vertices, self._space.lifts, self._cost
+        whole, receiving = draft.cluster(label).weight, draft.cluster(target).weight if target else 0
         lift_to_part, matched = dict.fromkeys(links, 0), dict.fromkeys(links, 0)
-        frontier = [(0, min(links, key=lambda v: (self._hold(v, links[v]) / vertices[v].weight, v)))]
+        frontier = [(0, start)]
         part: list[int] = []
-        weight = across = best_gain = best_length = 0
+        weight = lift_gained = best_gain = best_length = 0
         while frontier and len(lift_to_part) > 1:
             _, vertex = heapq.heappop(frontier)
             if vertex not in lift_to_part:
                 continue
-            row = vertices[vertex]
-            across += row.weight * (links[vertex].get(label, 0) - 2 * lift_to_part.pop(vertex))
+            row, linked = vertices[vertex], links[vertex]
+            lift_gained += row.weight * (
+                linked.get(target, 0) - linked.get(label, 0) + 2 * lift_to_part.pop(vertex)
+            )
             weight += row.weight
             part.append(vertex)
-            if (gain := self._barrier(weight, whole - weight) - across) > best_gain:
+            gain = lift_gained + self._barrier(weight, whole - weight) - self._barrier(weight, receiving)
+            if gain > best_gain:
                 best_gain, best_length = gain, len(part)
             for other in row.edges.keys() & lift_to_part.keys():
                 lift = lifts[row.edges[other]]
@@ -105,12 +128,13 @@ class Greedy:
                 if lift > cost:
                     matched[other] -= (lift - cost) * row.weight
                     heapq.heappush(frontier, (matched[other], other))
-        if not best_length:
+        leaving = set(part[:best_length])
+        if not leaving or (target and not self._space.compatible(leaving, draft.cluster(target).vertices)):
             return []
-        new = self._draft.open()
-        for vertex in part[:best_length]:
-            self._draft.move(vertex, new)
-        return [label, new]
+        target = target or draft.open()
+        for vertex in leaving:
+            draft.move(vertex, target)
+        return [label, target]
 
     def _move(self, label: str, links: dict[int, dict[str, int]]) -> list[str]:
         vertices, lifts, cluster = self._vertices, self._space.lifts, self._draft.cluster(label)
