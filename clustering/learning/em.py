@@ -5,7 +5,6 @@ text then come from a logistic regression on the near pairs, which discounts fie
 """
 
 import math
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,16 +14,16 @@ from numpy.typing import NDArray
 
 from clustering.config.model import EQUAL, FieldModel, Model
 from clustering.config.schema import Config
-from clustering.learning.grouping import agreement
 from clustering.learning.pairs import Floats
 from clustering.learning.seed import FEWEST_PAIRS, WEAK, Plateau, matches_of
 from clustering.learning.study import MISSING, NEAR, Study
+from clustering.learning.threshold import STEP_BITS, Threshold
 from clustering.matching.comparators import comparator
 from clustering.matching.evidence import BIT, DEFAULT_WEIGHT, Evidence, default_field
-from clustering.matching.fellegi_sunter import FLOOR_BITS, FellegiSunter, affinity_of
+from clustering.matching.fellegi_sunter import FellegiSunter
 from clustering.records.vectors import Integers
 
-ROUNDS = 2  # and twice as many with labels, which may have to overturn the first guess
+ROUNDS, MOST_ROUNDS = 2, 6
 DEFAULT_TEXT_WEIGHT = 12.0
 
 # Labels that came from the scores make a regression too sure of itself: it is believed by half.
@@ -32,7 +31,6 @@ _NATS_PER_BIT = 2 * math.log(2)
 _BELIEF = 8  # the defaults count as this many matches
 _LEAST = 0.2  # of its default weight, which a field keeps even if the text says all that it does
 _ENOUGH_TO_TELL = 100  # records, for a lack of duplicates to show
-_SHIFT = 0.7  # bits between the thresholds that are tried
 
 
 class Fit(NamedTuple):
@@ -61,12 +59,18 @@ def default_fit(study: Study, config: Config) -> Fit:
 
 def fit(study: Study, config: Config, plateau: Plateau) -> Fit:
     clusters = plateau.clusters
-    for _ in range(ROUNDS * (1 + bool(study.judged.any()))):
+    for round_ in range(1, MOST_ROUNDS + 1):
         matches = matches_of(study, config, clusters)
         fields = _estimate(study, config, matches)
         features = _features(study, config, fields)
         prior, weights = _regress(study, config, features, matches)
-        shift, clusters = _place_threshold(study, config, features @ weights + prior, matches, plateau)
+        threshold = Threshold(study, features @ weights + prior, config.repair.no_edge_cost)
+        step = threshold.choose(matches, _counts(study, matches), plateau.steadiness >= WEAK)
+        further = threshold.trickle(step) if round_ < MOST_ROUNDS and not study.judged.any() else step
+        shift, clusters = step * STEP_BITS, threshold.clusters(further)
+        # Labels may have to overturn the first guess, which takes longer.
+        if further == step and round_ >= ROUNDS * (1 + bool(study.judged.any())):
+            break
     matches = matches_of(study, config, clusters)
     alike = study.cosines[matches]
     minimum = max(NEAR, 0.7 * float(np.quantile(alike, 0.01))) if len(alike) >= FEWEST_PAIRS else NEAR
@@ -93,7 +97,7 @@ def _defaults(config: Config) -> Floats:
 def _counts(study: Study, matches: NDArray[np.bool_]) -> Floats:
     """How much each pair counts. Together, the labelled pairs outweigh the matches that were only guessed."""
     labelled = study.judged != 0
-    return np.where(labelled, np.clip(2 * matches.sum() / max(labelled.sum(), 1), 5, 50), ~study.vetoed)
+    return np.where(labelled, np.clip(2 * matches.sum() / max(labelled.sum(), 1), 5, 50), 1.0)
 
 
 def _estimate(study: Study, config: Config, matches: NDArray[np.bool_]) -> dict[str, FieldModel]:
@@ -149,39 +153,3 @@ def _regress(
         loss, start, jac=True, method="L-BFGS-B", bounds=[(None, None), *bounds]
     ).x
     return float(found[0]) / _NATS_PER_BIT, found[1:] * defaults
-
-
-def _place_threshold(
-    study: Study, config: Config, bits: Floats, matches: NDArray[np.bool_], plateau: Plateau
-) -> tuple[float, Integers]:
-    """By how much to raise the prior, and the clusters that then result.
-
-    A pair's own odds understate it: its neighbours, or a clean source, also speak for it. So find the
-    threshold that reproduces the matches, and go a step lower unless the clusters are less steady there.
-    Labelled pairs, where there are enough to tell two thresholds apart, overrule that.
-    """
-    cost, counts = config.repair.no_edge_cost, _counts(study, matches)
-    grid = np.linspace(-FLOOR_BITS, 60, 2_000)
-    curve = [affinity_of(point, cost) for point in grid]
-
-    @cache
-    def clusters(step: int) -> Integers:
-        return study.group(np.interp(bits + step * _SHIFT, grid, curve, left=-cost), cost)
-
-    def reproduces(step: int) -> float:
-        together = study.together(clusters(step))
-        return float(2 * counts @ (together & matches) / (counts @ together + counts @ matches + 1))
-
-    def right(step: int) -> int:
-        return int((study.together(clusters(step)) == (study.judged > 0))[study.judged != 0].sum())
-
-    start = 0
-    while start < (8 if plateau.steadiness >= WEAK else 1) and reproduces(start + 1) > reproduces(start):
-        start += 1
-    steps = [start, start + 1]
-    if study.judged.any():
-        tried = {step: right(step) for step in range(start - 4, start + 4)}
-        good = [step for step, count in tried.items() if count >= max(tried.values()) - 1]
-        steps = [step for step in steps if step in good] or good
-    best = max(steps, key=lambda step: agreement(clusters(step - 1), clusters(step + 1)) + 0.004 * step)
-    return best * _SHIFT, clusters(best)
