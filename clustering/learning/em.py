@@ -66,7 +66,9 @@ def fit(study: Study, config: Config, plateau: Plateau) -> Fit:
         prior, weights = _regress(study, config, features, matches)
         threshold = Threshold(study, features @ weights + prior, config.repair.no_edge_cost)
         step = threshold.choose(matches, _counts(study, matches), plateau.steadiness >= WEAK)
-        further = threshold.trickle(step) if round_ < MOST_ROUNDS and not study.judged.any() else step
+        # More matches can only teach a better balance between fields, so it takes a few fields.
+        may_go_on = round_ < MOST_ROUNDS and len(fields) > 2 and not study.judged.any()
+        further = threshold.trickle(step) if may_go_on else step
         shift, clusters = step * STEP_BITS, threshold.clusters(further)
         # Labels may have to overturn the first guess, which takes longer.
         if further == step and round_ >= ROUNDS * (1 + bool(study.judged.any())):

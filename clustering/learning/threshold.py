@@ -59,7 +59,7 @@ class Threshold:
         """How far below a step pairs keep coming in at a slow and even rate; the step itself if not far.
 
         Strangers come ever faster as the threshold falls. An even trickle is duplicates that the score
-        undervalues, as in large data, where namesakes hide those who have moved. They are worth learning from.
+        undervalues, as in large data, where namesakes hide those who have moved. There is more to learn.
         """
         pairs = [pair_count(self.clusters(step))]
         for further in range(step + 1, step + _FARTHEST):
