@@ -1,12 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo demo-service test lint
 
 demo: .venv/installed
-	$(BIN)/onefold run examples/customers.csv --config examples/customers.toml -o .venv/customers.csv
+	$(BIN)/onefold run examples/customers.csv -o .venv/customers.csv
 	@echo
 	@$(BIN)/python examples/demo.py
+
+demo-service: .venv/installed
+	PATH="$(CURDIR)/$(BIN):$$PATH" deploy/local-demo
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --quiet

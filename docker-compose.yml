@@ -1,15 +1,21 @@
-# A broker, two workers and the example customers. Ports are published on loopback only.
+# A broker, two workers, Prometheus and Grafana (http://localhost:3000), with invented people flowing.
+# Ports are published on loopback only. Set ONEFOLD_TOKEN to use the workers' HTTP lookups.
 x-onefold: &onefold
   build:
     context: .
     dockerfile: deploy/Dockerfile
   environment:
     ONEFOLD_BROKERS: kafka:29092
-    ONEFOLD_CONFIG: /examples/customers.toml
     ONEFOLD_TOKEN: ${ONEFOLD_TOKEN:-}
+
+x-worker: &worker
+  <<: *onefold
+  command: serve --config /learned/people.toml
+  restart: unless-stopped
+  stop_grace_period: 1m
   depends_on:
-    kafka:
-      condition: service_healthy
+    kafka: {condition: service_healthy}
+    learn: {condition: service_completed_successfully}
 
 services:
   kafka:
@@ -37,24 +43,49 @@ services:
       timeout: 15s
       retries: 30
 
-  worker-1:
+  learn:
     <<: *onefold
-    restart: unless-stopped
+    volumes: ["learned:/var/lib/onefold"]
+    entrypoint: ["sh", "-c"]
+    command:
+      - >-
+        test -f people.toml || { onefold generate 3000 -o sample.csv &&
+        onefold init sample.csv -o people.toml --set service.shards=2 --set service.repair_shards=2; }
+
+  worker-1:
+    <<: *worker
     ports: ["127.0.0.1:6066:6066"]
-    volumes: ["./examples:/examples:ro", "worker-1:/var/lib/onefold"]
+    volumes: ["learned:/learned:ro", "worker-1:/var/lib/onefold"]
 
   worker-2:
-    <<: *onefold
-    restart: unless-stopped
+    <<: *worker
     ports: ["127.0.0.1:6067:6066"]
-    volumes: ["./examples:/examples:ro", "worker-2:/var/lib/onefold"]
+    volumes: ["learned:/learned:ro", "worker-2:/var/lib/onefold"]
 
   feed:
     <<: *onefold
+    entrypoint: ["python", "/examples/feed.py"]
     volumes: ["./examples:/examples:ro"]
-    command: produce /examples/customers.csv /examples/changes.jsonl
+    depends_on: [worker-1]
+
+  prometheus:
+    image: prom/prometheus:v3.5.0
+    ports: ["127.0.0.1:9090:9090"]
+    volumes: ["./deploy/monitoring:/etc/prometheus:ro"]
+
+  grafana:
+    image: grafana/grafana:12.1.0
+    ports: ["127.0.0.1:3000:3000"]
+    environment:
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/onefold.json
+    volumes:
+      - ./deploy/monitoring/dashboard.json:/etc/grafana/dashboards/onefold.json:ro
+      - ./deploy/monitoring/grafana-dashboards.yml:/etc/grafana/provisioning/dashboards/onefold.yml:ro
+      - ./deploy/monitoring/grafana-datasources.yml:/etc/grafana/provisioning/datasources/onefold.yml:ro
 
 volumes:
   kafka:
+  learned:
   worker-1:
   worker-2:

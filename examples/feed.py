@@ -1,0 +1,20 @@
+"""Sends a steady flow of invented people to the service, with some edits and deletes, for an hour."""
+
+import os
+import random
+import time
+from itertools import islice
+
+from onefold import Client, Delete, Upsert
+from stream.people import people
+
+RATE = 50  # inserts a second
+SECONDS = 3_600
+
+rng, rows, sent = random.Random(0), people(RATE * SECONDS, seed=1), []
+with Client(os.environ.get("ONEFOLD_BROKERS", "127.0.0.1:9092")) as client:
+    while batch := [Upsert(id, fields) for id, fields, _ in islice(rows, RATE)]:
+        sent += batch
+        edits = [Upsert(old.id, old.fields | {"phone": ""}) for old in rng.sample(sent, RATE // 10)]
+        client.send([*batch, *edits, *(Delete(old.id) for old in rng.sample(sent, RATE // 10))])
+        time.sleep(1)
