@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from stream.formats.files import InputFile, Inputs
+from stream.formats.files import Inputs
 
 # Pairwise F1.
 TARGETS = {
@@ -25,7 +25,7 @@ def folder(name):
 
 def load(name):
     """A set's records as upserts, and each record's true entity."""
-    upserts = list(Inputs([InputFile(folder(name) / "records.csv")]))
+    upserts = list(Inputs([folder(name) / "records.csv"]))
     with (folder(name) / "truth.csv").open(encoding="utf-8", newline="") as file:
         entity_of = {row["id"]: row["entity"] for row in csv.DictReader(file)}
     return upserts, {f"{upsert.source}:{upsert.id}": entity_of[upsert.id] for upsert in upserts}

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Self
 
 import msgspec
+from msgspec.structs import replace
 
 from clustering.blocking.bulk.plan import BulkPlan
 from clustering.config.load import load_config
-from clustering.config.schema import Config
+from clustering.config.schema import Config, Kafka
 from clustering.entities.directory import Entity
 from clustering.errors import StoreError
 from clustering.matching.matcher import Matcher
@@ -57,7 +58,7 @@ class Resolver:
         self._clock = clock
         scorer = self.scorer = make_scorer(self.config)
         self.prepare = Preparer(self.config, scorer)
-        self.ledger = Ledger(self.store, self.tally, self.config.model.records if self.config.model else None)
+        self.ledger = Ledger(self.config, self.prepare, self.store, self.tally)
         self.matcher = Matcher(self.config, scorer, self.store, self.tally)
         self.repairer = Repairer(self.config.repair, scorer.affinity, self.store, self.tally)
 
@@ -171,6 +172,10 @@ class Resolver:
             self.store.forget()
             raise
 
+    def compact(self) -> None:
+        """Rewrite the store's files, so that they no longer hold deleted and replaced values."""
+        self.store.compact()
+
     def close(self) -> None:
         self.store.close()
 
@@ -197,5 +202,5 @@ def adopt(store: Store, config: Config | None) -> Config:
             "use those, or move it to the new ones with `onefold rebuild`"
         )
     if stored is None or stored.repair != config.repair:
-        store.notes.put("config", msgspec.json.encode(config).decode())
+        store.notes.put("config", msgspec.json.encode(replace(config, kafka=Kafka())).decode())
     return config

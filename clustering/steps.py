@@ -37,6 +37,8 @@ class Prepared(Struct, array_like=True, frozen=True, gc=False, tag="change"):
     record: str
     version: int | None
     content: Content | None  # None for a delete
+    keep: list[str] | bool = False
+    former: str | None = None  # a record's name
 
 
 class Step(Struct, array_like=True, frozen=True, gc=False):

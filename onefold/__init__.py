@@ -12,6 +12,7 @@ from clustering.resolver import Resolver
 from clustering.steps import Outcome
 from stream.broker.client import Client
 from stream.broker.dataset import ServiceError
+from stream.formats.frames import resolve
 from stream.formats.queries import Position
 
 __all__ = [
@@ -35,4 +36,5 @@ __all__ = [
     "load_config",
     "measure",
     "rebuild",
+    "resolve",
 ]

@@ -1,5 +1,6 @@
 """Reads a configuration, applies `KEY=VALUE` overrides, and checks what refers to what."""
 
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
@@ -88,5 +89,13 @@ def _check(config: Config) -> None:
         for name in names:
             if name not in config.fields:
                 raise ConfigError(key, f"{name!r} is not a field; {suggest(name, config.fields)}")
+    topics = [source.topic for source in config.sources.values()]
+    for name, source in config.sources.items():
+        if source.topic and not re.fullmatch(r"[\w.-]{1,100}", name, re.ASCII):
+            raise ConfigError(
+                f"sources.{name}", "with a topic, its name must be letters, digits, dots, dashes, underscores"
+            )
+        if source.topic and topics.count(source.topic) > 1:
+            raise ConfigError(f"sources.{name}.topic", "is also another source's")
     make_scorer(config)
     KeyMaker(config)

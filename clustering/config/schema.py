@@ -20,6 +20,8 @@ ComparatorName: TypeAlias = Literal[
     "name", "chinese", "date", "code", "relative", "distance",
 ]  # fmt: skip
 Weight: TypeAlias = Annotated[float, Meta(ge=0, le=1_000)]
+Format: TypeAlias = Literal["native", "debezium", "debezium-flat"]
+ColumnType: TypeAlias = Annotated[str, Meta(pattern=r"^(date|(micro|nano)?timestamp|decimal\(\d{1,3}\))$")]
 Method: TypeAlias = Literal["greedy", "center", "merge-center", "star"]
 Cover: TypeAlias = Literal["direct", "monotone", "connected"]
 Filter: TypeAlias = Literal[
@@ -47,6 +49,14 @@ class Field(Section, frozen=True):
 class Source(Section, frozen=True):
     clean: bool = False
     columns: dict[str, list[str]] = {}
+    topic: str | None = None
+    format: Format | None = None
+    id: list[str] = []
+    types: dict[str, ColumnType] = {}
+    unavailable: Annotated[str, Meta(pattern=r"^(hex:([0-9a-fA-F]{2})+|(?!hex:).+)$")] = (
+        "__debezium_unavailable_value"
+    )
+    truncate: Literal["stop", "ignore"] = "stop"
 
 
 class Veto(Section, frozen=True):
@@ -103,6 +113,27 @@ class Service(Section, frozen=True):
     idle_settle_seconds: Annotated[float, Meta(ge=0)] = 10.0
     session_seconds: Annotated[float, Meta(ge=1, le=60)] = 10.0
     keep_store_seconds: Annotated[float, Meta(ge=0)] = 3600.0
+    compact_seconds: Annotated[float, Meta(gt=0)] = 86_400.0
+
+
+class Input(Section, frozen=True):
+    format: Format = "native"
+    encoding: str = "utf-8"
+    sheet: str | None = None
+
+
+class Kafka(Section, frozen=True):
+    tls: bool | None = None
+    ca_file: str | None = None
+    cert_file: str | None = None
+    key_file: str | None = None
+    key_password_file: str | None = None
+    username: str | None = None
+    password_file: str | None = None
+    mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    registry_url: str | None = None
+    registry_username: str | None = None
+    registry_password_file: str | None = None
 
 
 class Config(Section, frozen=True):
@@ -113,6 +144,8 @@ class Config(Section, frozen=True):
     blocking: Blocking = Blocking()
     repair: Repair = Repair()
     service: Service = Service()
+    input: Input = Input()
+    kafka: Kafka = Kafka()
 
     def is_clean(self, source: str) -> bool:
         """Whether the source holds no duplicates of its own."""
@@ -120,11 +153,8 @@ class Config(Section, frozen=True):
 
     def fingerprint(self) -> str:
         """Differs between configurations that would build different graphs from the same records."""
-        parts = (
-            self.model,
-            list(self.fields.items()),
-            sorted(self.sources.items()),
-            self.match,
-            self.blocking,
-        )
+        sources = [
+            (name, s.clean, s.columns) for name, s in sorted(self.sources.items()) if s.clean or s.columns
+        ]
+        parts = (self.model, list(self.fields.items()), sources, self.match, self.blocking)
         return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:16]

@@ -53,6 +53,10 @@ def _check_section(table: dict[str, object], section: type[Struct], key: str) ->
     known = {field.name: field for field in msgspec.structs.fields(section)}
     prefix = f"{key}." if key else ""
     for name, value in table.items():
+        if name.endswith("password") and f"{name}_file" in known:
+            raise ConfigError(
+                prefix + name, f"secrets stay out of it; use {name}_file or ONEFOLD_KAFKA_{name.upper()}"
+            )
         if name not in known:
             raise ConfigError(prefix + name, f"is not a setting; {suggest(name, known)}")
         _check(value, known[name].type, prefix + name)
@@ -77,5 +81,7 @@ def _describe(annotation: Any) -> str:
             return "true or false"
         case inspect.ListType() as items:
             return f"a list of {items.min_length} numbers above 0 and at most 1"
+        case inspect.StrType(pattern=str(pattern)):
+            return f"a text of the form {pattern}"
         case _:
             return "a text in quotes"

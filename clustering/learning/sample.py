@@ -29,7 +29,7 @@ def take_sample(changes: Iterable[Change], seed: int = 0, wanted: Collection[str
             draw = int.from_bytes(digest) / 2**48
             if isinstance(change, Delete):
                 kept.pop(name, None)
-            elif draw < cut or name in wanted:
+            elif change.keep is not True and (draw < cut or name in wanted):
                 kept[name] = (draw, change)
                 if len(kept) > 1.5 * LARGEST + len(wanted):
                     cut = heapq.nsmallest(LARGEST + 1, (draw for draw, _ in kept.values()))[-1]

@@ -17,12 +17,18 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 
 class Upsert(Struct, frozen=True, gc=False):
-    """Inserts a record, or replaces it. With a `version`, it is ignored unless that is newer."""
+    """Inserts a record, or replaces it. With a `version`, it is ignored unless that is newer.
+
+    `keep` names columns that keep their stored values. `former` is the record's id before a change of key:
+    if the record is new, they are kept from there. `keep=True` only copies that record, if it is due.
+    """
 
     id: str
     fields: Fields
     source: str = DEFAULT_SOURCE
     version: int | None = None
+    keep: list[str] | bool = False
+    former: str | None = None
 
 
 class Delete(Struct, frozen=True, gc=False):

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from clustering.config.schema import Config
+from clustering.records.prepare import Preparer
 from clustering.steps import Content, Fields, Prepared, Step, Tally
 from clustering.storage.store import Store
 
@@ -16,6 +18,7 @@ class Entry(Struct, array_like=True, gc=False):
     fields: Fields | None = None
     vertex: int | None = None
     digest: bytes = b""
+    successor: str | None = None  # the record that has taken its place under a new key
 
 
 class Copies(Struct, array_like=True, gc=False):
@@ -26,8 +29,9 @@ class Copies(Struct, array_like=True, gc=False):
 
 
 class Ledger:
-    def __init__(self, store: Store, tally: Tally, learned_for: int | None = None) -> None:
-        self._learned_for = learned_for
+    def __init__(self, config: Config, prepare: Preparer, store: Store, tally: Tally) -> None:
+        self._learned_for = config.model.records if config.model else None
+        self._prepare = prepare
         self._store = store
         self._tally = tally
         self._entries = store.table(b"r", str, Entry)
@@ -64,6 +68,11 @@ class Ledger:
         self._tally.changes += 1
         name, content = change.record, change.content
         entry = self._entries.find(name) or Entry()
+        if content and (change.keep or change.former):
+            content = self._completed(change, content, entry)
+            if content is None:
+                self._tally.ignored += 1
+                return None
         step = None
         if change.version is None or entry.version is None or change.version > entry.version:
             if change.version is not None:
@@ -86,7 +95,7 @@ class Ledger:
             return Step(number, name, old, old)
         alone = old is not None and self._leave(entry.digest)
         if content is None:
-            entry.vertex, entry.digest = None, b""
+            entry.vertex, entry.digest, entry.successor = None, b"", None
             return Step(number, name, old, None, alone)
         entry.digest = content.digest
         if content.shareable and (copies := self._copies.find(content.digest)):
@@ -98,6 +107,32 @@ class Ledger:
         if content.shareable:
             self._copies.put(content.digest, Copies(new, 1))
         return Step(number, name, old, new, False, content.profile, content.keys)
+
+    def _completed(self, change: Prepared, content: Content, entry: Entry) -> Content | None:
+        """The content with the values that the change left out, or None if it has nothing to do.
+
+        The two halves of a change of key may come in either order. The create marks the old record, so
+        that a delete which comes later does not copy it again.
+        """
+        former = self.find(change.former) if change.former else None
+        if change.keep is True:
+            due = (
+                former
+                and former.fields is not None
+                and entry.fields is None
+                and former.successor != change.record
+            )
+            return self._prepare.content(change.record, dict(former.fields or {})) if due and former else None
+        if former and change.former and entry.fields is None:
+            former.successor = change.record
+            self._entries.touch(change.former)
+        stored = (former.fields if former and entry.fields is None else entry.fields) or {}
+        kept = {
+            name: value
+            for name, value in stored.items()
+            if {name, name.partition(".")[0]} & {*(change.keep or ())}
+        }
+        return self._prepare.content(change.record, content.fields | kept) if kept else content
 
     def _with_prior(self, step: Step) -> Step:
         """The prior steps down each time that the number of records first doubles."""

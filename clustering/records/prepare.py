@@ -9,7 +9,7 @@ from clustering.blocking.keys import KeyMaker
 from clustering.config.schema import Config
 from clustering.errors import InputError
 from clustering.matching.scorer import Scorer
-from clustering.records.changes import MAX_FIELDS, Change, Settle, Upsert, record_name
+from clustering.records.changes import MAX_FIELDS, Change, Settle, Upsert, record_name, split_name
 from clustering.records.columns import FieldReader
 from clustering.steps import Content, Fields, Prepared, Profile
 
@@ -29,7 +29,8 @@ class Preparer:
     def many(self, changes: Iterable[Change]) -> list[Prepared | Settle]:
         """The same as one by one, and faster."""
         changes = list(changes)
-        contents = iter(self._contents([change for change in changes if isinstance(change, Upsert)]))
+        upserts = [change for change in changes if isinstance(change, Upsert)]
+        contents = self._contents(upserts, [_storable(upsert.fields) for upsert in upserts])
         prepared: list[Prepared | Settle] = []
         for change in changes:
             if isinstance(change, Settle):
@@ -38,15 +39,22 @@ class Preparer:
             name, version = record_name(change.source, change.id), change.version
             if version is not None and not (isinstance(version, int) and -(2**63) <= version < 2**63):
                 raise InputError("the version must be a whole number of at most 64 bits")
-            prepared.append(Prepared(name, version, next(contents) if isinstance(change, Upsert) else None))
+            if isinstance(change, Upsert):
+                former = None if change.former is None else record_name(change.source, change.former)
+                prepared.append(Prepared(name, version, next(contents), change.keep, former))
+            else:
+                prepared.append(Prepared(name, version, None))
         return prepared
+
+    def content(self, record: str, fields: Fields) -> Content:
+        source, id = split_name(record)
+        return next(self._contents([Upsert(id, fields, source)], [fields]))
 
     def profile(self, fields: Fields) -> Profile:
         values = self._read(_storable(fields))
         return Profile(values, None, self._scorer.vectors([values])[0])
 
-    def _contents(self, upserts: list[Upsert]) -> Iterator[Content]:
-        stored = [_storable(upsert.fields) for upsert in upserts]
+    def _contents(self, upserts: list[Upsert], stored: list[Fields]) -> Iterator[Content]:
         rows = [self._read(fields, upsert.source) for fields, upsert in zip(stored, upserts, strict=True)]
         for upsert, fields, values, vector in zip(
             upserts, stored, rows, self._scorer.vectors(rows), strict=True

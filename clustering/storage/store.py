@@ -7,7 +7,17 @@ from tempfile import TemporaryDirectory
 from types import UnionType
 from typing import Any, Self, TypeAlias
 
-from rocksdict import BlockBasedOptions, Cache, DBCompressionType, Options, Rdict, WriteBatch, WriteOptions
+from rocksdict import (
+    BlockBasedOptions,
+    BottommostLevelCompaction,
+    Cache,
+    CompactOptions,
+    DBCompressionType,
+    Options,
+    Rdict,
+    WriteBatch,
+    WriteOptions,
+)
 
 from clustering.errors import StoreBusyError, StoreError
 from clustering.storage.table import K, Table, V, failure, stored_rows
@@ -27,6 +37,7 @@ def _options() -> Options:
     options.set_block_based_table_factory(blocks)
     options.set_compression_type(DBCompressionType.lz4())
     options.set_keep_log_file_num(2)
+    options.set_max_manifest_file_size(1)  # or it would go on naming keys, and so values, that are gone
     return options
 
 
@@ -120,6 +131,20 @@ class Store:
     def trim(self) -> None:
         for table in self._tables.values():
             table.trim()
+
+    def compact(self) -> None:
+        """Rewrite all files without what is gone. Another thread may use the store meanwhile."""
+        whole = CompactOptions()
+        whole.set_bottommost_level_compaction(BottommostLevelCompaction.force())
+        try:
+            self._db.flush()
+            self._db.compact_range(None, None, whole)
+        except Exception as error:
+            raise failure(error, f"the store in {self.path} cannot be compacted") from None
+
+    def interrupt(self) -> None:
+        """End a compaction early. Only closing may follow."""
+        self._db.cancel_all_background(False)
 
     def close(self) -> None:
         """Close, dropping what is uncommitted."""

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from kafka import KafkaProducer
 
-from clustering.config.schema import Config, Service
+from clustering.config.schema import Config, Input, Kafka, Service, Source
 from clustering.storage.store import FORMAT
 from stream.broker.dataset import Dataset, ServiceError
 from stream.broker.reader import Reader
@@ -32,7 +32,7 @@ def agree(dataset: Dataset, config: Config | None) -> tuple[Dataset, Config]:
         raise ServiceError(
             f"the dataset {dataset.name} has format {agreed.format} and this Onefold reads format {FORMAT}"
         )
-    stored = msgspec.convert(agreed.config, Config)
+    stored = msgspec.convert(agreed.config | {"kafka": msgspec.to_builtins(dataset.kafka)}, Config)
     if config and (stored.fingerprint() != config.fingerprint() or _shared(stored) != _shared(config)):
         ours, theirs = _shared(config), _shared(stored)
         differing = [key for key in ours | theirs if ours.get(key) != theirs.get(key)] or ["fields"]
@@ -53,14 +53,21 @@ def current(dataset: Dataset) -> Agreement | None:
 
 def announcement(dataset: Dataset, config: Config) -> tuple[bytes, bytes]:
     """Keyed by content, so that compaction never lets a rival that came second replace the first."""
-    value = msgspec.json.encode(Agreement(FORMAT, dataset.generation, msgspec.to_builtins(config)))
+    public = msgspec.to_builtins(msgspec.structs.replace(config, kafka=Kafka()))
+    value = msgspec.json.encode(Agreement(FORMAT, dataset.generation, public))
     return hashlib.sha256(value).hexdigest().encode(), value
 
 
 def _shared(config: Config) -> dict[str, Any]:
-    """Of the service's settings, only the shard counts must be the same in every worker."""
+    """Those settings that must be the same in every worker."""
+    edit = msgspec.structs.replace
     service = Service(shards=config.service.shards, repair_shards=config.service.repair_shards)
-    shared: dict[str, Any] = msgspec.to_builtins(msgspec.structs.replace(config, service=service))
+    sources = {name: edit(source, truncate="stop") for name, source in config.sources.items()}
+    sources = {name: source for name, source in sources.items() if source != Source()}
+    local = edit(
+        config, service=service, sources=sources, input=Input(format=config.input.format), kafka=Kafka()
+    )
+    shared: dict[str, Any] = msgspec.to_builtins(local)
     return {key: value for key, value in shared.items() if value}
 
 

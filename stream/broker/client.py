@@ -11,6 +11,7 @@ from typing import Any, Self
 import msgspec
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
+from clustering.config.load import Settings, read_config
 from clustering.config.schema import Service
 from clustering.errors import InputError
 from clustering.records.changes import Change, Delete, Settle, Upsert, split_name
@@ -28,8 +29,15 @@ _IN_FLIGHT = 10_000
 class Client:
     """A connection to one dataset. Threads may share it. `timeout` is how long a query waits, in seconds."""
 
-    def __init__(self, brokers: str = DEFAULT_BROKERS, name: str = DEFAULT_NAME, timeout: float = 30) -> None:
-        self._dataset = Dataset(brokers, name)
+    def __init__(
+        self,
+        brokers: str = DEFAULT_BROKERS,
+        name: str = DEFAULT_NAME,
+        timeout: float = 30,
+        config: Settings | None = None,
+    ) -> None:
+        """Of `config`, only the `[kafka]` section is used."""
+        self._dataset = Dataset(brokers, name, read_config(config or {}).kafka)
         self._timeout = timeout
         self._topics = Topics(self._dataset)
         self._lock = threading.Lock()
@@ -117,7 +125,7 @@ class Client:
             for partition in range(self._partitions(topic)):
                 with Reader(self._dataset, topic, partition, None) as reader:
                     for messages in reader.until_end():
-                        for _, key, value, _ in messages:
+                        for _, key, value, *_ in messages:
                             if value is None:
                                 entities.remove(key or b"")
                             else:

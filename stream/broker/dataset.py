@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from kafka.errors import KafkaError
 
+from clustering.config.schema import Kafka
 from clustering.errors import InputError, OnefoldError
+from stream.broker import security
 
 DEFAULT_BROKERS = "127.0.0.1:9092"
 DEFAULT_NAME = "onefold"
@@ -23,6 +25,7 @@ class ServiceError(OnefoldError):
 class Dataset:
     brokers: str = DEFAULT_BROKERS
     name: str = DEFAULT_NAME
+    kafka: Kafka = field(default_factory=Kafka)
     generation: int = 0  # how many rebuilds it has had, at least; each has internal topics of its own
 
     def __post_init__(self) -> None:
@@ -39,12 +42,20 @@ class Dataset:
     @property
     def python_settings(self) -> dict[str, Any]:
         """For any kafka-python client."""
-        return {"bootstrap_servers": self.brokers.split(","), "bootstrap_timeout_ms": 10_000}
+        return {
+            "bootstrap_servers": self.brokers.split(","),
+            "bootstrap_timeout_ms": 10_000,
+            **security.python_settings(self.kafka),
+        }
 
     @property
     def native_settings(self) -> dict[str, Any]:
         """For any confluent-kafka client."""
-        return {"bootstrap.servers": self.brokers, "allow.auto.create.topics": False}
+        return {
+            "bootstrap.servers": self.brokers,
+            "allow.auto.create.topics": False,
+            **security.native_settings(self.kafka),
+        }
 
     @contextmanager
     def explaining(self) -> Iterator[None]:

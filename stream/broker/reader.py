@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
 
@@ -16,6 +16,7 @@ class Message(NamedTuple):
     key: bytes | None
     value: bytes | None
     time: float
+    headers: dict[str, Any]
 
 
 class Reader:
@@ -34,6 +35,7 @@ class Reader:
                 "auto.offset.reset": "error",
                 "enable.partition.eof": True,
                 "fetch.wait.max.ms": 100,
+                "fetch.max.bytes": 8 << 20,
                 "fetch.queue.backoff.ms": 10,
                 "queued.max.messages.kbytes": 16_384,
                 "logger": log,
@@ -55,7 +57,15 @@ class Reader:
             error = raw.error()
             if error is None:
                 self.at_end = False
-                messages.append(Message(raw.offset() or 0, raw.key(), raw.value(), raw.timestamp()[1] / 1000))
+                messages.append(
+                    Message(
+                        raw.offset() or 0,
+                        raw.key(),
+                        raw.value(),
+                        raw.timestamp()[1] / 1000,
+                        dict(raw.headers() or ()),
+                    )
+                )
             elif error.code() == KafkaError._PARTITION_EOF:
                 self.at_end, self.position = True, raw.offset() or 0
             elif error.code() == KafkaError._AUTO_OFFSET_RESET:
@@ -64,6 +74,8 @@ class Reader:
                     f"partition {self._where.partition} no longer exists: messages were deleted before they "
                     "were read, by retention or by hand"
                 )
+            elif error.code() == KafkaError.TOPIC_AUTHORIZATION_FAILED:
+                raise ServiceError(f"this user may not read the topic {self._where.topic}")
             else:
                 raise KafkaException(error)
         if messages:

@@ -9,8 +9,9 @@ from kafka import KafkaAdminClient, TopicPartition
 from kafka.admin import ConfigResource, ConfigResourceType
 from kafka.errors import InvalidPartitionsError, TopicAlreadyExistsError
 
-from clustering.config.schema import Service
+from clustering.config.schema import Config, Service
 from stream.broker.dataset import INTERNAL, Dataset, ServiceError
+from stream.broker.security import check_access
 
 DAY_MS = 86_400_000
 TOMBSTONE_MS = DAY_MS
@@ -30,7 +31,7 @@ _FORGETFUL: dict[str, object] = {"max.compaction.lag.ms": 7 * DAY_MS, "delete.re
 _CHANGELOG = Spec(_COMPACTED | _LARGE, _FORGETFUL | {"segment.bytes": 128 << 20})
 
 SPECS = {
-    "changes": Spec({}, _UNCOMPACTED | {"retention.ms": 7 * DAY_MS}),
+    "changes": Spec({}, _UNCOMPACTED | {"retention.ms": 7 * DAY_MS, "segment.ms": DAY_MS}),
     "memberships": Spec(_COMPACTED, _FORGETFUL),
     "entities": Spec(_COMPACTED, _FORGETFUL),
     "queries": Spec({}, _UNCOMPACTED | {"retention.ms": DAY_MS, "segment.ms": DAY_MS}),
@@ -51,16 +52,23 @@ def inboxes(service: Service) -> dict[str, int]:
     return {"log": 1, "match": service.shards, "route": 1, "repair": service.repair_shards}
 
 
-def all_roles(service: Service) -> list[str]:
-    used = inboxes(service)
-    return [
+def source_roles(config: Config) -> dict[str, str]:
+    """The role by which each source with a topic of its own is known here, and the source's name."""
+    return {f"source-{name}": name for name, source in sorted(config.sources.items()) if source.topic}
+
+
+def all_roles(config: Config) -> list[str]:
+    used = inboxes(config.service)
+    ours = [
         role for role in SPECS if (inbox := role.removesuffix("-changelog")) in used or inbox not in INTERNAL
     ]
+    return ours + [f"{role}-changelog" for role in source_roles(config)]
 
 
 class Topics:
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
+        check_access(dataset.brokers, dataset.kafka)
         with dataset.explaining():
             self._admin = KafkaAdminClient(**dataset.python_settings, request_timeout_ms=15_000)
 
@@ -86,7 +94,7 @@ class Topics:
             self._admin.wait_for_topics(list(missing), timeout_ms=30_000)
             for role in roles:
                 if self._dataset.topic(role) in existing:
-                    self._check(self._dataset.topic(role), SPECS[role], exact.get(role))
+                    self._check(self._dataset.topic(role), SPECS.get(role, _CHANGELOG), exact.get(role))
 
     def _check(self, topic: str, spec: Spec, partitions: int | None) -> None:
         if partitions and (count := self.partitions(topic)) != partitions:
@@ -151,4 +159,5 @@ class Topics:
 
 def _settings(role: str, replication: int) -> dict[str, object]:
     durable = {"min.insync.replicas": max(1, replication - 1), "unclean.leader.election.enable": "false"}
-    return durable | SPECS[role].initial | SPECS[role].required
+    spec = SPECS.get(role, _CHANGELOG)
+    return durable | spec.initial | spec.required

@@ -1,6 +1,7 @@
 """`onefold check`."""
 
 from itertools import islice
+from typing import Annotated
 
 import typer
 
@@ -12,7 +13,12 @@ from stream.cli.options import State
 SHOWN = 20
 
 
-def check(state: State = None) -> None:
+def check(
+    state: State = None,
+    compact: Annotated[
+        bool, typer.Option("--compact", help="Also rewrite its files without deleted values.")
+    ] = False,
+) -> None:
     """Verify a store, or all the stores of a stopped worker."""
     if state is None:
         raise InputError("give the store's folder with --state")
@@ -24,6 +30,8 @@ def check(state: State = None) -> None:
         try:
             with Store(path) as store:
                 found = list(islice(problems(store), SHOWN))
+                if compact and not found:
+                    store.compact()
         except StoreDamagedError as error:
             found = [str(error)]
         typer.echo("\n  ".join([f"{path}: {'DAMAGED' if found else 'sound'}", *found]))

@@ -1,18 +1,32 @@
 """`onefold init`, and the learning that other commands share."""
 
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
 import typer
+from msgspec.structs import replace
 
 from clustering.config.save import config_toml, model_json
-from clustering.config.schema import Config
+from clustering.config.schema import Config, Source
 from clustering.errors import InputError
 from clustering.learning.learn import Learned, learn
 from clustering.records.changes import Change
-from stream.cli.options import CleanSources, ConfigFile, Files, IdColumn, Overrides, base_config, stderr
-from stream.formats.files import InputFile, Inputs
+from stream.broker.dataset import DEFAULT_NAME, Dataset
+from stream.broker.sampling import changes_in, format_of
+from stream.cli.options import (
+    Brokers,
+    CleanSources,
+    ConfigFile,
+    IdColumn,
+    Name,
+    Overrides,
+    base_config,
+    dataset_of,
+    stderr,
+)
+from stream.formats.files import Inputs
 from stream.formats.labels import read_labels
 from stream.formats.memberships import replacing
 
@@ -27,8 +41,14 @@ def learned_from(changes: Iterable[Change], base: Config, labels: Path | None, s
 
 
 def init(
-    files: Files,
     out: Annotated[Path, typer.Option("--out", "-o", dir_okay=False, help="The configuration to write.")],
+    files: Annotated[list[str] | None, typer.Argument(metavar="[FILE]...", help="As for `run`.")] = None,
+    topic: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[SOURCE=]TOPIC", help="Learn from a topic, and name it as a source."),
+    ] = None,
+    brokers: Brokers = None,
+    name: Name = DEFAULT_NAME,
     config: ConfigFile = None,
     overrides: Overrides = None,
     labels: Labels = None,
@@ -36,18 +56,41 @@ def init(
     id_column: IdColumn = None,
     seed: Annotated[int, typer.Option(min=0, help="Chooses the sample.")] = 0,
 ) -> None:
-    """Learn a configuration and a model from a sample of the files."""
+    """Learn a configuration and a model from a sample of files or topics."""
     if out.exists() and not (config and config.exists() and out.samefile(config)):
         raise InputError(
             f"{out} exists; remove it, or pass it as --config too, to learn again and keep its settings"
         )
     model_file = out.with_suffix(".model.json")
-    inputs = Inputs([InputFile.parse(argument) for argument in files], id_column)
+    if not files and not topic:
+        raise InputError("give a file, or a topic with --topic")
+    base = base_config(config, overrides, clean_sources)
+    inputs: list[Iterable[Change]] = [Inputs(files or (), id_column, base)]
+    for argument in topic or ():
+        base, changes = _topic_source(dataset_of(brokers, name, base), argument, base)
+        inputs.append(changes)
     with replacing(out) as toml, replacing(model_file) as model:
-        learned = learned_from(inputs, base_config(config, overrides, clean_sources), labels, seed)
+        learned = learned_from(chain(*inputs), base, labels, seed)
         model.write(model_json(learned.config))
         toml.write(config_toml(learned.config, model_file.name, learned.columns))
     typer.echo(f"{report(learned)}\n\nWrote {out} and {model_file}")
+
+
+def _topic_source(dataset: Dataset, argument: str, base: Config) -> tuple[Config, Iterable[Change]]:
+    """The configuration with the topic as a source, by default named as its table is."""
+    source, _, topic = argument.rpartition("=")
+    if topic == dataset.topic("changes"):
+        return base, changes_in(dataset, topic, base, None)
+    known = [name for name, settings in base.sources.items() if settings.topic == topic]
+    source = source or next(iter(known), topic.rpartition(".")[2])
+    settings = base.sources.get(source, Source())
+    if settings.topic not in (None, topic):
+        raise InputError(f"two topics would be the source {source}; name them, as in --topic crm={topic}")
+    format = settings.format or (
+        format_of(dataset, topic, base) if base.input.format == "native" else base.input.format
+    )
+    base = replace(base, sources=base.sources | {source: replace(settings, topic=topic, format=format)})
+    return base, changes_in(dataset, topic, base, source)
 
 
 def verdict(learned: Learned) -> str:

@@ -8,16 +8,17 @@ import typer
 from rich.console import Console
 from rich.progress import track
 
-from clustering.config.load import load_config, read_config
+from clustering.config.load import read_config
 from clustering.config.schema import Config
-from clustering.errors import InputError
+from stream.broker.dataset import DEFAULT_BROKERS, Dataset
 
 T = TypeVar("T")
 
 Files: TypeAlias = Annotated[
     list[str],
     typer.Argument(
-        metavar="FILE...", help="Tables, or .jsonl change events. SOURCE=FILE names a table's source."
+        metavar="FILE...",
+        help="CSV, xlsx, Parquet or JSON Lines; - is standard input. SOURCE=FILE names a source.",
     ),
 ]
 Out: TypeAlias = Annotated[
@@ -59,13 +60,13 @@ Timeout: TypeAlias = Annotated[
 stderr = Console(stderr=True, markup=False, highlight=False, soft_wrap=True, emoji=False)
 
 
-def configuration(file: Path | None, overrides: list[str] | None) -> Config | None:
-    if file is None and overrides:
-        raise InputError("--set changes a configuration; give one with --config")
-    return None if file is None else load_config(file, overrides or ())
+def dataset_of(brokers: str | None, name: str, settings: Config) -> Dataset:
+    return Dataset(brokers or DEFAULT_BROKERS, name, settings.kafka)
 
 
-def base_config(source: Path | Config | None, overrides: list[str] | None, clean_sources: bool) -> Config:
+def base_config(
+    source: Path | Config | None, overrides: list[str] | None, clean_sources: bool = False
+) -> Config:
     """What the options set, which may be too little to match with."""
     return read_config(source or {}, [*(overrides or ()), *["match.clean_sources=true"] * clean_sources])
 

@@ -11,9 +11,19 @@ from clustering.config.schema import Blocking, Config
 from clustering.errors import InputError
 from clustering.records.changes import Change
 from clustering.resolver import Resolver
-from stream.broker.dataset import DEFAULT_NAME, Dataset
+from stream.broker.dataset import DEFAULT_NAME
 from stream.cli.init import Labels, learned_from, verdict
-from stream.cli.options import Brokers, ConfigFile, Name, Overrides, State, progress, stderr
+from stream.cli.options import (
+    Brokers,
+    ConfigFile,
+    Name,
+    Overrides,
+    State,
+    base_config,
+    dataset_of,
+    progress,
+    stderr,
+)
 
 
 def rebuild(
@@ -28,7 +38,11 @@ def rebuild(
 
     With neither --config nor --set, or with --labels, the model is learned again from the stored records.
     """
-    total = 0
+    total, given = 0, base_config(config, [key for key in overrides or () if key.startswith("kafka.")])
+    config = (
+        config if given.fields else None
+    )  # a file with only [kafka] says how to connect, not how to match
+    overrides = [key for key in overrides or () if not key.startswith("kafka.")]
 
     def choose(stored: Resolver) -> Config:
         nonlocal total
@@ -51,7 +65,7 @@ def rebuild(
     if brokers:
         from stream.pipeline import rebuild as service  # it brings in all of the worker
 
-        result = service.rebuild(Dataset(brokers, name), choose, track)
+        result = service.rebuild(dataset_of(brokers, name, given), choose, track)
     elif state:
         with Resolver(state=state) as stored:
             settings = choose(stored)

@@ -23,7 +23,7 @@ from stream.cli.options import (
     progress,
     stderr,
 )
-from stream.formats.files import InputFile, Inputs, Survey
+from stream.formats.files import Inputs, Survey
 from stream.formats.memberships import replacing, write_memberships
 
 
@@ -39,22 +39,21 @@ def run(
 ) -> None:
     """Resolve files in this process, with no broker. With no --config, learn from them first."""
     began = time.perf_counter()
-    named = [InputFile.parse(argument) for argument in files]
-    inputs = Inputs(named, id_column)
-    if out and out.exists() and any(out.samefile(file.path) for file in named):
-        raise InputError(f"{out} is also an input; write the result to another file")
     earlier = None
     if config is None and state and Store.exists(state):
         with Resolver(state=state) as resolver:
             earlier = resolver.config
     settings = base_config(config or earlier, overrides, clean_sources)
+    inputs = Inputs(files, id_column, settings)
+    if out and out.exists() and any(out.samefile(file.path) for file in inputs.files):
+        raise InputError(f"{out} is also an input; write the result to another file")
     survey = inputs.survey()
     if labels and earlier:
         raise InputError("the store has its model; to learn from labels, run `onefold rebuild --labels`")
     if labels or not (earlier or (config and settings.fields)):
         learned = learned_from(inputs, settings, labels)
         stderr.print(verdict(learned))
-        settings = learned.config
+        inputs.config = settings = learned.config
     _check_columns(load_config(settings), survey)
     if survey.replaced:
         stderr.print(

@@ -6,9 +6,26 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
-from stream.broker.dataset import DEFAULT_BROKERS, DEFAULT_NAME, Dataset
-from stream.cli.options import Brokers, ConfigFile, Name, Overrides, State, configuration
+from clustering.config.load import load_config
+from clustering.config.schema import Config
+from stream.broker.dataset import DEFAULT_NAME
+from stream.cli.options import Brokers, ConfigFile, Name, Overrides, State, base_config, dataset_of
+
+
+class _Unrepeated(logging.Filter):
+    """While a broker is away the Kafka clients complain many times a second. Twice a minute is enough."""
+
+    def __init__(self) -> None:
+        self._said: dict[tuple[str, str], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        kind = (record.name, str(record.msg)[:30])
+        if record.name != "onefold" and record.created - self._said.get(kind, 0) < 30:
+            return False
+        self._said[kind] = record.created
+        return True
 
 
 def serve(
@@ -27,10 +44,20 @@ def serve(
     from stream.web.access import Address
 
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", force=True)
+    logging.getLogger().handlers[0].addFilter(_Unrepeated())
     logging.getLogger("onefold").setLevel(logging.INFO)
+    logging.getLogger("onefold.kafka").setLevel(logging.WARNING)
+    settings = base_config(config, overrides)
+
+    def given(agreed: Config | None) -> Config | None:
+        """A file with no fields, such as one with only [kafka], leaves the matching to the dataset."""
+        if settings.fields:
+            return load_config(settings)
+        return agreed and load_config(replace(agreed, kafka=settings.kafka), overrides or ())
+
     worker.serve(
-        Dataset(brokers or DEFAULT_BROKERS, name),
-        configuration(config, overrides),
+        dataset_of(brokers, name, settings),
+        given,
         state or Path("onefold-state"),
         Address.parse(http, os.environ.get("ONEFOLD_TOKEN")),
     )

@@ -1,31 +1,39 @@
-"""Reads files as changes: a table's rows are upserts, and a `.jsonl` file holds change events."""
+"""Reads files as changes: a table's rows are upserts, and JSON Lines hold rows or change events."""
 
-from collections.abc import Iterator, Sequence
+import shutil
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, Self
+from tempfile import NamedTemporaryFile
+from typing import Any, NamedTuple
 
-from clustering.errors import InputError, suggest
-from clustering.records.changes import DEFAULT_SOURCE, MAX_FIELDS, Change, Upsert, record_name
+import msgspec
+
+from clustering.config.schema import Config
+from clustering.errors import InputError, OnefoldError
+from clustering.records.changes import DEFAULT_SOURCE, MAX_FIELDS, Change, Upsert
 from clustering.records.columns import column_key
-from clustering.steps import Fields
 from clustering.storage.store import Store
-from stream.formats.native import MAX_MESSAGE_BYTES, decode_change, encode_change
+from stream.formats.events import decoder
+from stream.formats.native import MAX_MESSAGE_BYTES, decode_change, encode_change, read_object
+from stream.formats.opening import content_of, lines_of
+from stream.formats.rows import RowReader
 from stream.formats.tables import read_rows
-
-_EVENT_SUFFIXES = (".jsonl", ".ndjson")
 
 
 class InputFile(NamedTuple):
     path: Path
-    source: str = DEFAULT_SOURCE  # of a table's rows that name none
+    name: str
+    source: str  # of the records that name none
 
-    @classmethod
-    def parse(cls, argument: str) -> Self:
-        """`FILE`, or `SOURCE=FILE`."""
-        source, equals, path = argument.partition("=")
-        return cls(Path(path), source) if equals and not Path(argument).exists() else cls(Path(argument))
+
+class Located(NamedTuple):
+    file: int
+    line: int
+    change: Change
+    is_row: bool
 
 
 @dataclass
@@ -36,75 +44,110 @@ class Survey:
 
 
 class Inputs:
-    """The changes in some files, in order. It can be read more than once."""
+    """The changes in some files, each given as `FILE` or `SOURCE=FILE`. It can be read more than once."""
 
-    def __init__(self, files: Sequence[InputFile], id_column: str | None = None) -> None:
-        for file in files:
-            if not file.path.is_file():
-                raise InputError(f"{file.path}: there is no such file")
-        self._files = files
+    def __init__(
+        self, arguments: Sequence[str | Path], id_column: str | None = None, config: Config | None = None
+    ) -> None:
+        self._spooled: list[Any] = []
+        self.files = [self._file(str(argument)) for argument in arguments]
         self._id_column = id_column
+        self.config = config or Config()
+
+    def _file(self, argument: str) -> InputFile:
+        source, equals, name = argument.partition("=")
+        if not equals or Path(argument).exists():
+            source, name = DEFAULT_SOURCE, argument
+        path = Path(name)
+        if name != "-" and (not path.exists() or path.is_dir()):
+            raise InputError(f"{name}: there is no such file")
+        if name == "-" or not path.is_file():  # a pipe can be read only once
+            self._spooled.append(copy := NamedTemporaryFile(prefix="onefold-"))  # noqa: SIM115
+            with sys.stdin.buffer if name == "-" else path.open("rb") as pipe:
+                shutil.copyfileobj(pipe, copy)
+            copy.flush()
+            path, name = Path(copy.name), "standard input" if name == "-" else name
+        return InputFile(path, name, source)
 
     def __iter__(self) -> Iterator[Change]:
-        return (change for _, _, change in self._located())
+        return (located.change for located in self._located())
 
     def survey(self) -> Survey:
         """Read everything once, so that a mistake is found before any change is applied."""
         survey = Survey()
         with Store() as scratch:
             seen = scratch.table(b"s", str, tuple[int, int])
-            for index, line, change in self._located():
+            for index, line, change, is_row in self._located():
                 survey.changes += 1
                 if not isinstance(change, Upsert):
                     continue
-                path = self._files[index].path
+                where = f"{self.files[index].name}, line {line}"
                 survey.columns.update(map(column_key, change.fields))
                 if len(change.fields) > MAX_FIELDS or len(encode_change(change)[1]) > MAX_MESSAGE_BYTES:
                     limits = f"{MAX_FIELDS} fields and {MAX_MESSAGE_BYTES} bytes"
-                    raise InputError(f"{path}, line {line}: the record is over the limit of {limits}")
-                if path.suffix.lower() not in _EVENT_SUFFIXES:
+                    raise InputError(f"{where}: the record is over the limit of {limits}")
+                if is_row:
                     name = f"{change.source}:{change.id}"
                     if (earlier := seen.find(name)) and earlier[0] == index:
-                        raise InputError(f"{path}, line {line}: the id repeats that of line {earlier[1]}")
+                        raise InputError(f"{where}: the id repeats that of line {earlier[1]}")
                     survey.replaced += earlier is not None
                     seen.put(name, (index, line))
                     if survey.changes % 10_000 == 0:
                         scratch.commit()
         return survey
 
-    def _located(self) -> Iterator[tuple[int, int, Change]]:
-        row_numbers: dict[str, Iterator[int]] = {}
-        for index, file in enumerate(self._files):
-            if file.path.suffix.lower() in _EVENT_SUFFIXES:
-                changes = _events(file.path)
-            else:
-                changes = self._upserts(file, row_numbers.setdefault(file.source, count(1)))
-            yield from ((index, line, change) for line, change in changes)
-
-    def _upserts(self, file: InputFile, row_numbers: Iterator[int]) -> Iterator[tuple[int, Change]]:
-        columns = None
-        for line, row in read_rows(file.path):
-            if columns is None:
-                columns = {column_key(name): name for name in row}
-                id_column = columns.get(column_key(self._id_column or "id"))
-                if self._id_column and not id_column:
-                    fix = suggest(self._id_column, row)
-                    raise InputError(f"{file.path} has no column {self._id_column!r}; {fix}")
-            id = row.pop(id_column).strip() if id_column else str(next(row_numbers))
-            source = row.pop(columns.get("source", ""), "").strip() or file.source
-            try:
-                record_name(source, id)
-            except InputError as error:
-                raise InputError(f"{file.path}, line {line}: {error}") from None
-            fields: Fields = {**row}
-            yield line, Upsert(id, fields, source)
-
-
-def _events(path: Path) -> Iterator[tuple[int, Change]]:
-    with path.open("rb") as file:
-        for line, text in enumerate(iter(lambda: file.readline(MAX_MESSAGE_BYTES + 1), b""), start=1):
-            if text.strip():
+    def _located(self) -> Iterator[Located]:
+        as_upsert = RowReader(self._id_column)
+        for index, file in enumerate(self.files):
+            items, read, is_row = self._reader(file, as_upsert)
+            for line, item in items:
                 try:
-                    yield line, decode_change(None, text)
-                except InputError as error:
-                    raise InputError(f"{path}, line {line}: {error}") from None
+                    changes = read(item)
+                except OnefoldError as error:
+                    raise InputError(f"{file.name}, line {line}: {error}") from None
+                yield from (Located(index, line, change, is_row) for change in changes)
+
+    def _reader(
+        self, file: InputFile, as_upsert: RowReader
+    ) -> tuple[Iterator[tuple[int, Any]], Callable[[Any], list[Change]], bool]:
+        """The file's items, how one becomes changes, and whether they are a table's rows."""
+        settings = self.config.input
+        if content_of(file.path, file.name, settings.encoding) != "jsonl":
+            return read_rows(file.path, file.name, settings), lambda row: [as_upsert(row, file.source)], True
+        numbered = enumerate(lines_of(file.path, file.name, settings.encoding), start=1)
+        lines = ((line, text.encode()) for line, text in numbered if text.strip())
+        if (first := next(lines, None)) is None:
+            return iter(()), list, False
+        lines, keys = chain([first], lines), _keys(first[1])  # type: ignore[assignment]
+        source = self.config.sources.get(file.source)
+        if ((source and source.format) or settings.format) != "native":
+            decode = decoder(self.config, file.source)
+            return lines, lambda text: decode(*_message(read_object(text))), False
+        if keys and keys <= {"key", "value", "headers"} and "key" in keys:
+            raise InputError(
+                f"{file.name} holds Kafka messages; say which kind, as in --set input.format=debezium"
+            )
+        if "op" in keys or "fields" in keys:
+            return lines, lambda text: [decode_change(None, text, file.source)], False
+        return lines, lambda text: [as_upsert(read_object(text), file.source)], True
+
+
+def _keys(line: bytes) -> set[str]:
+    try:
+        return set(read_object(line))
+    except InputError:
+        return set()  # it is reported with its line
+
+
+def _message(line: dict[str, Any]) -> tuple[bytes | None, bytes | None, dict[str, bytes | None]]:
+    """Dumps of a topic give a key and a value either as JSON, or as the text of that JSON."""
+
+    def raw(part: Any) -> bytes | None:
+        if isinstance(part, str) and (part.startswith("{") or part == "null"):
+            return part.encode()
+        return None if part is None else msgspec.json.encode(part)
+
+    if "value" not in line:
+        raise InputError('the line needs a "key" and a "value"')
+    headers = line["headers"] if isinstance(line.get("headers"), dict) else {}
+    return raw(line.get("key")), raw(line["value"]), {name: raw(value) for name, value in headers.items()}

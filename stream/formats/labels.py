@@ -17,7 +17,7 @@ _VERDICTS = {
 def read_labels(path: Path) -> dict[tuple[str, str], bool]:
     labels: dict[tuple[str, str], bool] = {}
     for line, cells in read_rows(path):
-        row = {column_key(name): from_cell(cell.strip()) for name, cell in cells.items()}
+        row = {column_key(name): from_cell(str(cell or "").strip()) for name, cell in cells.items()}
         same = _VERDICTS.get(row.get("verdict", "").lower())
         if same is None or not row.get("left") or not row.get("right"):
             raise InputError(

@@ -63,7 +63,7 @@ def read_memberships(path: Path) -> dict[tuple[str | None, str], str]:
     """Each record's entity, by source and id. The source is None if the file has no such column."""
     memberships: dict[tuple[str | None, str], str] = {}
     for line, cells in read_rows(path):
-        row = {column_key(name): from_cell(cell.strip()) for name, cell in cells.items()}
+        row = {column_key(name): from_cell(str(cell or "").strip()) for name, cell in cells.items()}
         if not row.get("id") or not row.get("entity"):
             raise InputError(f"{path}, line {line}: each row needs an id and an entity, in columns so named")
         record = (row["source"] or DEFAULT_SOURCE if "source" in row else None, row["id"])

@@ -1,6 +1,7 @@
 """The intake stage: decodes, validates and prepares changes and queries, and writes them to the log."""
 
 import logging
+import re
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -8,20 +9,25 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from clustering.config.schema import Config
 from clustering.errors import InputError
 from clustering.matching.scorers import make_scorer
+from clustering.records.changes import Change
 from clustering.records.prepare import Preparer
-from stream.broker.dataset import Dataset
+from clustering.storage.store import Store
+from stream.broker.dataset import ServiceError
 from stream.broker.reader import Message
-from stream.formats.native import decode_change, read_object
+from stream.formats.debezium import TruncateError
+from stream.formats.events import decoder
+from stream.formats.native import read_object
 from stream.formats.queries import MAX_TEXT, read_query
+from stream.formats.registry import RegistryError
 from stream.pipeline.messages import Asked, Entry, LogBatch
-from stream.pipeline.stage import Output, Stage
-from stream.web.metrics import Metrics
+from stream.pipeline.plan import Task
+from stream.pipeline.stage import Output, Site, Stage
 
 BATCH_ENTRIES = 250
 BATCH_BYTES = 256 << 10
+STEP_BYTES = 4 << 20
 REJECTED_BYTES = 64 << 10  # how much of a bad message's key and value is kept
 
 A = TypeVar("A")
@@ -31,66 +37,94 @@ log = logging.getLogger("onefold")
 
 
 class Intake(Stage):
-    def __init__(
-        self, dataset: Dataset, config: Config, metrics: Metrics, topic: str, partition: int
-    ) -> None:
-        self._dataset = dataset
-        self._metrics = metrics
-        self._topic = topic
-        self._partition = partition
-        self._prepare = Preparer(config, make_scorer(config))
+    """Its only state is its input offset."""
+
+    def __init__(self, site: Site, task: Task, store: Store) -> None:
+        self._dataset, self._metrics, self._task = site.dataset, site.metrics, task
+        self._prepare = Preparer(site.config, make_scorer(site.config))
+        self._decode = decoder(site.config, task.source)
+        self._inputs = [
+            site.dataset.topic("changes"),
+            *filter(None, (s.topic for s in site.config.sources.values())),
+        ]
         self._rejected = 0
 
     def step(self, messages: Sequence[Message], now: float) -> tuple[int, list[Output]]:
         began = time.perf_counter()
         outputs: list[Output] = []
+        if self._task.inbox == self._dataset.topic("queries"):
+            results = [self._attempt(partial(self._asked, outputs), message) for message in messages]
+        else:
+            results = self._prepared(self._decoded(messages))
         entries: list[Entry] = []
         times: list[float] = []
         size = self._rejected = 0
-        for message, entry in zip(messages, self._entries(messages, outputs), strict=True):
-            if isinstance(entry, str):
-                outputs.append(self._rejection(message, entry))
+        for count, (message, result) in enumerate(zip(messages, results, strict=False), start=1):
+            if isinstance(result, str):
+                outputs.append(self._rejection(message, result))
             else:
-                entries.append(entry)
-                times.append(message.time)
+                entries += result
+                times += [message.time] * len(result)
                 size += len(message.value or b"")
-            if len(entries) >= BATCH_ENTRIES or size >= BATCH_BYTES or message is messages[-1]:
-                batch = LogBatch(self._topic, self._partition, message.offset + 1, entries, times)
-                produced = min(times, default=now)
+            if len(entries) >= BATCH_ENTRIES or size >= BATCH_BYTES or count == len(results):
+                batch = LogBatch(self._task.inbox, self._task.partition, message.offset + 1, entries, times)
+                oldest = min(times, default=now)
                 outputs.append(
-                    Output(self._dataset.topic("log"), None, msgspec.msgpack.encode(batch), 0, produced)
+                    Output(self._dataset.topic("log"), None, msgspec.msgpack.encode(batch), 0, oldest)
                 )
                 entries, times, size = [], [], 0
         self._metrics.step_seconds.labels("prepare").inc(time.perf_counter() - began)
-        return len(messages), outputs
+        return len(results), outputs
 
     def committed(self, now: float) -> None:
         self._metrics.rejected.inc(self._rejected)
 
-    def _entries(self, messages: Sequence[Message], outputs: list[Output]) -> Sequence[Entry | str]:
-        """For each message its entry, or why it is rejected."""
-        if self._topic == self._dataset.topic("queries"):
-            return [self._attempt(partial(self._asked, outputs), message) for message in messages]
-        changes = [self._attempt(lambda m: decode_change(m.key, m.value), message) for message in messages]
-        prepared = self._attempt(self._prepare.many, [c for c in changes if not isinstance(c, str)])
-        if isinstance(prepared, str):  # one by one, to find which
-            return [c if isinstance(c, str) else self._attempt(self._prepare, c) for c in changes]
-        remaining = iter(prepared)
-        return [change if isinstance(change, str) else next(remaining) for change in changes]
+    def _decoded(self, messages: Sequence[Message]) -> list[list[Change] | str]:
+        """For each message its changes, or why it is rejected. It ends before one that can be neither."""
+        decoded: list[list[Change] | str] = []
+        size = 0
+        for message in messages:
+            try:
+                decoded.append(self._attempt(lambda m: self._decode(m.key, m.value, m.headers), message))
+            except TruncateError as error:
+                if not decoded:
+                    raise ServiceError(f"at offset {message.offset} of {self._task.inbox}, {error}") from None
+                break
+            except RegistryError as error:
+                if not decoded:
+                    log.warning("%s: %s; trying again", self._task.name, error)
+                    time.sleep(2)
+                break
+            if (size := size + len(message.value or b"")) > STEP_BYTES:
+                break
+        return decoded
+
+    def _prepared(self, decoded: list[list[Change] | str]) -> list[Sequence[Entry] | str]:
+        together = self._attempt(
+            self._prepare.many, [c for cs in decoded if not isinstance(cs, str) for c in cs]
+        )
+        if isinstance(together, str):  # one by one, to find which
+            return [cs if isinstance(cs, str) else self._attempt(self._prepare.many, cs) for cs in decoded]
+        remaining = iter(together)
+        return [
+            changes if isinstance(changes, str) else [next(remaining) for _ in changes] for changes in decoded
+        ]
 
     def _attempt(self, read: Callable[[A], B], given: A) -> B | str:
         try:
             return read(given)
         except InputError as error:
             return str(error)
+        except (TruncateError, RegistryError):
+            raise
         except Exception as error:  # no message may stop the ones behind it, even by a fault of ours
-            log.error("%s while reading %s", type(error).__name__, self._topic)
+            log.error("%s while reading %s", type(error).__name__, self._task.inbox)
             return f"the message cannot be read: {type(error).__name__}"
 
-    def _asked(self, outputs: list[Output], message: Message) -> Asked:
+    def _asked(self, outputs: list[Output], message: Message) -> Sequence[Entry]:
         asked = read_object(message.value or b"")
         try:
-            return self._query(asked)
+            return [self._query(asked)]
         except InputError as error:
             if isinstance(id := asked.get("query_id"), str) and len(id) <= MAX_TEXT:
                 answer = msgspec.json.encode({"query_id": id, "error": str(error)})
@@ -99,10 +133,12 @@ class Intake(Stage):
 
     def _query(self, asked: dict[str, Any]) -> Asked:
         query, answers = read_query(asked), self._dataset.topic("answers")
-        if query.reply_to and not query.reply_to.startswith(answers):
-            raise InputError(f'"reply_to" must begin with {answers}')
-        if query.after and query.after.topic != (changes := self._dataset.topic("changes")):
-            raise InputError(f'"after" must name a position in {changes}')
+        if query.reply_to and not re.fullmatch(
+            rf"{re.escape(answers)}[\w.-]{{0,100}}", query.reply_to, re.ASCII
+        ):
+            raise InputError(f'"reply_to" must begin with {answers}, and be a topic\'s name')
+        if query.after and query.after.topic not in self._inputs:
+            raise InputError(f'"after" must name a position in {" or ".join(self._inputs)}')
         return Asked(query)
 
     def _rejection(self, message: Message, reason: str) -> Output:
@@ -110,8 +146,8 @@ class Intake(Stage):
         value = message.value
         rejection = {
             "reason": reason,
-            "topic": self._topic,
-            "partition": self._partition,
+            "topic": self._task.inbox,
+            "partition": self._task.partition,
             "offset": message.offset,
             "value": None if value is None else value[:REJECTED_BYTES].decode(errors="backslashreplace"),
         }

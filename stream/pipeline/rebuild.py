@@ -75,15 +75,19 @@ def _drain(dataset: Dataset, config: Config, topics: Topics, whole: Store) -> No
     config = msgspec.structs.replace(
         config, service=msgspec.structs.replace(config.service, idle_settle_seconds=0)
     )
-    tasks = plan(dataset, config.service, topics)
+    tasks = plan(dataset, config, topics)
+    inner = [task for task in tasks if task.is_internal or task.inbox == dataset.topic("queries")]
     for task in tasks:
-        if task.inbox == dataset.topic("changes"):
+        if task not in inner:
             with closing(Transactions(dataset, task.name)) as intake:
                 intake.fence(lambda: None)
     failures: list[BaseException] = []
-    with TemporaryDirectory(prefix="onefold-") as folder, Client(dataset.brokers, dataset.name, 10) as client:
+    with (
+        TemporaryDirectory(prefix="onefold-") as folder,
+        Client(dataset.brokers, dataset.name, 10, Config(kafka=dataset.kafka)) as client,
+    ):
         site = Site(dataset, config, Path(folder), topics, Metrics(), failures.append)
-        runners = [Runner(site, t, for_rebuild=True) for t in tasks if t.inbox != dataset.topic("changes")]
+        runners = [Runner(site, t, for_rebuild=True) for t in inner]
         try:
             for runner in runners:
                 runner.start()
@@ -109,8 +113,8 @@ def _is_answered(client: Client) -> bool:
 
 def _write_changelogs(dataset: Dataset, config: Config, whole: Resolver, transactions: Transactions) -> None:
     with Topics(dataset) as topics, ExitStack() as held:
-        topics.ensure(config.service, all_roles(config.service))
-        tasks = [task for task in plan(dataset, config.service, topics) if task.is_internal]
+        topics.ensure(config.service, all_roles(config))
+        tasks = [task for task in plan(dataset, config, topics) if task.is_internal]
         parts = {task.name: held.enter_context(Store()) for task in tasks}
         scatter(whole, config, parts)
         for task in tasks:

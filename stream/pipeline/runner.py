@@ -20,6 +20,7 @@ from clustering.storage.store import Store
 from stream.broker.agreement import current
 from stream.broker.dataset import ServiceError
 from stream.broker.reader import Message, Reader
+from stream.pipeline.eraser import Eraser
 from stream.pipeline.plan import Task
 from stream.pipeline.restore import discard, restore
 from stream.pipeline.stage import Site, Stage
@@ -28,7 +29,7 @@ from stream.pipeline.throttle import WINDOW, Throttle
 from stream.pipeline.transaction import REBUILD, Transactions
 
 POLL_SECONDS = 0.2
-TRIM_SECONDS = 30
+TRIM_SECONDS = 10
 PATIENCE_SECONDS = 300  # of failing, with no commit or quiet spell between
 
 _HOPELESS = (
@@ -127,6 +128,7 @@ class Runner(threading.Thread):
             offset = store.count("input") if task.is_internal else store.counts.find("input")
             self._inbox = held.enter_context(Reader(site.dataset, task.inbox, task.partition, offset))
             self._throttle = held.enter_context(closing(Throttle(site.dataset, task)))
+            self._eraser = held.enter_context(closing(Eraser(store, site.config.service.compact_seconds)))
             stage.start()
             self.stage, self.ready = stage, True
             self._consume(stage)
@@ -173,6 +175,7 @@ class Runner(threading.Thread):
             self._site.metrics.task_seconds.labels(self.name).inc(time.thread_time() - began)
             if self.task.is_internal and time.monotonic() > trim_at:
                 trim_at = time.monotonic() + TRIM_SECONDS
+                self._eraser.tend(now)
                 with suppress(AdminError):  # the next trim covers it
                     self._site.topics.trim(self.task.inbox, self.task.partition, offset)
 

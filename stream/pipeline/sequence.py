@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 import msgspec
 
+from clustering.matching.scorers import make_scorer
 from clustering.records.changes import Settle, split_name
 from clustering.records.ledger import Ledger
+from clustering.records.prepare import Preparer
 from clustering.steps import Prepared, Profile, Step, Tally
 from clustering.storage.store import Store
 from stream.broker.reader import Message
@@ -24,7 +26,9 @@ class Sequencing(Stage):
     def __init__(self, site: Site, task: Task, store: Store) -> None:
         self._site, self._task, self._store = site, task, store
         self._tally = Tally()
-        self._ledger = Ledger(store, self._tally, site.config.model.records if site.config.model else None)
+        self._ledger = Ledger(
+            site.config, Preparer(site.config, make_scorer(site.config)), store, self._tally
+        )
         self._replies = Replies(site)
 
     def start(self) -> None:

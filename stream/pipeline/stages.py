@@ -13,9 +13,7 @@ from stream.pipeline.sequence import Sequencing
 from stream.pipeline.stage import Site, Stage
 
 STAGES: dict[str, Callable[[Site, Task, Store], Stage]] = {
-    "intake": lambda site, task, _: Intake(
-        site.dataset, site.config, site.metrics, task.inbox, task.partition
-    ),
+    "intake": Intake,
     "resolve": Resolve,
     "sequence": Sequencing,
     "match": Matching,

@@ -3,22 +3,27 @@
 import asyncio
 import errno
 import logging
+import os
 import signal
+import threading
 import time
-from collections.abc import Set
+from collections.abc import Callable, Set
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 import faust
+from faust.auth import Credentials, SASLCredentials, SSLCredentials
 from faust.types import TP, StreamT
 from kafka.errors import KafkaError
 
-from clustering.config.schema import Config
+from clustering.config.schema import Config, Kafka
 from clustering.storage.store import Store
+from stream.broker import security
 from stream.broker.agreement import agree
 from stream.broker.dataset import Dataset, ServiceError
 from stream.broker.topics import Topics, all_roles
+from stream.formats.events import registry_of
 from stream.pipeline.assignor import Claim, assignor_for
 from stream.pipeline.plan import Task, plan
 from stream.pipeline.restore import sweep
@@ -34,17 +39,36 @@ WATCH_SECONDS = 3
 log = logging.getLogger("onefold")
 
 
-def serve(dataset: Dataset, config: Config | None, state: Path, address: Address) -> None:
-    """Run until SIGTERM or SIGINT. Raises whatever stops the worker before that."""
+def serve(
+    dataset: Dataset, given: Callable[[Config | None], Config | None], state: Path, address: Address
+) -> None:
+    """Run until SIGTERM or SIGINT. Raises whatever stops the worker before that.
+
+    `given` returns the worker's own configuration, if need be as changes to the dataset's.
+    """
     (state / dataset.name).mkdir(mode=0o700, parents=True, exist_ok=True)
     with Topics(dataset) as topics:
-        topics.ensure((config or Config()).service, ["config"])
-    dataset, config = agree(dataset, config)
+        topics.ensure((given(None) or Config()).service, ["config"])
+    dataset, config = agree(dataset, given(None) or given(agree(dataset, None)[1]))
     with Topics(dataset) as topics, dataset.explaining():
-        topics.ensure(config.service, all_roles(config.service))
-        asyncio.run(
-            Worker(dataset, config, state, topics, plan(dataset, config.service, topics)).run(address)
+        topics.ensure(config.service, all_roles(config))
+        registry_of(config)  # so that a mistake in its settings is found now
+        for source in config.sources.values():
+            if source.topic and not topics.partitions(source.topic):
+                log.warning("the topic %s does not exist, or may not be read; waiting for it", source.topic)
+        asyncio.run(Worker(dataset, config, state, topics, plan(dataset, config, topics)).run(address))
+
+
+def _credentials(kafka: Kafka) -> Credentials | None:
+    context = security.ssl_context(kafka)
+    if kafka.username:
+        return SASLCredentials(
+            username=kafka.username,
+            password=security.password(kafka),
+            ssl_context=context,
+            mechanism=kafka.mechanism,
         )
+    return SSLCredentials(context) if context else None
 
 
 class Worker:
@@ -75,14 +99,23 @@ class Worker:
             await self._done.wait()
             self._slots = set()
             self._reconcile()
+            deadline = time.monotonic() + 20
             for runner in self._leaving:
-                await asyncio.to_thread(runner.join, 20)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(app.stop(), 10)
+                await asyncio.to_thread(runner.join, max(0, deadline - time.monotonic()))
+            # Faust can hang if it is stopped during a rebalance. Nothing of ours is left to finish by now.
+            watchdog = threading.Timer(5, self._abandon)
+            watchdog.daemon = True
+            watchdog.start()
+            await app.stop()
             for job in jobs:
                 job.cancel()
         if self._failure:
             raise self._failure
+
+    def _abandon(self) -> None:
+        if self._failure:
+            log.error("%s", self._failure)
+        os._exit(1 if self._failure else 0)
 
     def _app(self, address: Address) -> faust.App:
         dataset, session = self._site.dataset, self._site.config.service.session_seconds
@@ -91,6 +124,7 @@ class Worker:
             loop=self._loop,
             PartitionAssignor=assignor_for(dataset.topic("tasks"), lambda: self._tasks, self._claim),
             broker=[f"kafka://{broker}" for broker in dataset.brokers.split(",")],
+            broker_credentials=_credentials(dataset.kafka),
             datadir=self._site.state / dataset.name,
             tabledir=self._site.state / dataset.name,
             broker_session_timeout=session,
@@ -152,7 +186,7 @@ class Worker:
         while True:
             await asyncio.sleep(WATCH_SECONDS)
             with suppress(KafkaError):  # /readyz reports a broker that is away
-                tasks = await asyncio.to_thread(plan, site.dataset, service, site.topics)
+                tasks = await asyncio.to_thread(plan, site.dataset, site.config, site.topics)
                 self._heard_at = time.monotonic()
                 if len(tasks) > len(self._tasks):
                     self._tasks = tasks

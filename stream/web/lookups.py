@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 
+from clustering.config.schema import Config
 from stream.broker.client import Client
 from stream.broker.dataset import Dataset
 from stream.formats.queries import Answer, Query, answer
@@ -32,8 +33,11 @@ class Lookups:
                         return answer(runner.stage.resolver, query)
                 finally:
                     runner.lock.release()
+        dataset = self._dataset
         with self._connecting:
-            client = self._client or Client(self._dataset.brokers, self._dataset.name, TIMEOUT_SECONDS)
+            client = self._client or Client(
+                dataset.brokers, dataset.name, TIMEOUT_SECONDS, Config(kafka=dataset.kafka)
+            )
             self._client = client
         return {key: value for key, value in client.ask(query).items() if key != "query_id"}
 

@@ -3,7 +3,7 @@ import io
 import pytest
 
 from onefold import Delete, InputError, Settle, Upsert
-from stream.formats.files import InputFile, Inputs
+from stream.formats.files import Inputs
 from stream.formats.memberships import read_memberships, write_memberships
 from stream.formats.native import decode_change, encode_change
 
@@ -12,7 +12,7 @@ ROWS = [Upsert("007", {"name": "Zoë", "town": "Cork, East"}), Upsert("7", {"nam
 
 def read(tmp_path, content, name="in.csv", **options):
     (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    inputs = Inputs([InputFile(tmp_path / name)], **options)
+    inputs = Inputs([tmp_path / name], **options)
     inputs.survey()
     return list(inputs)
 
@@ -49,7 +49,7 @@ def test_sources_row_numbers_and_the_id_column(tmp_path):
         ("id,name\n,a\n", "line 2: the id is empty"),
         ('id,name\n1,"a\n2,b\n', "line 2: unexpected end of data"),
         ("id,Name,name\n1,a,b\n", "2 columns are named 'name'"),
-        ("id,name\n1,Zoë\n".encode("latin-1"), "is not UTF-8"),
+        ("id,name\n1,Zoë\n".encode("latin-1"), "input.encoding=windows-1252"),
     ],
 )
 def test_a_bad_table_is_named_with_its_line(tmp_path, content, message):

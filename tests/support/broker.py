@@ -38,8 +38,9 @@ def until(condition, seconds=90):
 
 
 class Broker:
-    def __init__(self, folder):
+    def __init__(self, folder, properties=""):
         self.folder = folder
+        self.properties = properties
         self.port, self.controller_port = free_port(), free_port()
         self.address = f"127.0.0.1:{self.port}"
         self.admin = AdminClient({"bootstrap.servers": self.address, **QUIET})
@@ -47,7 +48,8 @@ class Broker:
     def start(self):
         settings = {
             "KAFKA_CONTROLLER_PORT": str(self.controller_port),
-            "KAFKA_PROPERTIES": "log.cleaner.backoff.ms=300\ngroup.min.session.timeout.ms=1000",
+            "KAFKA_PROPERTIES": "log.cleaner.backoff.ms=300\ngroup.min.session.timeout.ms=1000\n"
+            + self.properties,
         }
         with (self.folder / "broker.log").open("a") as log:
             self.process = subprocess.Popen(
@@ -167,6 +169,7 @@ class Service:
         self.options = ["--brokers", broker.address, "--name", name]
         self.workers = []
         self.patience = 180
+        self.siblings = []
 
     def start(self, config, *overrides, state="state", launcher=("-m", "onefold"), env=None):
         options = []
@@ -176,6 +179,12 @@ class Service:
         self.workers.append(Worker(self, state, options, launcher, env or {}))
         return self.workers[-1]
 
+    def sibling(self, name):
+        """Another dataset, which is closed with this one."""
+        (self.folder / name).mkdir()
+        self.siblings.append(Service(self.broker, f"{self.name}-{name}", self.folder / name))
+        return self.siblings[-1]
+
     @cached_property
     def client(self):
         return Client(self.broker.address, self.name, timeout=self.patience)
@@ -184,7 +193,14 @@ class Service:
         self.client.wait(self.client.send([*changes, Settle()]))
 
     def send_raw(self, role, messages):
-        producer = Producer({"bootstrap.servers": self.broker.address, "message.max.bytes": 8 << 20, **QUIET})
+        producer = Producer(
+            {
+                "bootstrap.servers": self.broker.address,
+                "message.max.bytes": 8 << 20,
+                "queue.buffering.max.messages": 0,
+                **QUIET,
+            }
+        )
         errors = []
         for key, value in messages:
             producer.produce(
@@ -204,6 +220,8 @@ class Service:
         ]
 
     def close(self):
+        for sibling in self.siblings:
+            sibling.close()
         for worker in self.workers:
             worker.kill()
             print(f"--- {worker.log.name}\n{worker.log.read_text()}", file=sys.stderr)

@@ -1,0 +1,110 @@
+"""TLS and SASL, from the one `[kafka]` section, in the terms of each Kafka client."""
+
+import logging
+import os
+import ssl
+import time
+from pathlib import Path
+from typing import Any
+
+from confluent_kafka import KafkaError, KafkaException
+from confluent_kafka.admin import AdminClient
+
+from clustering.config.schema import Kafka
+from clustering.errors import ConfigError
+
+_silent = logging.Logger("silent", logging.CRITICAL + 1)
+
+
+def secret(name: str, file: str | None) -> str | None:
+    """From the file if there is one, and else from ONEFOLD_KAFKA_<NAME>. Never from the configuration."""
+    if file is None:
+        return os.environ.get(f"ONEFOLD_KAFKA_{name.upper()}") or None
+    try:
+        return Path(file).read_text(encoding="utf-8-sig").rstrip("\r\n")
+    except OSError as error:
+        raise ConfigError(f"kafka.{name}_file", f"{file} cannot be read ({error.strerror})") from None
+
+
+def protocol(kafka: Kafka) -> str:
+    """Credentials imply TLS, unless it is turned off in so many words."""
+    tls = bool(kafka.username or kafka.ca_file or kafka.cert_file) if kafka.tls is None else kafka.tls
+    return ("SASL_" if kafka.username else "") + ("SSL" if tls else "PLAINTEXT")
+
+
+def password(kafka: Kafka) -> str:
+    if (found := secret("password", kafka.password_file)) is None:
+        raise ConfigError(
+            "kafka.username", "needs a password, in ONEFOLD_KAFKA_PASSWORD or kafka.password_file"
+        )
+    return found
+
+
+def ssl_context(kafka: Kafka) -> ssl.SSLContext | None:
+    if not protocol(kafka).endswith("SSL"):
+        return None
+    key = "kafka.ca_file"
+    try:
+        context = ssl.create_default_context(cafile=kafka.ca_file)
+        if kafka.cert_file:
+            key = "kafka.cert_file"
+            context.load_cert_chain(
+                kafka.cert_file, kafka.key_file, secret("key_password", kafka.key_password_file) or ""
+            )
+    except OSError as error:
+        raise ConfigError(key, f"the certificate or its key cannot be loaded: {error}") from None
+    return context
+
+
+def python_settings(kafka: Kafka) -> dict[str, Any]:
+    settings: dict[str, Any] = {"security_protocol": protocol(kafka), "ssl_context": ssl_context(kafka)}
+    if kafka.username:
+        settings |= {
+            "sasl_mechanism": kafka.mechanism,
+            "sasl_plain_username": kafka.username,
+            "sasl_plain_password": password(kafka),
+        }
+    return settings
+
+
+def native_settings(kafka: Kafka) -> dict[str, Any]:
+    settings: dict[str, Any] = {"security.protocol": protocol(kafka)}
+    if protocol(kafka).endswith("SSL"):
+        settings |= {
+            "ssl.ca.location": kafka.ca_file or "probe",
+            "ssl.certificate.location": kafka.cert_file,
+            "ssl.key.location": kafka.key_file or kafka.cert_file,
+            "ssl.key.password": secret("key_password", kafka.key_password_file),
+        }
+    if kafka.username:
+        settings |= {
+            "sasl.mechanism": kafka.mechanism,
+            "sasl.username": kafka.username,
+            "sasl.password": password(kafka),
+        }
+    return {key: value for key, value in settings.items() if value is not None}
+
+
+def check_access(brokers: str, kafka: Kafka) -> None:
+    """Name a wrong password or certificate at once, where the clients would retry until they time out."""
+    if protocol(kafka) == "PLAINTEXT":
+        return
+    ssl_context(kafka)
+    errors: list[KafkaError] = []
+    settings = {"bootstrap.servers": brokers, "error_cb": errors.append, **native_settings(kafka)}
+    admin = AdminClient(settings, logger=_silent)
+    deadline = time.monotonic() + 10
+    while time.monotonic() < deadline:
+        try:
+            admin.list_topics(timeout=0.5)
+            return
+        except KafkaException:
+            admin.poll(0)
+        for error in errors:
+            said = error.str()
+            if error.code() == KafkaError._AUTHENTICATION and "SASL" in said:
+                raise ConfigError("kafka.username", f"the broker refused the user name or password: {said}")
+            if "certificate verify failed" in said:
+                raise ConfigError("kafka.ca_file", f"the broker's certificate is not trusted: {said}")
+            if "alert" in said:
+                raise ConfigError("kafka.cert_file", f"the broker refused this client's certificate: {said}")

@@ -1,0 +1,53 @@
+"""Chooses how the messages of a topic, or the lines of a file, become changes."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import TypeAlias
+
+from clustering.config.schema import Config, Format
+from clustering.errors import InputError
+from clustering.records.changes import DEFAULT_SOURCE, Change
+from stream.formats.connect import read_payload
+from stream.formats.debezium import Debezium
+from stream.formats.native import OPS, decode_change, read_json
+from stream.formats.registry import Registry
+
+Decode: TypeAlias = Callable[[bytes | None, bytes | None, Mapping[str, bytes | None]], list[Change]]
+
+
+def registry_of(config: Config) -> Registry | None:
+    return Registry(config.kafka) if config.kafka.registry_url else None
+
+
+def decoder(config: Config, source: str | None = None) -> Decode:
+    """For a source's own topic or file; with None, for the dataset's changes topic."""
+    name = source or DEFAULT_SOURCE
+    format = (config.sources[name].format if name in config.sources else None) or config.input.format
+    if format == "native":
+        return lambda key, value, _: [decode_change(key, value, name)]
+    debezium = Debezium(config, name, format == "debezium-flat", registry_of(config))
+    if source:
+        return debezium
+    # Whatever else it holds, the changes topic takes what `produce` and the client send.
+    return lambda key, value, headers: (
+        [decode_change(key, value)] if _is_native(key, value) else debezium(key, value, headers)
+    )
+
+
+def _is_native(key: bytes | None, value: bytes | None) -> bool:
+    if key and key[:1] in b"{\0":
+        return False
+    if value is None:
+        return b":" in (key or b"")
+    with suppress(InputError):
+        event = read_json(value)
+        return isinstance(event, dict) and event.get("op") in OPS and ("id" in event or len(event) == 1)
+    return False
+
+
+def guess_format(value: bytes, config: Config) -> Format:
+    event = read_payload(value, registry_of(config)).data
+    op = event.get("op") if isinstance(event, dict) else None
+    if op in OPS and ("id" in event or len(event) == 1):
+        return "native"
+    return "debezium" if op and "source" in event and {"before", "after"} & event.keys() else "debezium-flat"

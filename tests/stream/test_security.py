@@ -1,0 +1,163 @@
+"""The whole service on a broker that wants TLS, a login, and the ACLs that the docs list."""
+
+import os
+import subprocess
+
+import pytest
+from confluent_kafka import admin
+
+from tests.support.broker import Broker, Service, free_port
+from tests.support.cli import onefold
+from tests.support.histories import TANGLE
+
+PASSWORD = "correct-horse"
+ACLS = {
+    "TOPIC": ("CREATE", "DESCRIBE", "DESCRIBE_CONFIGS", "READ", "WRITE", "ALTER", "DELETE"),
+    "GROUP": ("READ", "DESCRIBE"),
+    "TRANSACTIONAL_ID": ("WRITE", "DESCRIBE"),
+}
+
+
+def certify(folder, name, authority=None):
+    signed = ["-CA", f"{authority}.pem", "-CAkey", f"{authority}.key"] if authority else []
+    leaf = (
+        ["-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"]
+        if authority
+        else ["-addext", "keyUsage=keyCertSign"]
+    )
+    command = [
+        "openssl",
+        "req",
+        "-x509",
+        "-newkey",
+        "rsa:2048",
+        "-nodes",
+        "-subj",
+        f"/CN={name}",
+        *signed,
+        *leaf,
+    ]
+    subprocess.run(
+        [*command, "-keyout", f"{name}.key", "-out", f"{name}.pem"],
+        cwd=folder,
+        check=True,
+        capture_output=True,
+    )
+
+
+@pytest.fixture(scope="module")
+def secured(broker, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("secured")
+    for name, authority in (
+        ("ca", None),
+        ("other", None),
+        ("broker", "ca"),
+        ("client", "ca"),
+        ("stranger", "other"),
+    ):
+        certify(folder, name, authority)
+    (folder / "both.pem").write_text(
+        (folder / "broker.key").read_text() + (folder / "broker.pem").read_text()
+    )
+    secured = Broker(folder)
+    secured.sasl, secured.mutual = (f"127.0.0.1:{free_port()}" for _ in range(2))
+    listeners = f"PLAINTEXT://{secured.address},SASL_SSL://{secured.sasl},SSL://{secured.mutual}"
+    login = "org.apache.kafka.common.security"
+    secured.properties = f"""
+listeners={listeners},CONTROLLER://127.0.0.1:{secured.controller_port}
+advertised.listeners={listeners}
+listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,SSL:SSL
+ssl.keystore.type=PEM
+ssl.keystore.location={folder}/both.pem
+ssl.truststore.type=PEM
+ssl.truststore.location={folder}/ca.pem
+listener.name.ssl.ssl.client.auth=required
+sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-512
+listener.name.sasl_ssl.plain.sasl.jaas.config={login}.plain.PlainLoginModule required user_ann="{PASSWORD}";
+listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config={login}.scram.ScramLoginModule required;
+authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
+super.users=User:ANONYMOUS
+"""
+    secured.start()
+    scram = admin.UserScramCredentialUpsertion(
+        "ann", admin.ScramCredentialInfo(admin.ScramMechanism.SCRAM_SHA_512, 4096), PASSWORD.encode()
+    )
+    rules = [
+        admin.AclBinding(resource, "locked.", "PREFIXED", user, "*", operation, "ALLOW")
+        for resource, operations in ACLS.items()
+        for operation in operations
+        for user in ("User:ann", "User:CN=client")
+    ]
+    for future in [
+        *secured.admin.alter_user_scram_credentials([scram]).values(),
+        *secured.admin.create_acls(rules).values(),
+    ]:
+        future.result()
+    yield secured
+    secured.stop()
+
+
+def options(address, **kafka):
+    return [
+        "--brokers",
+        address,
+        "--name",
+        "locked",
+        *(part for item in kafka.items() for part in ("--set", "kafka.{}={}".format(*item))),
+    ]
+
+
+def test_the_whole_service_with_each_way_of_logging_in(secured, tmp_path):
+    folder, environment = secured.folder, {"ONEFOLD_KAFKA_PASSWORD": PASSWORD}
+    (tmp_path / "password").write_text(f"{PASSWORD}\n")
+    (tmp_path / "in.csv").write_text("id,name\n1,aaaaaa\n2,aaaaab\n")
+    trust = {"ca_file": folder / "ca.pem"}
+    ways = [
+        options(secured.sasl, username="ann", **trust),
+        options(
+            secured.sasl,
+            username="ann",
+            mechanism="SCRAM-SHA-512",
+            password_file=tmp_path / "password",
+            **trust,
+        ),
+        options(secured.mutual, cert_file=folder / "client.pem", key_file=folder / "client.key", **trust),
+    ]
+    service = Service(secured, "locked", tmp_path)
+    try:
+        for number, way in enumerate(ways):
+            service.options = way
+            worker = service.start(TANGLE if number == 0 else None, env=environment).ready()
+            run = {"env": os.environ | environment}
+            onefold("produce", f"s{number}={tmp_path / 'in.csv'}", "--wait", *way, **run)
+            assert f'"size": {2 * number + 2}' in onefold("query", "s0:1", *way, **run)
+            assert len(onefold("export", *way, **run).splitlines()) == 2 * number + 3
+            assert worker.get("/v1/records/s0:1")[0] == 200
+            worker.stop()
+            assert PASSWORD not in worker.log.read_text()
+            if number == 1:
+                assert "; 0 changed" in onefold("rebuild", *way, "--set", "service.shards=2", **run)
+        assert not any(
+            b"password" in message.value() or b"ca.pem" in message.value()
+            for message in secured.read("locked.config")
+        )
+    finally:
+        service.close()
+
+
+def test_a_wrong_password_or_certificate_is_named(secured, tmp_path):
+    def error(address, password=PASSWORD, **kafka):
+        environment = os.environ | {"ONEFOLD_KAFKA_PASSWORD": password}
+        return onefold(
+            "serve", "--config", TANGLE, *options(address, **kafka), env=environment, cwd=tmp_path, fails=True
+        )
+
+    folder = secured.folder
+    wrong = error(secured.sasl, "wrong-horse", username="ann", ca_file=folder / "ca.pem")
+    assert "refused the user name or password" in wrong
+    assert "wrong-horse" not in wrong
+    assert "certificate is not trusted" in error(secured.sasl, username="ann", ca_file=folder / "other.pem")
+    stranger = {"cert_file": folder / "stranger.pem", "key_file": folder / "stranger.key"}
+    assert "refused this client's certificate" in error(secured.mutual, ca_file=folder / "ca.pem", **stranger)
+    assert "needs a password" in error(secured.sasl, "", username="ann")
+    assert "secrets stay out of it" in error(secured.sasl, username="ann", registry_password="x")
