@@ -20,7 +20,7 @@ class Upsert(Struct, frozen=True, gc=False):
     """Inserts a record, or replaces it. With a `version`, it is ignored unless that is newer.
 
     `keep` names columns that keep their stored values. `former` is the record's id before a change of key:
-    if the record is new, they are kept from there. `keep=True` only copies that record, if it is due.
+    if the record is new, they are kept from there. `keep=True` only takes over what that record has.
     """
 
     id: str

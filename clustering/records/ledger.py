@@ -111,22 +111,19 @@ class Ledger:
     def _completed(self, change: Prepared, content: Content, entry: Entry) -> Content | None:
         """The content with the values that the change left out, or None if it has nothing to do.
 
-        The two halves of a change of key may come in either order. The create marks the old record, so
-        that a delete which comes later does not copy it again.
+        The two halves of a change of key may come in either order, and the create even before the old
+        record's own changes. It then marks the old name, so that the delete only fills in what is missing,
+        and does not bring back a record that has been deleted since.
         """
-        former = self.find(change.former) if change.former else None
+        former = (self._entries.find(change.former) if change.former else None) or Entry()
         if change.keep is True:
-            due = (
-                former
-                and former.fields is not None
-                and entry.fields is None
-                and former.successor != change.record
-            )
-            return self._prepare.content(change.record, dict(former.fields or {})) if due and former else None
-        if former and change.former and entry.fields is None:
-            former.successor = change.record
-            self._entries.touch(change.former)
-        stored = (former.fields if former and entry.fields is None else entry.fields) or {}
+            if former.fields is None or (entry.fields is None and former.successor == change.record):
+                return None
+            return self._prepare.content(change.record, former.fields | (entry.fields or {}))
+        stored = entry.fields or {}
+        if change.former and entry.fields is None:
+            former.successor, stored = change.record, former.fields or {}
+            self._entries.put(change.former, former)
         kept = {
             name: value
             for name, value in stored.items()

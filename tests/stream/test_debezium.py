@@ -2,7 +2,6 @@ import io
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from itertools import permutations
 
 import fastavro
 import pytest
@@ -90,9 +89,7 @@ def test_the_changes_topic_takes_native_events_too(format, change):
     assert decode(format, *encode_change(change)) == [change]
 
 
-@pytest.mark.parametrize(
-    "order", [order for order in permutations("dcx") if order.index("c") < order.index("x")]
-)
+@pytest.mark.parametrize("order", ["idcx", "icdx", "icxd", "cidx", "cixd", "cxid"])
 @pytest.mark.parametrize("then_deleted", [False, True])
 def test_a_changed_key_keeps_its_unavailable_values_in_any_order(order, then_deleted):
     events = {
@@ -103,12 +100,11 @@ def test_a_changed_key_keeps_its_unavailable_values_in_any_order(order, then_del
             {"op": "c", "after": {"name": GONE, "place": "q"}},
             headers={"__debezium.oldkey": {"id": 1}},
         ),
+        "i": [Upsert("1", {"name": "aaaaaa", "place": "p"})],
         "x": [Delete("2")] * then_deleted,
     }
     with Resolver(tangle()) as resolver:
-        resolver.apply(
-            [Upsert("1", {"name": "aaaaaa", "place": "p"}), *(c for step in order for c in events[step])]
-        )
+        resolver.apply(change for step in order for change in events[step])
         stored = {name: entry.fields for name, entry in resolver.ledger.entries()}
     assert stored == ({} if then_deleted else {"main:2": {"name": "aaaaaa", "place": "q"}})
 

@@ -9,7 +9,7 @@ import random
 import pytest
 
 from clustering.records.dates import read_date
-from onefold import load_config
+from onefold import Position, load_config
 from stream.formats.events import decoder
 from stream.people import people
 from tests.support.broker import until
@@ -100,7 +100,7 @@ def test_a_table_and_its_changes_end_in_the_entities_of_its_dump(service, postgr
         services[source] = service.sibling(source)
         settings = [f"sources.customers.topic={topics[source]}", f"sources.customers.format={format}"]
         workers[source] = services[source].start(
-            config, *settings, "sources.customers.types.credit=decimal(2)"
+            config, *settings, "sources.customers.types={credit='decimal(2)', seen='microtimestamp'}"
         )
 
     # Two records are one entity only while both still have the large value.
@@ -114,6 +114,7 @@ def test_a_table_and_its_changes_end_in_the_entities_of_its_dump(service, postgr
         update customers set id = id + 1000 where id % 50 = 7 and id < 1000;
         update customers set email = null, surname = upper(surname) where id % 9 = 0;
         delete from customers where id % 11 = 0;
+        insert into customers (id, notes) select n, 'Lastly' from generate_series(9601, 9612) n;
         insert into shapes values ('a|b', 'c', '1960-01-01',
             '1985-03-14 10:00:00.123', '1985-03-14 10:00:00.123456',
             '1985-03-14 10:00+00', 'infinity', -123.45, 0.125, '{{"a": 1}}', null, repeat('x', 9000),
@@ -131,8 +132,11 @@ def test_a_table_and_its_changes_end_in_the_entities_of_its_dump(service, postgr
     assert frozenset({"customers:9001", "customers:9003", "customers:9500"}) in expected
 
     for source, each in services.items():
-        workers[source].ready()
-        until(lambda each=each: partition(each.client.memberships()) == expected)
+        until(lambda source=source: len(holds(topics[source], b"Lastly")) == 12)
+        last = {message.partition(): message.offset() for message in broker.read(topics[source])}
+        each.client.wait(Position(topics[source], *position) for position in last.items())
+        each.apply([])
+        assert partition(each.client.memberships()) == expected, source
         assert not each.read("rejected")
 
     until(lambda: holds(f"{name}-whole.public.shapes", b'"op":"u"'))
