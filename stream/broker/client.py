@@ -21,7 +21,7 @@ from stream.broker.dataset import DEFAULT_BROKERS, DEFAULT_NAME, Dataset, Servic
 from stream.broker.reader import Reader
 from stream.broker.topics import Topics
 from stream.formats.native import MAX_MESSAGE_BYTES, encode_change
-from stream.formats.queries import Answer, Position, Query
+from stream.formats.queries import TOO_LATE, Answer, Position, Query
 
 _IN_FLIGHT = 10_000
 
@@ -93,6 +93,16 @@ class Client:
 
     def ask(self, query: Query) -> Answer:
         deadline = time.monotonic() + self._timeout
+        # The service holds a query only for so long, which may be less than this client will wait.
+        while (answer := self._ask(query, deadline)).get("error") == TOO_LATE[
+            "error"
+        ] and time.monotonic() < deadline:
+            time.sleep(0.1)
+        if "error" in answer:
+            raise ServiceError(answer["error"])
+        return answer
+
+    def _ask(self, query: Query, deadline: float) -> Answer:
         self._awaited[query.query_id] = None
         try:
             with self._dataset.explaining():
@@ -113,8 +123,6 @@ class Client:
         finally:
             with self._lock:
                 del self._awaited[query.query_id]
-        if "error" in answer:
-            raise ServiceError(answer["error"])
         return answer
 
     def memberships(self) -> Iterator[tuple[str, str]]:

@@ -10,6 +10,7 @@ from clustering.errors import InputError
 from clustering.resolver import Resolver
 
 MAX_TEXT = 1_000
+TOO_LATE = {"error": 'the change in "after" has not been applied, and the query can wait no longer'}
 
 Text: TypeAlias = Annotated[str, Meta(min_length=1, max_length=MAX_TEXT)]
 Index: TypeAlias = Annotated[int, Meta(ge=0, le=2**62)]

@@ -6,7 +6,6 @@ from clustering.storage.store import Store
 from stream.formats.queries import Query
 
 MAX_PARKED = 10_000
-TOO_LATE = {"error": 'the change in "after" has not been applied, and the query can wait no longer'}
 
 
 class Parking:

@@ -11,10 +11,10 @@ from clustering.resolver import Resolver
 from clustering.steps import Prepared, Tally
 from clustering.storage.store import Store, Write
 from stream.broker.reader import Message
-from stream.formats.queries import Query, answer
+from stream.formats.queries import TOO_LATE, Query, answer
 from stream.pipeline.idle import IdleSettle
 from stream.pipeline.messages import Asked, LogBatch
-from stream.pipeline.parking import TOO_LATE, Parking
+from stream.pipeline.parking import Parking
 from stream.pipeline.plan import Task
 from stream.pipeline.publisher import Publisher
 from stream.pipeline.replies import Replies

@@ -12,9 +12,9 @@ from clustering.records.prepare import Preparer
 from clustering.steps import Prepared, Profile, Step, Tally
 from clustering.storage.store import Store
 from stream.broker.reader import Message
-from stream.formats.queries import Query
+from stream.formats.queries import TOO_LATE, Query
 from stream.pipeline.messages import Asked, LogBatch, Lookup, Outline, SettleAt, Stepped, Work
-from stream.pipeline.parking import TOO_LATE, Parking
+from stream.pipeline.parking import Parking
 from stream.pipeline.plan import Task
 from stream.pipeline.replies import Replies
 from stream.pipeline.stage import Output, Site, Stage, for_one_step

@@ -3,11 +3,12 @@
 import csv
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor
 
-import pytest
+import msgspec
 from confluent_kafka.admin import NewPartitions, NewTopic
 
-from onefold import Delete, Position, Resolver, ServiceError, Settle, Upsert
+from onefold import Delete, Position, Resolver, Settle, Upsert
 from stream.formats.native import encode_change
 from tests.support.broker import ROOT, until
 from tests.support.cli import onefold
@@ -116,12 +117,20 @@ def test_queries(service):
     merged = client.record("2", after=client.upsert("2", {"name": "cccccc"}))["entity"]
     assert client.entity(merged, after=client.upsert("2", A))["members"] == ["main:1", "main:2"]
     assert client.record("nobody")["found"] is False
-    with pytest.raises(ServiceError, match="has not been applied"):
-        client.record("1", after=Position(f"{name}.changes", 0, 99))
+    late = Position(f"{name}.changes", 0, 3)
+    service.send_raw(
+        "queries", [(None, msgspec.json.encode({"query_id": "late", "record": "1", "after": late}))]
+    )
+    with ThreadPoolExecutor() as pool:  # the client waits for longer than the service does
+        patient = pool.submit(client.record, "1", after=late)
+        assert "has not been applied" in until(lambda: dict(service.read("answers")).get("late"))["error"]
+        until(lambda: sum("error" in answer for _, answer in service.read("answers")) > 1)
+        client.delete("nobody")
+        assert patient.result()["found"]
 
     service.broker.admin.create_topics([NewTopic(f"{name}.answers.mine")])[f"{name}.answers.mine"].result()
     asked = {
-        "early": {"record": "3", "after": {"topic": f"{name}.changes", "partition": 0, "offset": 3}},
+        "early": {"record": "3", "after": {"topic": f"{name}.changes", "partition": 0, "offset": 4}},
         "mine": {"record": "1", "reply_to": f"{name}.answers.mine"},
         "absent": {"record": "1", "reply_to": f"{name}.answers.absent"},
         "foreign": {"record": "1", "reply_to": f"{name}.changes"},
