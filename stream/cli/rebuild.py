@@ -39,9 +39,8 @@ def rebuild(
     With neither --config nor --set, or with --labels, the model is learned again from the stored records.
     """
     total, given = 0, base_config(config, [key for key in overrides or () if key.startswith("kafka.")])
-    config = (
-        config if given.fields else None
-    )  # a file with only [kafka] says how to connect, not how to match
+    if not given.fields:  # a file with only [kafka] says how to connect, not how to match
+        config = None
     overrides = [key for key in overrides or () if not key.startswith("kafka.")]
 
     def choose(stored: Resolver) -> Config:

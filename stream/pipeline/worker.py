@@ -77,9 +77,8 @@ class Worker:
     ) -> None:
         self._site = Site(dataset, config, state, topics, Metrics(), self._fail)
         self._tasks = tasks
-        self._slots: Set[int] | None = (
-            None  # our partitions of the tasks topic; None before the first assignment
-        )
+        # Our partitions of the tasks topic; None before the first assignment.
+        self._slots: Set[int] | None = None
         self._runners: dict[str, Runner] = {}
         self._leaving: list[Runner] = []
         self._failure: BaseException | None = None
