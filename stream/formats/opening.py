@@ -42,7 +42,8 @@ def lines_of(path: Path, name: str, encoding: str) -> Iterator[str]:
                 yield line.removeprefix("\ufeff") if number == 1 else line
         except UnicodeError:
             raise InputError(
-                f"{name} is not {codec.upper()}. Name its encoding, as in --set input.encoding=windows-1252 "
+                f"{name} is not {codec.upper()}, or holds a NUL character. "
+                "Name its encoding, as in --set input.encoding=windows-1252 "
                 '(what Excel writes in western Europe and America), or save it as "CSV UTF-8"'
             ) from None
 
