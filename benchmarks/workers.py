@@ -18,7 +18,7 @@ from stream.people import people
 from tests.support.broker import Broker, Service, until
 
 # Workers, match shards, repair shards.
-SHAPES = [(1, 1, 1), (2, 2, 2), (4, 4, 2), (8, 6, 2)]
+SHAPES = [(1, 1, 1), (2, 2, 2), (4, 3, 1), (8, 6, 2)]
 
 
 def cpu(worker):

@@ -45,6 +45,7 @@ class Dataset:
         return {
             "bootstrap_servers": self.brokers.split(","),
             "bootstrap_timeout_ms": 10_000,
+            "reconnect_backoff_max_ms": 1_000,  # or a broker that is back goes unused for half a minute
             **security.python_settings(self.kafka),
         }
 

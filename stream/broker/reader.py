@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
 
 from stream.broker.dataset import Dataset, ServiceError
+from stream.broker.disposal import dispose
 
 log = logging.getLogger("onefold.kafka")
 
@@ -44,10 +45,7 @@ class Reader:
         self._consumer.assign(
             [TopicPartition(topic, partition, OFFSET_BEGINNING if offset is None else offset)]
         )
-
-    @property
-    def group(self) -> object:
-        return self._consumer.consumer_group_metadata()
+        self.group = self._consumer.consumer_group_metadata()
 
     def read(self, limit: int, timeout: float) -> list[Message]:
         """Up to `limit` messages, waiting only for the first."""
@@ -97,4 +95,4 @@ class Reader:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._consumer.close()
+        dispose(self._consumer.close)

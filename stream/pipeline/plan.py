@@ -36,12 +36,12 @@ def plan(dataset: Dataset, config: Config, topics: Topics) -> list[Task]:
     # For each inbox: its stage, the work that each task does whatever their number, the work that they
     # share, and the inboxes that it feeds. Queries are never held back.
     stages = {
-        "log": ("sequence", 8, 0, ["match", "route"]) if "match" in counts else ("resolve", 85, 0, []),
-        "match": ("match", 10, 55, []),
-        "route": ("route", 7, 0, ["repair"]),
-        "repair": ("repair", 3, 22, []),
+        "log": ("sequence", 3, 0, ["match", "route"]) if "match" in counts else ("resolve", 85, 0, []),
+        "match": ("match", 11, 36, []),
+        "route": ("route", 5, 0, ["repair"]),
+        "repair": ("repair", 2, 32, []),
         "queries": ("intake", 1, 0, []),
-        "changes": ("intake", 1, 16, ["log"]),
+        "changes": ("intake", 1, 14, ["log"]),
     }
     tasks = []
     for role, count in counts.items():

@@ -7,6 +7,7 @@ from confluent_kafka import KafkaError, KafkaException, Message, Producer, Topic
 
 from clustering.storage.store import Write
 from stream.broker.dataset import Dataset
+from stream.broker.disposal import dispose
 from stream.broker.reader import log
 from stream.broker.topics import MAX_INTERNAL_BYTES
 from stream.pipeline.plan import Task
@@ -77,6 +78,9 @@ class Transactions:
 
     def close(self) -> None:
         """Send nothing more. What is left open, the task's next owner aborts."""
+        dispose(self._destroy)
+
+    def _destroy(self) -> None:
         self._producer.purge()
         self._producer.poll(0)
         del self._producer
