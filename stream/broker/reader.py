@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
 
 from stream.broker.dataset import Dataset, ServiceError
-from stream.broker.disposal import dispose
+from stream.broker.deadline import dispose
 
 log = logging.getLogger("onefold.kafka")
 

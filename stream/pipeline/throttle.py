@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from confluent_kafka import Consumer, KafkaException, TopicPartition
 
 from stream.broker.dataset import Dataset
-from stream.broker.disposal import dispose
+from stream.broker.deadline import dispose
 from stream.broker.reader import log
 from stream.pipeline.plan import Task
 from stream.pipeline.stage import Output

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer, TopicPartition
 
 from clustering.storage.store import Write
 from stream.broker.dataset import Dataset
-from stream.broker.disposal import dispose
+from stream.broker.deadline import dispose, within
 from stream.broker.reader import log
 from stream.broker.topics import MAX_INTERNAL_BYTES
 from stream.pipeline.plan import Task
@@ -69,7 +70,8 @@ class Transactions:
 
     def send_offset(self, task: Task, offset: int, group: object) -> None:
         where = TopicPartition(task.inbox, task.partition, offset)
-        self._producer.send_offsets_to_transaction([where], group, self._timeout)
+        send = self._producer.send_offsets_to_transaction
+        within(self._timeout + 1, lambda: send([where], group, self._timeout))
 
     def commit(self) -> int:
         """Returns the changelog's position after the transaction."""
@@ -82,7 +84,8 @@ class Transactions:
 
     def _destroy(self) -> None:
         self._producer.purge()
-        self._producer.poll(0)
+        with suppress(KafkaException):  # a fenced producer says so again
+            self._producer.poll(0)
         del self._producer
 
     def _delivered(self, error: KafkaError | None, message: Message) -> None:
