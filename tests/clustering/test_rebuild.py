@@ -18,12 +18,13 @@ def test_ids_follow_their_largest_part_into_the_new_store(tmp_path, seed, thresh
     with Resolver(tangle(), state) as resolver:
         outcomes = resolver.apply(changes)
         resolver.delete("versioned", version=9)
-        before = dict(resolver.memberships())
+        before, numbered = dict(resolver.memberships()), resolver.ledger.number
         leads = {id: resolver.entity(id) for outcome in outcomes for id, _ in outcome.merged}
     result = rebuild(state, config)
 
     with Resolver(state=state) as resolver, Resolver(config) as fresh:
         after = dict(resolver.memberships())
+        fresh.store.add("changes", numbered)  # ties go by entity id, and ids by the number of the change
         fresh.load(Upsert(name[5:], fields) for name, fields in sorted(survivors(changes).items()))
         assert oracle.partition(after) == oracle.partition(fresh.memberships())
         assert 0 < result.moved == sum(before[record] != after[record] for record in before)
