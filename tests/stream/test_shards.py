@@ -1,6 +1,7 @@
 """Any number of shards and workers gives what the embedded engine gives."""
 
 import json
+import shutil
 import signal
 import time
 
@@ -128,6 +129,9 @@ def test_tasks_spread_and_return_to_their_stores_and_unused_stores_go(service):
     assert workers[0].tasks() >= before[0]
     assert workers[1].tasks() >= before[1]
 
+    for store in list(workers[2].state.glob("*/*/CURRENT")):
+        if store.parent.name not in before[2]:  # left from when it was the only worker, if it joined first
+            shutil.rmtree(store.parent)
     workers[2] = service.start(TANGLE, *settings, state="state-2")
     until(spread)
     assert {task for task in before[2] if task[:5] in ("match", "repai")} <= workers[2].tasks()
