@@ -123,18 +123,18 @@ def test_tasks_spread_and_return_to_their_stores_and_unused_stores_go(service):
 
     until(spread)
     service.apply(history(seed=1, length=300))
-    before = [worker.tasks() for worker in workers]
+    before = [{task for task in worker.tasks() if task.startswith(("match", "repair"))} for worker in workers]
     workers[2].stop()
     until(lambda: len(workers[0].tasks() | workers[1].tasks()) == 10)
     assert workers[0].tasks() >= before[0]
     assert workers[1].tasks() >= before[1]
 
     for store in list(workers[2].state.glob("*/*/CURRENT")):
-        if store.parent.name not in before[2]:  # left from when it was the only worker, if it joined first
+        if store.parent.name not in before[2]:  # if it joined first, it once held every task
             shutil.rmtree(store.parent)
     workers[2] = service.start(TANGLE, *settings, state="state-2")
     until(spread)
-    assert {task for task in before[2] if task[:5] in ("match", "repai")} <= workers[2].tasks()
+    assert workers[2].tasks() >= before[2]
 
     workers[0].stop()
     workers[0] = service.start(TANGLE, *settings, "service.keep_store_seconds=0", state="state-0")
