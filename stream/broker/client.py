@@ -94,10 +94,10 @@ class Client:
     def ask(self, query: Query) -> Answer:
         deadline = time.monotonic() + self._timeout
         # The service holds a query only for so long, which may be less than this client will wait.
-        while (answer := self._ask(query, deadline)).get("error") == TOO_LATE[
-            "error"
-        ] and time.monotonic() < deadline:
+        answer = self._ask(query, deadline)
+        while answer.get("error") == TOO_LATE["error"] and time.monotonic() < deadline:
             time.sleep(0.1)
+            answer = self._ask(query, deadline)
         if "error" in answer:
             raise ServiceError(answer["error"])
         return answer
