@@ -118,14 +118,15 @@ class Worker:
 
     def _app(self, address: Address) -> faust.App:
         dataset, session = self._site.dataset, self._site.config.service.session_seconds
+        folder = (self._site.state / dataset.name).absolute()  # Faust puts a relative one inside its own
         app = faust.App(
             dataset.topic("workers"),
             loop=self._loop,
             PartitionAssignor=assignor_for(dataset.topic("tasks"), lambda: self._tasks, self._claim),
             broker=[f"kafka://{broker}" for broker in dataset.brokers.split(",")],
             broker_credentials=_credentials(dataset.kafka),
-            datadir=self._site.state / dataset.name,
-            tabledir=self._site.state / dataset.name,
+            datadir=folder,
+            tabledir=folder,
             broker_session_timeout=session,
             broker_rebalance_timeout=session,  # or a frozen worker could hold up a rebalance for a minute
             broker_heartbeat_interval=session / 10,
