@@ -37,7 +37,7 @@ class Bookmark:
 def restore(site: Site, task: Task, store: Store, stage: Stage, check: Callable[[], None]) -> Bookmark:
     """Call it after fencing, so that the changelog's end is final."""
     bookmark, identity = Bookmark(store), site.topics.identity(task.changelog)
-    if bookmark.changelog not in ("", identity) or (not bookmark.changelog and store.count("format")):
+    if bookmark.changelog not in ("", identity) or _is_foreign(store, bookmark):
         raise StoreError(
             f"the store in {store.path} does not belong to this cluster's {task.changelog}; "
             "check --brokers, or give another --state"
@@ -69,6 +69,11 @@ def restore(site: Site, task: Task, store: Store, stage: Stage, check: Callable[
     return bookmark
 
 
+def _is_foreign(store: Store, bookmark: Bookmark) -> bool:
+    """Whether it holds data that is no task's. One that a task left before restoring is only empty."""
+    return not bookmark.changelog and bool(store.count("format"))
+
+
 def discard(path: Path) -> None:
     """Remove a store, so that no crash can leave a part of it in its place."""
     doomed = path.with_name(f"{path.name}.discarded")
@@ -84,7 +89,7 @@ def sweep(folder: Path, in_use: Collection[Path], seconds: float) -> None:
             with suppress(StoreBusyError, OSError):  # another worker shares the folder
                 if time.time() - max(file.stat().st_mtime for file in path.iterdir()) > seconds:
                     with suppress(StoreDamagedError), Store(path) as store:
-                        if not Bookmark(store).changelog:
-                            continue  # not a task's, so not ours to remove
+                        if _is_foreign(store, Bookmark(store)):
+                            continue
                     discard(path)
                     log.info("removed the unused store %s", path.name)

@@ -1,6 +1,8 @@
 from pathlib import Path
 
 from clustering.storage.store import Store
+from onefold import Resolver, load_config
+from stream.pipeline.restore import sweep
 from tests.support.faults import PEOPLE
 
 
@@ -10,3 +12,10 @@ def test_a_relative_state_folder_is_under_the_working_directory(service, monkeyp
     monkeypatch.setattr(service, "folder", Path())
     service.start(PEOPLE).ready().stop()
     assert Store.exists(folder / "state" / service.name / "resolve")
+
+
+def test_a_store_that_a_task_left_before_restoring_is_swept_and_a_users_own_is_not(tmp_path):
+    Store(tmp_path / "match-0").close()
+    Resolver(load_config(PEOPLE), tmp_path / "mine").close()
+    sweep(tmp_path, in_use=[], seconds=-1)
+    assert [path.name for path in tmp_path.iterdir()] == ["mine"]
