@@ -55,7 +55,9 @@ def find_plateau(study: Study, config: Config) -> Plateau | None:
             continue
         # Relatives, such as a product's variants, also make a weak plateau. But theirs begins well above
         # chance level, holds few of the records, and next to none that are all but identical.
-        widespread = joined(step) >= len(study.rows) / 3 or joined(LAST) + study.copies >= 0.15 * joined(step)
+        # The firmer it is, the fewer it needs to hold.
+        needed = len(study.rows) * np.interp(steady, [WEAK, _FIRM], [1 / 3, 1 / 6])
+        widespread = joined(step) >= needed or joined(LAST) + study.copies >= 0.15 * joined(step)
         plausible = steady >= _FIRM or linking or (step <= LAST // 2 and widespread)
         if plausible and not _are_editions(study, config, clusters(step)):
             pairs = pair_count(clusters(step))

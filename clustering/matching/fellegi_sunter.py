@@ -73,12 +73,16 @@ class FellegiSunter:
         edges = []
         for i, cosine in zip(near.tolist(), cosines[near].tolist(), strict=True):
             a, b = aligned(self._names, profile.values, others[i].values)
-            score = self._prior + round(self._text_weight * cosine)
+            score, conflict = self._prior + round(self._text_weight * cosine), 0
             for index, _, evidence in self._fields:
                 if a[index] and b[index]:
-                    score += evidence.weigh(a[index], b[index])
-            if score >= self._floor:
-                edges.append((i, self._vetoes.edge(a, b, score)))
+                    score += (weight := evidence.weigh(a[index], b[index]))
+                    conflict += min(weight, 0) * (index in self._vetoes.indexes)
+            # A pair that only its vetoing fields sink still needs its edge, or a third record could join it.
+            if score - conflict >= self._floor:
+                edge = self._vetoes.edge(a, b, score)
+                if edge != score or score >= self._floor:
+                    edges.append((i, edge))
         return edges
 
     def explain(self, a: Profile, b: Profile) -> Explanation:

@@ -12,6 +12,7 @@ class Vetoes:
             for index, (name, field) in enumerate(config.fields.items())
         }
         self._rules = sorted(config.match.veto, key=lambda veto: not veto.firm)
+        self.indexes = {self._fields[name][0] for veto in self._rules for name in veto.fields}
 
     def broken(self, a: tuple[str, ...], b: tuple[str, ...]) -> Veto | None:
         """A rule that the pair breaks, and a firm one if there is one."""

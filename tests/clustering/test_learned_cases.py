@@ -120,7 +120,6 @@ def test_a_value_on_most_records_costs_no_more_and_shows_as_overflowing(config):
     assert comparisons < 3_000 * config.blocking.limit / 2  # all pairs would be 1,270 for each record
 
 
-@pytest.mark.xfail(strict=True, reason="a vetoed pair that scores under the floor has no edge to repel by")
 def test_a_short_name_does_not_join_two_people(resolve):
     home = {"surname": "Ortega", "phone": "020 7946 0777"}
     family = {
