@@ -14,6 +14,7 @@ from clustering.config.load import load_config
 from clustering.config.schema import Config, Kafka
 from clustering.entities.directory import Entity
 from clustering.errors import StoreError
+from clustering.garbage import uncollected
 from clustering.matching.matcher import Matcher
 from clustering.matching.scorer import Explanation
 from clustering.matching.scorers import make_scorer
@@ -74,6 +75,7 @@ class Resolver:
         """Finish the repairs that a filter or the cap on work deferred."""
         return self.apply([Settle()])
 
+    @uncollected()
     def apply(self, changes: Iterable[Change]) -> list[Outcome]:
         """Apply each change as an increment of its own, and commit all of them or, on an error, none."""
         prepared = self.prepare.many(changes)
@@ -140,7 +142,7 @@ class Resolver:
         """Read ahead what these changes will need. It alters no result."""
         prepared = [change for change in changes if isinstance(change, Prepared)]
         self.ledger.prefetch(prepared)
-        self.matcher.index.prefetch(key for c in prepared if c.content for key in c.content.keys)
+        self.matcher.prefetch(change.content.keys for change in prepared if change.content)
 
     def advance(self, change: Prepared | Settle) -> Iterator[Outcome]:
         """Apply one change without committing, for a caller that commits the store itself."""

@@ -9,6 +9,7 @@ A block is divided exactly while it is over the limit: the index is a pure funct
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from hashlib import blake2b
+from itertools import chain
 from typing import NamedTuple
 
 from clustering.blocking.keys import KeyMaker
@@ -46,34 +47,37 @@ class BlockIndex:
             (key, block if isinstance(block, int) else sorted(block)) for key, block in self._blocks.scan()
         )
 
-    def prefetch(self, keys: Iterable[str]) -> None:
+    def prefetch(self, keys: list[str]) -> Iterable[int]:
+        """Read these keys' blocks ahead. Returns the vertices in those that are whole."""
         self._blocks.prefetch(keys)
+        return chain.from_iterable([b for b in map(self._blocks.get, keys) if isinstance(b, list)])
 
     def is_divided(self, key: str) -> bool:
         return isinstance(self._blocks.find(key), int)
 
     def add(self, vertex: int, keys: list[str]) -> Arrival:
         arrival = Arrival(set(), [], {})
-        blocks = self._blocks
+        blocks, meet, limit = self._blocks, arrival.met.update, self._limit
         for root in keys:
             key, depth = root, 0
-            while isinstance(block := blocks.find(key), int):
+            while isinstance(block := blocks.get(key) or blocks.find(key), int):
                 blocks.put(key, block + 1)
                 key += self._part(key, vertex, self._profile_of(vertex), depth)
                 depth += 1
             if depth:
                 arrival.divided.append(root)
+                blocks.touch(key)
             if block is None:
-                blocks.put(key, [vertex])
+                blocks[key] = [vertex]
                 continue
-            arrival.met.update(block)
+            meet(block)
             block.append(vertex)
-            blocks.touch(key)
-            if len(block) > self._limit:
+            if len(block) > limit:
                 self._divide(key, block, depth)
                 if not depth:
                     arrival.divided.append(root)
                     arrival.overflowed[root] = block[:-1]
+        blocks.touch_all(keys)
         return arrival
 
     def probe(self, vertex: int, profile: Profile, keys: list[str]) -> Arrival:

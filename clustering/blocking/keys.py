@@ -1,11 +1,14 @@
 """Block keys: an OR of rules, each an AND of transformed fields (Santos 2008, 2.2.2)."""
 
 import re
+from collections.abc import Sequence
 from itertools import islice, product
+from operator import itemgetter
 
 from clustering.blocking.transforms import MAX_PARTS, TRANSFORMS
 from clustering.config.schema import Config
 from clustering.errors import ConfigError, suggest
+from clustering.memo import Memo
 from clustering.records.kinds import ITEM_BREAK
 from clustering.records.vectors import sketch
 from clustering.steps import Profile
@@ -42,26 +45,25 @@ class Term:
             if name not in fields:
                 raise ConfigError(key, f"{name!r} is not a field; {suggest(name, fields)}")
             self._indexes.append(fields.index(name))
+        self._select = itemgetter(*self._indexes)
+        self._known = Memo(self._parts)
 
     @property
     def whole_field(self) -> int | None:
         """The field's index, if the term is a field as it is."""
         return self._indexes[0] if len(self._indexes) == 1 and not self._apply else None
 
-    def __call__(self, profile: Profile) -> list[str]:
+    def __call__(self, profile: Profile) -> Sequence[str]:
         if self.sketched:
             return sketch(profile.vector, self.sketched)
-        if len(self._indexes) == 1:
-            value = profile.values[self._indexes[0]]
-        else:
-            values = [profile.values[index] for index in self._indexes]
-            value = " ".join(values) if all(values) else ""
-        if not value:
-            return []
-        parts = value.split(ITEM_BREAK)
+        return self._known[self._select(profile.values)]
+
+    def _parts(self, selected: str | tuple[str, ...]) -> Sequence[str]:
+        value = selected if isinstance(selected, str) else " ".join(selected) * all(selected)
+        parts = value.split(ITEM_BREAK) if value else []
         if self._apply:
             parts = [part for item in parts for part in self._apply(item, *self._numbers) if part]
-        return parts if len(parts) == 1 else list(dict.fromkeys(parts))[:MAX_PARTS]
+        return tuple(parts if len(parts) == 1 else dict.fromkeys(parts))[:MAX_PARTS]
 
 
 class KeyMaker:
@@ -78,10 +80,18 @@ class KeyMaker:
         if dividers is None:
             dividers = [f"prefix({name}, {length})" for length in (4, 12) for name in heaviest[:4]]
         self.rules = [" & ".join(rule) or "all" for rule in rules]
-        self._rules = [
-            [Term(text, fields, f"blocking.keys[{i}][{j}]") for j, text in enumerate(rule)]
-            for i, rule in enumerate(rules)
+        places = {
+            text: f"blocking.keys[{i}][{j}]" for i, rule in enumerate(rules) for j, text in enumerate(rule)
+        }
+        terms = {text: Term(text, fields, place) for text, place in places.items()}
+        self._terms = list(terms.values())
+        self._rules = [[terms[text] for text in rule] for rule in rules]
+        # A key is its rule's number and one part of each of the rule's terms, picked from all the terms' parts.
+        self._pickers = [
+            itemgetter(len(terms) + number, *(map(list(terms).index, rule) if rule else [-1]))
+            for number, rule in enumerate(rules)
         ]
+        self._constants = [*((str(number),) for number in range(len(rules))), ("",)]
         self.dividers = [Term(text, fields, f"blocking.divide_by[{i}]") for i, text in enumerate(dividers)]
         if not config.model and any(term.sketched for rule in [*self._rules, self.dividers] for term in rule):
             raise ConfigError("blocking", "sketch() needs a model; learn one with `onefold init`")
@@ -90,10 +100,11 @@ class KeyMaker:
         """A record that lacks a rule's field gets no key from that rule."""
         if not any(profile.values):
             return []
+        parts = [term(profile) for term in self._terms] + self._constants
         return [
-            ITEM_BREAK.join((str(number), *parts))
-            for number, rule in enumerate(self._rules)
-            for parts in islice(product(*(term(profile) for term in rule)), MAX_KEYS_PER_RULE)
+            ITEM_BREAK.join(key)
+            for pick in self._pickers
+            for key in islice(product(*pick(parts)), MAX_KEYS_PER_RULE)
         ]
 
     def rule_of(self, key: str) -> str:

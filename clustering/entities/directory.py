@@ -62,6 +62,15 @@ class Directory:
     def members(self, cluster: Cluster) -> Iterator[str]:
         return self._graph.records(cluster.vertices)
 
+    def admit(self, id: str, cluster: Cluster, vertex: int) -> None:
+        """Add a vertex of one record to a cluster, which may be a new one."""
+        if not cluster.size:
+            self.store.add("entities", 1)
+        cluster.vertices.add(vertex)
+        cluster.size += 1
+        cluster.weight += 1
+        self.clusters.put(id, cluster)
+
     def set_deferred(self, id: str, deferred: bool) -> None:
         if deferred:
             self.deferred.put(id, True)

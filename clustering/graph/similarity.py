@@ -48,6 +48,14 @@ class Graph:
                     row.barred.append(far)
                 vertices.touch(near)
 
+    def attach(self, vertex: int, record: str, id: str, source: str | None, edges: dict[int, int]) -> None:
+        """Add the vertex of a new record, in one step."""
+        vertices = self.vertices
+        vertices.put(vertex, Vertex(id, source, 1, 1, [record], edges))
+        for other, score in edges.items():
+            vertices[other].edges[vertex] = score
+        vertices.touch_all(edges)
+
     def add_record(self, vertex: int, record: str) -> None:
         row = self.vertices[vertex]
         row.size += 1

@@ -1,10 +1,11 @@
 """Chooses block keys that bring the sample's matches together at a low cost, as a greedy set cover."""
 
-from collections import defaultdict
+from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
@@ -14,7 +15,7 @@ from clustering.config.schema import Blocking, Config, Kind
 from clustering.learning.pairs import Floats
 from clustering.learning.study import MISSING, Study
 from clustering.matching.swaps import name_fields
-from clustering.records.vectors import Integers
+from clustering.records.vectors import Integers, unpack_vector
 
 # Costs are in candidates for each record.
 KEY_COST = 2.0  # of keeping one key in the index
@@ -166,19 +167,30 @@ class _Options:
         return self._priced(terms, shared * sizes[block[self._left]], sizes[int(codes.min() < 0) :])
 
     def _sketch(self, count: int) -> Rule:
-        term = Term(f"sketch({count})", self._names, "blocking.keys")
-        keys = [frozenset(term(profile)) for profile in self._study.profiles]
-        blocks = defaultdict(list)
-        for record, own in enumerate(keys):
-            for key in own:
-                blocks[key].append(record)
-        pairs = zip(self._left.tolist(), self._right.tolist(), strict=True)
-        smallest = [min((len(blocks[key]) for key in keys[a] & keys[b]), default=0) for a, b in pairs]
+        keys = self._sketches[:, :count]
+        _, block, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+        block = block.reshape(keys.shape)
+        shared = (keys[self._left, :, None] == keys[self._right, None, :]).any(axis=2) & (
+            keys[self._left] >= 0
+        )
+        smallest = np.where(shared, sizes[block[self._left]], keys.size).min(axis=1) * shared.any(axis=1)
         # A record meets the same others in several of its blocks, and is compared with each once.
-        probes = [[other for key in own for other in blocks[key]] for own in keys[:200]]
-        distinct = sum(len(set(met)) for met in probes) / max(1, sum(map(len, probes)))
-        sizes = np.fromiter(map(len, blocks.values()), np.int64)
-        return self._priced((f"sketch({count})",), np.array(smallest, np.int64), sizes, distinct)
+        records, places = np.nonzero(keys >= 0)
+        holds = scipy.sparse.csr_array(
+            (np.ones(len(records)), (records, block[records, places])), (len(keys), len(sizes))
+        )
+        met = holds[:200] @ holds.T
+        distinct = met.nnz / max(1, met.sum())
+        return self._priced((f"sketch({count})",), smallest, sizes[int(keys.min() < 0) :], distinct)
+
+    @cached_property
+    def _sketches(self) -> Integers:
+        """The first buckets of each record's vector, and -1 past its end."""
+        size = 4 * max(_SKETCHES)
+        heads = b"".join(profile.vector[:size].ljust(size, b"\xff") for profile in self._study.profiles)
+        buckets = unpack_vector(heads)[0].astype(np.int64).reshape(-1, size // 4)
+        lengths = np.array([len(profile.vector) // 4 for profile in self._study.profiles])
+        return np.where(np.arange(size // 4) < lengths[:, None], buckets, -1)
 
     def _priced(
         self, terms: tuple[str, ...], meeting: Integers, sizes: Integers, distinct: float = 1

@@ -1,7 +1,5 @@
 """A quick clustering of the sample in memory, by average linkage. It stands in for Greedy while learning."""
 
-import heapq
-
 import numpy as np
 import scipy
 
@@ -10,46 +8,45 @@ from clustering.records.vectors import Integers
 
 
 def group(pairs: Pairs, affinities: Floats, no_edge_cost: float, sources: Integers) -> Integers:
-    """Each record's cluster. The two with the best mean affinity are joined while that is above 0."""
+    """Each record's cluster. The two with the best mean affinity are joined while that is above 0.
+
+    Any two that are each other's best would be joined sooner or later, so each round joins all such pairs.
+    """
     count, matched = len(sources), affinities > 0
     graph = scipy.sparse.coo_array(
         (np.ones(matched.sum()), (pairs.left[matched], pairs.right[matched])), (count, count)
     )
     component = scipy.sparse.csgraph.connected_components(graph, directed=False)[1]
     inner = (component[pairs.left] == component[pairs.right]) & (affinities != -no_edge_cost)
-    lifts: list[dict[int, float]] = [{} for _ in range(count)]
-    queue = []
-    for a, b, affinity in zip(*(column[inner].tolist() for column in (*pairs, affinities)), strict=True):
-        lifts[a][b] = lifts[b][a] = affinity + no_edge_cost
-        if affinity > 0:
-            queue.append((-affinity, a, b))
-    heapq.heapify(queue)
-    parents, sizes = list(range(count)), [1] * count
-    clean = [0 if source < 0 else 1 << source for source in sources.tolist()]
-    while queue:
-        queued, a, b = heapq.heappop(queue)
-        if parents[a] != a or parents[b] != b or clean[a] & clean[b]:
-            continue
-        mean = lifts[a][b] / (sizes[a] * sizes[b]) - no_edge_cost
-        if mean < -queued - 1e-9:  # one of them has grown since
-            if mean > 0:
-                heapq.heappush(queue, (-mean, a, b))
-            continue
-        if len(lifts[a]) < len(lifts[b]):
-            a, b = b, a
-        parents[b] = a
-        sizes[a] += sizes[b]
-        clean[a] |= clean[b]
-        del lifts[a][b], lifts[b][a]
-        for other, lift in lifts[b].items():
-            del lifts[other][b]
-            lifts[a][other] = lifts[other][a] = lifts[a].get(other, 0) + lift
-            if (mean := lifts[a][other] / (sizes[a] * sizes[other]) - no_edge_cost) > 0:
-                heapq.heappush(queue, (-mean, a, other))
-    roots = np.array(parents, np.int64)
-    while (roots[roots] != roots).any():
-        roots = roots[roots]
-    return roots
+    left, right, lifts = pairs.left[inner], pairs.right[inner], affinities[inner] + no_edge_cost
+    clusters, sizes = np.arange(count), np.ones(count, np.int64)
+    clean = np.where(sources < 0, 0, 1 << sources % 63)
+    while True:
+        means = lifts / (sizes[left] * sizes[right]) - no_edge_cost
+        (drawn,) = np.nonzero((means > 1e-9) & (clean[left] & clean[right] == 0))
+        if not len(drawn):
+            return clusters
+        kept, gone = _mutual(left[drawn], right[drawn], means[drawn], count)
+        sizes[kept] += sizes[gone]
+        clean[kept] |= clean[gone]
+        renamed, hopeful = np.arange(count), np.zeros(count, np.bool_)
+        renamed[gone] = kept
+        hopeful[left[drawn]] = hopeful[right[drawn]] = True  # a mean never rises above the best of its parts
+        live = hopeful[left] & hopeful[right] & (renamed[left] != renamed[right])
+        clusters, left, right = renamed[clusters], renamed[left[live]], renamed[right[live]]
+        ends = (np.minimum(left, right), np.maximum(left, right))
+        summed = scipy.sparse.csr_array((lifts[live], ends), (count, count)).tocoo()
+        left, right, lifts = summed.row.astype(np.int64), summed.col.astype(np.int64), summed.data
+
+
+def _mutual(left: Integers, right: Integers, means: Floats, count: int) -> Pairs:
+    """The pairs that are the best of both their ends. Ties fall in a scrambled order, or few would be."""
+    ranks = (means * 2**24).astype(np.int64) << 32 | np.arange(len(means)) * 0x9E3779B1 % 2**32
+    best = np.zeros(count, np.int64)
+    np.maximum.at(best, left, ranks)
+    np.maximum.at(best, right, ranks)
+    mutual = (best[left] == ranks) & (best[right] == ranks)
+    return Pairs(left[mutual], right[mutual])
 
 
 def pair_count(clusters: Integers) -> int:

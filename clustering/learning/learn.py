@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from clustering.config.load import Settings, load_config, read_config
 from clustering.config.schema import Blocking, Config, Source
 from clustering.errors import InputError
+from clustering.garbage import uncollected
 from clustering.learning.blocking import choose_blocking
 from clustering.learning.columns import choose_fields
 from clustering.learning.em import default_fit, fit
@@ -29,6 +30,7 @@ class Learned(NamedTuple):
     blocked: float | None  # the share of those matches that the chosen keys bring together
 
 
+@uncollected()
 def learn(
     changes: Iterable[Change],
     base: Settings | None = None,

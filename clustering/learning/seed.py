@@ -6,6 +6,7 @@ fall apart quickly, and then true entities hold together over a stretch. The fir
 Data with no plateau is taken to have too few duplicates to learn from.
 """
 
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ FIRST, LAST = 2, 20  # in steps
 FEWEST_PAIRS, FEWEST_RECORDS = 10, 40
 # The steadiness at a threshold is the agreement between the clusterings a step to either side of it.
 _FIRM, WEAK, _LINKED = 0.88, 0.74, 0.55
+_LEVEL = 0.045  # how far steadiness may vary along one plateau
 _COST = 0.15
 
 
@@ -67,8 +69,17 @@ def find_plateau(study: Study, config: Config) -> Plateau | None:
                 if steadiness(higher) > steady + 0.025:
                     step, steady = higher, steadiness(higher)
             step += steady < WEAK
+            # With no veto, only the threshold keeps relatives out of the first guess. So take the middle of a
+            # firm plateau: EM makes up for a missed pair, and not for a false one.
+            if steady >= _FIRM and not config.match.veto:
+                step += (_length(steadiness, step) + 1) // 2
             return Plateau(step * STEP, steady, clusters(step))
     return None
+
+
+def _length(steadiness: Callable[[int], float], peak: int) -> int:
+    """For how many steps, up to three, a plateau goes on past its peak."""
+    return next((n for n in range(3) if steadiness(peak + n + 1) < steadiness(peak) - _LEVEL), 3)
 
 
 def _years(config: Config) -> list[tuple[int, str]]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from rapidfuzz.distance import OSA, Jaro, JaroWinkler, Levenshtein
-from rapidfuzz.fuzz import token_set_ratio, token_sort_ratio
+from rapidfuzz.fuzz import ratio, token_set_ratio, token_sort_ratio
 
 from clustering.config.schema import ComparatorName, Field, Kind
 from clustering.errors import ConfigError
@@ -25,6 +25,8 @@ def _jaccard(a: str, b: str) -> float:
 
 def _token_set(a: str, b: str) -> float:
     """Alone, `token_set_ratio` would make a text the equal of any text that contains its words."""
+    if " " not in a and " " not in b:
+        return ratio(a, b) / 100
     return (token_sort_ratio(a, b) + token_set_ratio(a, b)) / 200
 
 
@@ -32,7 +34,7 @@ def _date(a: str, b: str) -> float:
     if len(a) != len(b):
         return 0.8 if a.startswith(b) or b.startswith(a) else 0.0
     edits = OSA.normalized_similarity(a, b)
-    return max(edits, 0.85) if a == b[:4] + b[6:] + b[4:6] else edits
+    return max(edits, 0.85) if edits >= 0.5 and a == b[:4] + b[6:] + b[4:6] else edits
 
 
 def _code(a: str, b: str) -> float:
@@ -100,6 +102,8 @@ def comparator(name: str, field: Field) -> Comparator:
 
 def best_pair(compare: Comparator, a: str, b: str) -> tuple[float, str, str]:
     """The similarity of two values that may be lists, with the two items that gave it."""
+    if ITEM_BREAK not in a and ITEM_BREAK not in b:
+        return compare(a, b), a, b
     return max((compare(x, y), x, y) for x in a.split(ITEM_BREAK) for y in b.split(ITEM_BREAK))
 
 

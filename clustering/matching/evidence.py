@@ -2,7 +2,6 @@
 
 import math
 from bisect import bisect_right
-from functools import lru_cache
 from zlib import crc32
 
 import numpy as np
@@ -10,10 +9,13 @@ import numpy as np
 from clustering.config.model import CUTS, EQUAL, FieldModel, unpack
 from clustering.config.schema import Kind
 from clustering.matching.comparators import Comparator, best_pair
+from clustering.memo import Memo, PairMemo
 from clustering.records.kinds import ITEM_BREAK
 
 BIT = 100  # in a score
 DEFAULT_WEIGHT = 0.25
+
+_UNEQUAL_CUTS = CUTS[:-1]
 
 # The chance that two records share a value by accident, before any has been seen.
 _ACCIDENT: dict[Kind, float] = {
@@ -43,7 +45,8 @@ class Evidence:
         self._model = model
         frequent = unpack(model.frequent, np.uint32).tolist() if model.frequent else []
         self._counts: dict[int, int] = dict(zip(frequent[::2], frequent[1::2], strict=False))
-        self.equal = lru_cache(maxsize=1 << 14)(self._equal)
+        self.equal = Memo(self._equal).__getitem__
+        self.weights = PairMemo(self._weigh, 0)
         ratios = [m / u for m, u in zip(model.m, model.u, strict=True)]
         # Being more alike is never worse evidence, whatever the noise in a small sample says.
         self._levels = [round(self._scale * math.log2(min(ratios[level:]))) for level in range(EQUAL + 1)]
@@ -55,12 +58,14 @@ class Evidence:
         if ITEM_BREAK in a or ITEM_BREAK in b:
             if shared := set(a.split(ITEM_BREAK)).intersection(b.split(ITEM_BREAK)):
                 return EQUAL, max(sorted(shared), key=self.equal)
-            return min(bisect_right(CUTS, best_pair(self._compare, a, b)[0]), EQUAL - 1), ""
-        return min(bisect_right(CUTS, self._compare(a, b)), EQUAL - 1), ""
+            return bisect_right(_UNEQUAL_CUTS, best_pair(self._compare, a, b)[0]), ""
+        return bisect_right(_UNEQUAL_CUTS, self._compare(a, b)), ""
 
-    def weigh(self, a: str, b: str) -> int:
-        level, shared = self.level(a, b)
-        return self.equal(shared) if shared else self._levels[level]
+    def _weigh(self, a: str, b: str) -> int:
+        if a == b or ITEM_BREAK in a or ITEM_BREAK in b:
+            level, shared = self.level(a, b)
+            return self.equal(shared) if shared else self._levels[level]
+        return self._levels[bisect_right(_UNEQUAL_CUTS, self._compare(a, b))]
 
     def weight_of(self, level: int) -> int:
         return self._levels[level]
@@ -69,9 +74,7 @@ class Evidence:
         model = self._model
         # A small sample says little of frequencies, so it is blended with the chance for the whole field.
         frequency = (self._counts.get(checksum(value), 0) + 1 + 100 * model.u[EQUAL]) / (model.sampled + 100)
-        if (
-            len(value) == 1 and value.isascii()
-        ):  # an initial stands for many values, however seldom it is used
+        if len(value) == 1 and value.isascii():  # an initial stands for many values, however rare it is
             frequency = max(frequency, 0.05)
         return round(self._scale * max(0.0, math.log2(model.m[EQUAL] / frequency)))
 

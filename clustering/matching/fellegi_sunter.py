@@ -16,14 +16,14 @@ from clustering.errors import ConfigError
 from clustering.matching.comparators import comparator
 from clustering.matching.evidence import BIT, Evidence, default_field
 from clustering.matching.scorer import REPELS, REPULSION, Explanation, Part
-from clustering.matching.swaps import aligned, name_fields
+from clustering.matching.swaps import aligned, crosswise, name_fields
 from clustering.matching.vetoes import Vetoes
-from clustering.records.vectors import BUCKETS, Cosines, vectorise
+from clustering.records.vectors import BUCKETS, Cosines, own_cosine, vectorise
 from clustering.steps import Profile
 
 THRESHOLD = 0.5
 FLOOR_BITS = 3  # under the threshold, by default
-DOUBLING_BITS = 0.5
+DOUBLING_BITS = 0.7  # one bit of true odds, in a score that is believed by somewhat more than half
 _COPY_MARGIN = 3 * BIT  # copies never part, so they must still match when the data has grown
 
 
@@ -47,6 +47,10 @@ class FellegiSunter:
         ]
         self._names = name_fields(config)
         self._vetoes = Vetoes(config)
+        self._weights = [(index, evidence.weights) for index, _, evidence in self._fields]
+        vetoing = [(index, evidence) for index, _, evidence in self._fields if index in self._vetoes.fields]
+        self._vetoing = [(index, evidence.weights) for index, evidence in vetoing]
+        self._worst_conflict = sum(min(evidence.weight_of(0), 0) for _, evidence in vetoing)
         self._text = model.text
         self._rarity = unpack(model.text.rarity, np.uint8)
         if len(self._rarity) != BUCKETS:
@@ -69,21 +73,34 @@ class FellegiSunter:
 
     def edges(self, profile: Profile, others: list[Profile]) -> list[tuple[int, int | None]]:
         cosines = self._cosines(profile.vector, [other.vector for other in others])
-        near = np.flatnonzero(cosines > self._text.minimum)
-        edges = []
-        for i, cosine in zip(near.tolist(), cosines[near].tolist(), strict=True):
-            a, b = aligned(self._names, profile.values, others[i].values)
-            score, conflict = self._prior + round(self._text_weight * cosine), 0
-            for index, _, evidence in self._fields:
-                if a[index] and b[index]:
-                    score += (weight := evidence.weigh(a[index], b[index]))
-                    conflict += min(weight, 0) * (index in self._vetoes.indexes)
-            # A pair that only its vetoing fields sink still needs its edge, or a third record could join it.
-            if score - conflict >= self._floor:
+        (near,) = (cosines > self._text.minimum).nonzero()
+        if not len(near):
+            return []
+        indexes, values = near.tolist(), profile.values
+        rows = [others[i].values for i in indexes]
+        starts = ((self._text_weight * cosines[near]).round().astype(np.int64) + self._prior).tolist()
+        # Field by field, so that the loops over the pairs run in C.
+        columns = list(zip(*rows, strict=True))
+        weights = [map(of[values[i]].__getitem__, columns[i]) for i, of in self._weights if values[i]]
+        scores = list(map(sum, zip(starts, *weights, strict=True)))
+        swapped = {
+            at: aligned(self._names, values, rows[at]) for at in crosswise(self._names, values, columns)
+        }
+        for at, (a, b) in swapped.items():
+            scores[at] = starts[at] + sum(of[a[i]][b[i]] for i, of in self._weights)
+
+        edges, floor, lowest = [], self._floor, self._floor + self._worst_conflict
+        for at, score in enumerate(scores):
+            if score >= lowest:
+                a, b = swapped[at] if at in swapped else (values, rows[at])
                 edge = self._vetoes.edge(a, b, score)
-                if edge != score or score >= self._floor:
-                    edges.append((i, edge))
+                # A pair that only its vetoing fields sink keeps its edge, or a third record could join it.
+                if score >= floor or (edge != score and score - self._conflict(a, b) >= floor):
+                    edges.append((indexes[at], edge))
         return edges
+
+    def _conflict(self, a: tuple[str, ...], b: tuple[str, ...]) -> int:
+        return sum(min(of[a[i]][b[i]], 0) for i, of in self._vetoing)
 
     def explain(self, a: Profile, b: Profile) -> Explanation:
         cosine = float(self._cosines(a.vector, [b.vector])[0])
@@ -92,7 +109,7 @@ class FellegiSunter:
         for index, name, evidence in self._fields:
             x, y = left[index], right[index]
             parts.append(
-                Part(name, evidence.weigh(x, y), *evidence.best(x, y))
+                Part(name, evidence.weights[x][y], *evidence.best(x, y))
                 if x and y
                 else Part(name, 0, None, x, y)
             )
@@ -109,9 +126,10 @@ class FellegiSunter:
         return affinity_of((score - self._threshold) / BIT - doublings * DOUBLING_BITS, self._no_edge_cost)
 
     def matches_itself(self, profile: Profile) -> bool:
-        return any(
-            (score or 0) > self._threshold + _COPY_MARGIN for _, score in self.edges(profile, [profile])
-        )
+        cosine, values = own_cosine(profile.vector), profile.values
+        fields = sum([of[values[i]][values[i]] for i, of in self._weights])
+        score = self._prior + round(self._text_weight * cosine) + fields
+        return cosine > self._text.minimum and score > self._threshold + _COPY_MARGIN
 
 
 def _log_odds(probability: float) -> int:

@@ -1,6 +1,7 @@
 """The match step: finds a vertex's candidates, scores them, and yields its edges."""
 
 from collections.abc import Iterable
+from itertools import chain
 
 from clustering.blocking.bulk.plan import BulkPlan
 from clustering.blocking.index import BlockIndex
@@ -32,6 +33,10 @@ class Matcher:
         self._overflow = Overflow(config, scorer, store, self._keys, self.index, self.profiles, tally)
         self.plan: BulkPlan | None = None  # while set, it gives the candidates
 
+    def prefetch(self, keys: Iterable[list[str]]) -> None:
+        """Read ahead the blocks and the candidates of some records, given by their keys."""
+        self.profiles.prefetch(self.index.prefetch(list(chain.from_iterable(keys))))
+
     def match(self, step: Step) -> Found:
         leaves = step.vacated or (step.old == step.new and step.profile)
         if step.old is not None and leaves and self._holds(step.old):
@@ -48,14 +53,15 @@ class Matcher:
         revised = [group for block in overflowed.items() if (group := overflow.examine(*block))]
         if self.plan:
             met = self.plan.add(step.new, step.profile)
-        met = (met | overflow.recent(divided)) - {step.new} if divided else met
-        profiles.prefetch(met)
+        if divided:
+            met = (met | overflow.recent(divided)) - {step.new}
+            profiles.prefetch(met)
         candidates = sorted(met if source is None else (v for v in met if profiles[v].clean_source != source))
         edges = {}
         if candidates:
             self._tally.comparisons += len(candidates)
             profile = overflow.without_shared(step.profile, divided)
-            scored = self._scorer.edges(profile, [profiles[vertex] for vertex in candidates])
+            scored = self._scorer.edges(profile, list(map(profiles.__getitem__, candidates)))
             edges = {candidates[index]: score for index, score in scored}
         if held:
             overflow.follow(step.new, divided, edges)

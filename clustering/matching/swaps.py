@@ -11,6 +11,17 @@ def name_fields(config: Config) -> list[int]:
     return names[:2] if len(names) > 1 else []
 
 
+def crosswise(names: list[int], row: tuple[str, ...], columns: list[tuple[str, ...]]) -> set[int]:
+    """The positions in some columns of the rows that may have this row's names the other way round."""
+    return {
+        at
+        for own, other in zip(names, reversed(names), strict=True)
+        if row[own] and row[own] in columns[other]
+        for at, value in enumerate(columns[other])
+        if value == row[own]
+    }
+
+
 def aligned(
     names: list[int], a: tuple[str, ...], b: tuple[str, ...]
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:

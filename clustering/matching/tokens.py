@@ -1,7 +1,5 @@
 """Comparators that pair up the words of two values."""
 
-from functools import lru_cache
-
 from rapidfuzz.distance import OSA
 
 from clustering.records.names import is_short_form
@@ -21,22 +19,22 @@ def _name_word(a: str, b: str) -> float:
         return 1.0
     if is_short_form(a, b):
         return 0.9
-    shorter, longer = (a, b) if len(a) < len(b) else (b, a)
     edits: float = OSA.normalized_similarity(a, b)
-    return max(edits, 0.85 if len(shorter) > 2 else 0.7) if longer.startswith(shorter) else edits
+    if a.startswith(b) or b.startswith(a):
+        return max(edits, 0.85 if min(len(a), len(b)) > 2 else 0.7)
+    return edits
 
 
-@lru_cache(maxsize=1 << 16)
 def name_similarity(a: str, b: str) -> float:
     """Two names are as alike as their worst pair of words: a shared surname does not make one person.
 
     Words may be in any order, shortened, familiar forms, or left out of one name.
     """
-    left, right = sorted(
-        (a.split()[:MAX_WORDS], b.split()[:MAX_WORDS]), key=lambda words: (len(words), words)
-    )
-    if len(right) == 1:
+    if " " not in a and " " not in b:
         return _name_word(a, b)
+    left, right = a.split()[:MAX_WORDS], b.split()[:MAX_WORDS]
+    if (len(left), left) > (len(right), right):
+        left, right = right, left
     worst = 1.0
     free = list(right)
     for word in sorted(left, key=lambda word: (word not in right, -len(word))):

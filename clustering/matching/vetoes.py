@@ -1,41 +1,48 @@
 """Rules that keep two records apart, whatever their score."""
 
+from typing import NamedTuple
+
 from clustering.config.schema import Config, Veto
-from clustering.matching.comparators import best_pair, comparator
+from clustering.matching.comparators import Comparator, best_pair, comparator
 from clustering.matching.scorer import REPELS
+from clustering.memo import PairMemo
+
+
+class _Test(NamedTuple):
+    field: int
+    agrees: PairMemo[bool | None]  # None where a value is missing
+
+
+def _test(field: int, compare: Comparator, below: float) -> _Test:
+    return _Test(field, PairMemo(lambda x, y: x == y or best_pair(compare, x, y)[0] >= below, None))
 
 
 class Vetoes:
     def __init__(self, config: Config) -> None:
-        self._fields = {
-            name: (index, comparator(name, field))
-            for index, (name, field) in enumerate(config.fields.items())
-        }
-        self._rules = sorted(config.match.veto, key=lambda veto: not veto.firm)
-        self.indexes = {self._fields[name][0] for veto in self._rules for name in veto.fields}
+        names = list(config.fields)
+
+        def tests(fields: list[str], below: float) -> list[_Test]:
+            return [_test(names.index(name), comparator(name, config.fields[name]), below) for name in fields]
+
+        self._rules = [
+            (veto, tests(veto.fields, veto.below), tests(veto.unless, veto.below))
+            for veto in sorted(config.match.veto, key=lambda veto: not veto.firm)
+        ]
+        self.fields = {test.field for _, conflicts, _ in self._rules for test in conflicts}
 
     def broken(self, a: tuple[str, ...], b: tuple[str, ...]) -> Veto | None:
         """A rule that the pair breaks, and a firm one if there is one."""
-        for veto in self._rules:
-            for name in veto.fields:
-                agrees = self._agrees(veto, name, a, b)
-                if agrees or (agrees is None and not self._half_missing(veto, name, a, b)):
+        for veto, conflicts, excuses in self._rules:
+            for field, agrees in conflicts:
+                x, y = a[field], b[field]
+                if x == y or (agreed := agrees[x][y]) or (agreed is None and not veto.if_one_missing):
                     break
             else:
-                if not any(self._agrees(veto, name, a, b) for name in veto.unless):
+                if not any(agrees[a[field]][b[field]] for field, agrees in excuses):
                     return veto
         return None
 
     def edge(self, a: tuple[str, ...], b: tuple[str, ...], score: int) -> int | None:
         """What the graph holds for a pair with this score."""
-        veto = self.broken(a, b) if self._rules else None
+        veto = self.broken(a, b)
         return score if veto is None else None if veto.firm else REPELS
-
-    def _agrees(self, veto: Veto, name: str, a: tuple[str, ...], b: tuple[str, ...]) -> bool | None:
-        index, compare = self._fields[name]
-        x, y = a[index], b[index]
-        return (x == y or best_pair(compare, x, y)[0] >= veto.below) if x and y else None
-
-    def _half_missing(self, veto: Veto, name: str, a: tuple[str, ...], b: tuple[str, ...]) -> bool:
-        index, _ = self._fields[name]
-        return veto.if_one_missing and a[index] != b[index]

@@ -8,6 +8,7 @@ from functools import partial
 import phonenumbers
 
 from clustering.config.schema import Field, Kind
+from clustering.memo import Memo
 from clustering.records.dates import read_date
 from clustering.records.text import fold, words
 from clustering.steps import Scalar
@@ -16,6 +17,7 @@ ITEM_BREAK = "\x1f"  # between the items of a list; folding leaves none in an it
 MAX_VALUE_CHARACTERS = 1_000  # the rest of a value is stored, but not compared
 MAX_ITEMS = 16
 
+_SHORT = 64  # longer values seldom repeat, and are not worth remembering
 _PLACEHOLDERS = frozenset(
     {
         "n a", "nan", "null", "none", "nil", "undefined", "unknown", "not known", "not available",
@@ -150,8 +152,12 @@ class Normaliser:
             self._read = partial(read_date, order=field.date_order, day_zero=field.day_zero)
         self._separator = field.separator
         self._placeholders = {self._read(fold(text)) for text in field.placeholders}
+        self._known: Memo[str, str] = Memo(self._value)
 
     def __call__(self, raw: Scalar | list[Scalar]) -> str:
+        return self._known[raw] if isinstance(raw, str) and len(raw) < _SHORT else self._value(raw)
+
+    def _value(self, raw: Scalar | list[Scalar]) -> str:
         if self._separator and isinstance(raw, str):
             raw = list(raw.split(self._separator, MAX_ITEMS))
         if isinstance(raw, list):

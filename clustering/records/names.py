@@ -1,7 +1,5 @@
 """Given names and their short forms."""
 
-from functools import lru_cache
-
 _FAMILIES = """
 abigail abby abbie gail; albert al bert bertie; alexander alex alec sandy sasha; alexandra alex sandra sasha;
 alfred alf alfie fred; amanda mandy; andrew andy drew; angela angie; anne ann annie nancy; anthony tony;
@@ -36,7 +34,6 @@ _SHORT_FORMS = {
 GIVEN_NAMES = frozenset(_SHORT_FORMS).union(*_SHORT_FORMS.values())
 
 
-@lru_cache(maxsize=1 << 16)
 def is_short_form(a: str, b: str) -> bool:
     """Whether one name is a familiar form of the other."""
     return a in _SHORT_FORMS.get(b, ()) or b in _SHORT_FORMS.get(a, ())

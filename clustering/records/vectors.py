@@ -7,6 +7,7 @@ gram, its bucket above its weight. All sums are of integers, so a similarity is 
 
 import struct
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -24,6 +25,7 @@ Integers: TypeAlias = NDArray[np.int64]
 _SIZE = 4
 _THIN = 0.8  # of the damping
 _PACKED = np.dtype("<u4")
+_BUCKET_SHIFT, _WEIGHT_MASK = np.uint32(WEIGHT_BITS), np.uint32(LENGTH)
 
 
 class Grams(NamedTuple):
@@ -91,7 +93,13 @@ def vectorise(rows: Sequence[Sequence[str]], rarity: NDArray[np.uint8], damping:
 def unpack_vector(vector: bytes) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
     """Its buckets and their weights."""
     packed = np.frombuffer(vector, _PACKED)
-    return packed >> np.uint32(WEIGHT_BITS), packed & np.uint32(LENGTH)
+    return packed >> _BUCKET_SHIFT, packed & _WEIGHT_MASK
+
+
+def own_cosine(vector: bytes) -> float:
+    """The similarity of a vector to itself, which damping keeps under 1."""
+    weights = np.frombuffer(vector, _PACKED) & _WEIGHT_MASK
+    return int(weights @ weights) / LENGTH**2
 
 
 def sketch(vector: bytes, count: int) -> list[str]:
@@ -110,9 +118,9 @@ class Cosines:
         buckets, weights = unpack_vector(vector)
         # A gram of no weight follows each vector, so that none is empty.
         their_buckets, their_weights = unpack_vector(b"\0\0\0\0".join([*others, b""]))
-        sizes = np.fromiter(map(len, others), np.int64, len(others)) // 4 + 1
-        self._table[buckets] = weights
-        products = self._table.take(their_buckets) * their_weights
-        self._table[buckets] = 0
-        dots: NDArray[np.int64] = np.add.reduceat(products, np.cumsum(sizes) - sizes, dtype=np.int64)
+        starts = [0, *accumulate([len(other) // 4 + 1 for other in others[:-1]])]
+        self._table.put(buckets, weights)
+        their_weights *= self._table.take(their_buckets)
+        self._table.put(buckets, 0)
+        dots: NDArray[np.uint32] = np.add.reduceat(their_weights, starts, dtype=np.uint32)
         return dots / LENGTH**2

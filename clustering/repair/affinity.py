@@ -10,8 +10,10 @@ Comparisons are capped, so in a large entity most pairs have no edge only becaus
 Each record therefore pays the cost for at most `limit` others.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from math import comb
+
+from clustering.graph.similarity import Vertex
 
 UNIT = 100_000
 
@@ -22,14 +24,26 @@ class Lifts(dict[int, int]):
     def __init__(self, affinity: Callable[[int], float], no_edge_cost: float, limit: int) -> None:
         self._affinity = affinity
         self.cost = round(no_edge_cost * UNIT)
-        self._limit = limit
+        self.limit = limit
 
     def barrier(self, a: int, b: int) -> int:
         """The lift that it takes to join two sets of these weights."""
-        if a + b <= self._limit:
+        if a + b <= self.limit:
             return self.cost * a * b
-        whole, first, second = (comb(max(weight - self._limit, 0), 2) for weight in (a + b, a, b))
+        whole, first, second = (comb(max(weight - self.limit, 0), 2) for weight in (a + b, a, b))
         return self.cost * (a * b - whole + first + second)
+
+    def to_clusters(self, edges: dict[int, int], vertices: Mapping[int, Vertex]) -> dict[str, int]:
+        """The lift from one record with these edges to each cluster that they reach."""
+        links: dict[str, int] = {}
+        for other, score in edges.items():
+            row = vertices[other]
+            cluster = row.cluster
+            if cluster in links:
+                links[cluster] += self[score] * row.weight
+            else:
+                links[cluster] = self[score] * row.weight
+        return links
 
     def __missing__(self, score: int) -> int:
         affinity = self._affinity(score)

@@ -13,6 +13,7 @@ from clustering.entities.draft import Draft
 from clustering.graph.similarity import Graph
 from clustering.repair import filters
 from clustering.repair.affinity import UNIT, Lifts
+from clustering.repair.arrival import Arrivals
 from clustering.repair.center_star import recluster
 from clustering.repair.covers import Disturbance
 from clustering.repair.greedy import Greedy
@@ -33,10 +34,13 @@ class Repairer:
         self._affinity = affinity
         self._lifts: dict[int, Lifts] = {}
         self._uses_greedy = config.method == "greedy" or config.refine
+        self._has_short_way = (config.method, config.cover) == ("greedy", "direct")
         self.graph = Graph(store)
         self.directory = Directory(store, self.graph)
 
     def repair(self, increment: Sequence[tuple[Step, Found]]) -> Outcome:
+        if len(increment) == 1 and (outcome := self._arrive(*increment[0])):
+            return outcome
         number = increment[-1][0].number
         if doublings := max(step.doublings for step, _ in increment):
             self.lower_prior(doublings)
@@ -53,6 +57,17 @@ class Repairer:
         live = sorted(vertex for vertex in changed if space.vertices.find(vertex))
         self._cfg(space, disturbance.cover(self._config.cover), live, may_filter=True)
         return self._close(space, str(number))
+
+    def _arrive(self, step: Step, found: Found) -> Outcome | None:
+        """The short way, for an insert that upsets nothing."""
+        if not self._has_short_way or step.old or not step.new or step.doublings or found.revised:
+            return None
+        arrivals = Arrivals(
+            self.graph, self.directory, self._current_lifts(), self._config.max_work, self._tally
+        )
+        if step.profile is None:
+            return arrivals.copy(step.record, step.new)
+        return arrivals.vertex(step, step.profile.clean_source, found.edges or {})
 
     def settle(self, number: int) -> Iterator[Outcome]:
         """Repair each deferred cluster as an increment of its own, with no filter and no cap."""

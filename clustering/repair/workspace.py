@@ -31,13 +31,7 @@ class Workspace:
         return [other for other, score in self.vertices[vertex].edges.items() if lifts[score] > cost]
 
     def links(self, vertex: int) -> dict[str, int]:
-        """The lift from one record of the vertex to each cluster that it has edges to."""
-        vertices, lifts = self.vertices, self.lifts
-        links: dict[str, int] = {}
-        for other, score in vertices[vertex].edges.items():
-            row = vertices[other]
-            links[row.cluster] = links.get(row.cluster, 0) + lifts[score] * row.weight
-        return links
+        return self.lifts.to_clusters(self.vertices[vertex].edges, self.vertices)
 
     def weight(self, vertices: Iterable[int]) -> int:
         return sum(self.vertices[vertex].weight for vertex in vertices)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import UnionType
 from typing import Any, Self, TypeAlias
 
 from rocksdict import (
+    BlockBasedIndexType,
     BlockBasedOptions,
     BottommostLevelCompaction,
     Cache,
@@ -32,10 +34,16 @@ def _options() -> Options:
     blocks.set_bloom_filter(10, False)
     blocks.set_block_cache(Cache(128 << 20))
     blocks.set_cache_index_and_filter_blocks(True)
+    # In parts, so that a store whose filters outgrow the cache slows down by degrees.
+    blocks.set_index_type(BlockBasedIndexType.two_level_index_search())
+    blocks.set_partition_filters(True)
+    blocks.set_pin_top_level_index_and_filter(True)
     blocks.set_pin_l0_filter_and_index_blocks_in_cache(True)
     options = Options(raw_mode=True)  # the default mode would pickle
     options.set_block_based_table_factory(blocks)
     options.set_compression_type(DBCompressionType.lz4())
+    options.set_memtable_prefix_bloom_ratio(0.05)  # most reads are for keys that are not there
+    options.set_memtable_whole_key_filtering(True)
     options.set_keep_log_file_num(2)
     options.set_max_manifest_file_size(1)  # or it would go on naming keys, and so values, that are gone
     return options
@@ -105,17 +113,18 @@ class Store:
         return stored_rows(self._db, prefix, prefix)
 
     def pending(self, *, derived: bool) -> list[Write]:
-        return [write for t in self._tables.values() if t.derived == derived for write in t.pending()]
+        return list(chain(*(table.pending() for table in self._tables.values() if table.derived == derived)))
 
     def commit(self, writes: Iterable[Write] | None = None) -> None:
         """Write the derived tables' changes with `writes`, by default those of all other tables."""
         batch = WriteBatch(raw_mode=True)
+        put = batch.put
         for part in (self.pending(derived=False) if writes is None else writes, self.pending(derived=True)):
             for key, value in part:
                 if value is None:
                     batch.delete(key)
                 else:
-                    batch.put(key, value)
+                    put(key, value)
         try:
             self._db.write(batch, self._write_options)
         except Exception as error:

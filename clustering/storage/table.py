@@ -2,7 +2,8 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import filterfalse, islice
+from operator import methodcaller
 from typing import Any, TypeVar
 
 from msgspec import msgpack
@@ -18,7 +19,7 @@ CACHED_ROWS = 100_000
 # Each encoding keeps the order of its keys, which `scan` relies on.
 _KEY_CODECS: dict[type, tuple[Callable[[Any], bytes], Callable[[bytes], Any]]] = {
     str: (str.encode, bytes.decode),
-    int: (lambda number: number.to_bytes(6), int.from_bytes),
+    int: (methodcaller("to_bytes", 6), int.from_bytes),
     bytes: (bytes, bytes),
 }
 _encode = msgpack.Encoder().encode
@@ -60,6 +61,7 @@ class Table(dict[K, V]):
         self._dirty: set[K] = set()
         self._absent: set[K] = set()
         self.touch: Callable[[K], None] = self._dirty.add
+        self.touch_all: Callable[[Iterable[K]], None] = self._dirty.update
 
     def __missing__(self, key: K) -> V:
         row = self.find(key)
@@ -73,21 +75,24 @@ class Table(dict[K, V]):
         row = self.get(key)
         if row is None and key not in self._absent:
             raw = self._read(self.prefix + self._key_bytes(key))
-            if raw is not None:
+            if raw is None:
+                self._absent.add(key)
+            else:
                 row = self[key] = self._decode(raw)
         return row
 
     def prefetch(self, keys: Iterable[K]) -> None:
         """Read many rows in one call to RocksDB."""
-        absent = self._absent
-        wanted = list({key for key in keys if key not in self and key not in absent})
-        if wanted:
-            found = self._read([self.prefix + self._key_bytes(key) for key in wanted])
-            for key, raw in zip(wanted, found, strict=True):
+        absent, decode = self._absent, self._decode
+        if wanted := list(set(filterfalse(self.__contains__, keys)) - absent):
+            for key, raw in zip(wanted, self._read(self._stored_keys(wanted)), strict=True):
                 if raw is None:
                     absent.add(key)
                 else:
-                    self[key] = self._decode(raw)
+                    self[key] = decode(raw)
+
+    def _stored_keys(self, keys: Iterable[K]) -> list[bytes]:
+        return list(map(self.prefix.__add__, map(self._key_bytes, keys)))
 
     def _read(self, keys: Any) -> Any:
         try:
@@ -126,16 +131,14 @@ class Table(dict[K, V]):
 
     def pending(self) -> list[tuple[bytes, bytes | None]]:
         """The uncommitted writes, encoded; None is a removal."""
-        prefix, key_bytes, get = self.prefix, self._key_bytes, self.get
-        return [
-            (prefix + key_bytes(key), None if (row := get(key)) is None else _encode(row))
-            for key in self._dirty
-        ]
+        keys = sorted(self._dirty)  # RocksDB takes them faster in order
+        rows = [None if row is None else _encode(row) for row in map(self.get, keys)]
+        return list(zip(self._stored_keys(keys), rows, strict=True))
 
     def mark_written(self) -> None:
         self._dirty.clear()
-        self.trim()
         self._absent.clear()
+        self.trim()
 
     def trim(self) -> None:
         """Bound the cache. Call it only while nobody holds a row."""
@@ -143,6 +146,8 @@ class Table(dict[K, V]):
             for key in list(islice(self, len(self) - CACHED_ROWS // 2)):
                 if key not in self._dirty:
                     del self[key]
+        if len(self._absent) > CACHED_ROWS + len(self._dirty):
+            self._absent &= self._dirty
 
     def forget(self) -> None:
         """Drop the cache, uncommitted writes included."""

@@ -33,7 +33,7 @@ class Matching(Stage):
         outputs = []
         for _, message in for_one_step(messages):
             work = _decode(message.value or b"")
-            self._matcher.index.prefetch(key for step in work.steps for key in step.keys)
+            self._matcher.prefetch(step.keys for step in work.steps)
             results = ((step.number, self._matcher.match(step)) for step in work.steps)
             found = {number: result for number, result in results if result.edges or result.revised}
             matched = msgspec.msgpack.encode(Matched(work.serial, self._task.partition, found))

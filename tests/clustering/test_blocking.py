@@ -29,7 +29,7 @@ from tests.support.histories import history, survivors, tangle
     ],
 )
 def test_transforms(term, value, parts):
-    assert Term(term, ["name"], "key")(Profile((value,))) == parts
+    assert list(Term(term, ["name"], "key")(Profile((value,)))) == parts
 
 
 def test_keys_are_an_or_of_ands():

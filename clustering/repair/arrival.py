@@ -1,0 +1,126 @@
+"""Greedy's answer to the commonest change, a new record, from the edges that it can have upset.
+
+Before it, no merge, split or move gained. A new vertex only strengthens the hold on the members that it
+matches, so those need no second look. That leaves the members that it does not match, and the outsiders
+that it does. If none of them would move, the increment is done here; else it is left to the full repair.
+"""
+
+from clustering.entities.directory import Cluster, Directory
+from clustering.entities.ids import new_id
+from clustering.graph.similarity import MAX_WEIGHT, Graph
+from clustering.repair.affinity import Lifts
+from clustering.steps import Edges, Outcome, Step, Tally
+
+
+class Arrivals:
+    def __init__(
+        self, graph: Graph, directory: Directory, lifts: Lifts, allowance: int, tally: Tally
+    ) -> None:
+        self._graph = graph
+        self._vertices = graph.vertices
+        self._directory = directory
+        self._clusters = directory.clusters
+        self._lifts = lifts
+        self._tally = tally
+        self._last_visit = tally.edge_visits + allowance
+
+    def copy(self, record: str, vertex: int) -> Outcome | None:
+        """One more copy, where there are so many that it adds no weight."""
+        row = self._vertices[vertex]
+        if row.weight < MAX_WEIGHT:
+            return None
+        self._graph.add_record(vertex, record)
+        self._clusters[row.cluster].size += 1
+        self._clusters.touch(row.cluster)
+        return Outcome([(record, row.cluster)], [row.cluster])
+
+    def vertex(self, step: Step, source: str | None, edges: Edges) -> Outcome | None:
+        """None, with nothing changed, if the full repair is needed."""
+        if None in edges.values():
+            return None
+        scores: dict[int, int] = edges  # type: ignore[assignment]
+        lifts, clusters = self._lifts, self._clusters
+        self._vertices.prefetch(scores)
+        links = self._links(scores)
+        drawing = {id: clusters[id] for id, lift in links.items() if lift > lifts.cost}
+        homes = [id for id, cluster in drawing.items() if links[id] > lifts.barrier(1, cluster.weight)]
+        if len(homes) > 1 or (source and any(self._holds(source, cluster) for cluster in drawing.values())):
+            return None
+        id = homes[0] if homes else new_id(str(step.number), step.record)
+        home = drawing.pop(id) if homes else Cluster(step.number)
+        if (
+            home.stale
+            or self._is_spent()
+            or self._tempts_a_merge(home, links, id)
+            or (drawing and self._draws_an_outsider(home, scores, id))
+            or self._loosens_a_member(home, scores, id)
+        ):
+            return None
+        self._graph.attach(step.number, step.record, id, source, scores)
+        self._directory.admit(id, home, step.number)
+        self._tally.covered += 1 + len(drawing)
+        self._tally.kept += 1 + len(drawing)
+        return Outcome([(step.record, id)], [id])
+
+    def _links(self, edges: dict[int, int]) -> dict[str, int]:
+        self._tally.edge_visits += len(edges)
+        return self._lifts.to_clusters(edges, self._vertices)
+
+    def _is_spent(self) -> bool:
+        return self._tally.edge_visits > self._last_visit
+
+    def _holds(self, source: str, cluster: Cluster) -> bool:
+        return any(self._vertices[member].clean_source == source for member in cluster.vertices)
+
+    def _tempts_a_merge(self, home: Cluster, links: dict[str, int], id: str) -> bool:
+        """The vertex is drawn to no other cluster by itself, but large ones cost less for each member."""
+        barrier, weight = self._lifts.barrier, home.weight
+        for other, lift in links.items():
+            if other != id and lift > 0:
+                far = self._clusters[other].weight
+                if lift > barrier(weight + 1, far) - barrier(weight, far):
+                    return True
+        return False
+
+    def _draws_an_outsider(self, home: Cluster, scores: dict[int, int], id: str) -> bool:
+        lifts = self._lifts
+        for other, score in scores.items():
+            row = self._vertices[other]
+            if lifts[score] > lifts.cost and row.cluster != id:
+                could_displace = row.clean_source or not home.vertices.isdisjoint(row.barred)
+                if could_displace or self._is_spent():
+                    return True
+                links, weight = self._links(row.edges), row.weight
+                pull = weight * (links.get(id, 0) + lifts[score]) - lifts.barrier(weight, home.weight + 1)
+                rest = self._clusters[row.cluster].weight - weight
+                if pull > weight * links.get(row.cluster, 0) - lifts.barrier(weight, rest):
+                    return True
+        return False
+
+    def _loosens_a_member(self, home: Cluster, scores: dict[int, int], id: str) -> bool:
+        """Whether a member that the vertex does not match would leave, or all of them together would."""
+        lifts, vertices, barrier = self._lifts, self._vertices, self._lifts.barrier
+        if home.weight < lifts.limit + MAX_WEIGHT:
+            loose = {v for v in home.vertices if v not in scores or lifts[scores[v]] < lifts.cost}
+        else:  # one more pair with no edge costs nothing
+            loose = {v for v, score in scores.items() if lifts[score] < 0 and v in home.vertices}
+        tie = loose_weight = 0
+        for member in loose:
+            row = vertices[member]
+            could_be_displaced = row.barred or row.clean_source
+            if could_be_displaced or self._is_spent():
+                return True
+            links, weight = self._links(row.edges), row.weight
+            lift = links.pop(id, 0) + (lifts[scores[member]] if member in scores else 0)
+            hold = weight * lift - barrier(weight, home.weight + 1 - weight)
+            if hold < 0:
+                return True
+            for other, pull in links.items():
+                if weight * (pull - lifts.cost) > hold and (
+                    weight * pull - barrier(weight, self._clusters[other].weight) > hold
+                ):
+                    return True
+            inner = sum(lifts[row.edges[v]] * vertices[v].weight for v in loose.intersection(row.edges))
+            tie += weight * (lift - inner)
+            loose_weight += weight
+        return tie < barrier(loose_weight, home.weight + 1 - loose_weight)
