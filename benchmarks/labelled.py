@@ -31,9 +31,13 @@ def load(name):
     return upserts, {f"{upsert.source}:{upsert.id}": entity_of[upsert.id] for upsert in upserts}
 
 
+def table(header, rows):
+    lines = (
+        " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
+        for row in (header, ["---"] * len(header), *rows)
+    )
+    return "".join(f"| {line} |\n" for line in lines)
+
+
 def print_table(header, rows):
-    for row in (header, ["---"] * len(header), *rows):
-        print(
-            "| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row) + " |"
-        )
-    print(flush=True)
+    print(table(header, rows), flush=True)

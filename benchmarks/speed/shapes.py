@@ -1,0 +1,78 @@
+"""Data that makes matching quadratic elsewhere, at one size and at ten times that."""
+
+import random
+import time
+from string import ascii_lowercase
+from tempfile import TemporaryDirectory
+
+from benchmarks.growth import upserts
+from benchmarks.labelled import table
+from onefold import Resolver, Upsert, learn
+
+ORDINARY = 3_000
+PERSON = {
+    "given_name": "Philippa",
+    "surname": "Quarrington",
+    "born": "1985-03-14",
+    "email": "pq85@example.org",
+    "phone": "020 7946 0018",
+    "address": "7 Gasworks Parade",
+    "city": "London",
+}
+
+
+def common(count):
+    rng = random.Random(0)
+    for person in upserts(count, seed=2):
+        yield Upsert(person.id, person.fields | ({"surname": "LTD"} if rng.random() < 0.92 else {}), "hard")
+
+
+def copies(count):
+    return (Upsert(str(number), PERSON, "hard") for number in range(count))
+
+
+def variants(count):
+    return (
+        Upsert(str(number), PERSON | {"address": f"{number} Mill Row"}, "hard") for number in range(count)
+    )
+
+
+def chain(count):
+    """Each record differs from the one before in one field."""
+    rng, fields, others = random.Random(0), PERSON, upserts(count, seed=3)
+    for number, other in enumerate(others):
+        name = list(PERSON)[number % len(PERSON)]
+        fields = fields | {name: other.fields[name] or "".join(rng.choices(ascii_lowercase, k=8))}
+        yield Upsert(str(number), fields, "hard")
+
+
+def updates(count):
+    yield from variants(5)
+    yield from (Upsert("0", PERSON | {"address": f"{number} Quay Street"}, "hard") for number in range(count))
+
+
+SHAPES = {
+    "One surname on 92% of the records": (common, 100_000),
+    "Copies of one record": (copies, 50_000),
+    "One entity of differing records": (variants, 5_000),
+    "A chain": (chain, 50_000),
+    "Updates of one record": (updates, 100_000),
+}
+
+
+def microseconds(config, changes):
+    with TemporaryDirectory() as state, Resolver(config, state) as resolver:
+        resolver.load(upserts(ORDINARY, seed=1))
+        began = time.perf_counter()
+        resolver.load(changes)
+        return (time.perf_counter() - began) / len(changes) * 1e6
+
+
+def report():
+    """Each shape follows some ordinary people, under the model that is learned from those and its tenth."""
+    rows = []
+    for name, (shape, count) in SHAPES.items():
+        config = learn([*upserts(ORDINARY, seed=1), *shape(count // 10)]).config
+        small, large = (microseconds(config, list(shape(size))) for size in (count // 10, count))
+        rows.append([name, f"{count:,}", f"{small:,.0f}", f"{large:,.0f}", f"{large / small:.2f}"])
+    return table(["Shape", "Changes", "µs each, for a tenth", "For all", "Ratio"], rows)
