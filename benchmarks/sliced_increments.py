@@ -65,9 +65,9 @@ class Experiment:
     def apply(self, resolver, changes):
         """One increment. Returns the edges in its directly connected cover, and the seconds of its repair."""
         vertices, increment = resolver.repairer.graph.vertices, []
-        for step in (resolver.ledger.sequence(resolver.prepare(change)) for change in changes):
+        for (step,) in (resolver.ledger.sequence(resolver.prepare(change)) for change in changes):
             digest, edges = self.digest_of[step.record], None
-            if step.vacated:
+            if step.retired:
                 del self.vertex_of[digest]
             if step.profile:
                 near = self.graph[digest]

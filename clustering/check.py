@@ -7,7 +7,7 @@ from clustering.entities.directory import Directory
 from clustering.graph.similarity import MAX_WEIGHT, Graph
 from clustering.matching.matcher import Matcher
 from clustering.records.changes import Upsert, split_name
-from clustering.records.ledger import Copies
+from clustering.records.placement import Copies
 from clustering.resolver import Resolver
 from clustering.steps import Prepared, Tally
 from clustering.storage.store import Store
@@ -33,7 +33,7 @@ def _ledger(resolver: Resolver) -> Iterator[str]:
     records = sharing = 0
     for name, entry in resolver.ledger.entries():
         records += entry.vertex is not None
-        shared = copies.find(entry.digest)
+        shared = None if entry.profile else copies.find(entry.digest)
         sharing += shared is not None
         if entry.fields is not None:
             source, id = split_name(name)
@@ -41,6 +41,10 @@ def _ledger(resolver: Resolver) -> Iterator[str]:
             content = prepared.content if isinstance(prepared, Prepared) else None
             if content is None or content.digest != entry.digest:
                 yield f"the record {name} does not normalise as it did"
+            elif entry.profile or name in resolver.ledger.judgements:
+                bond = filter(None, map(resolver.ledger.find, resolver.ledger.judgements.bond(name)))
+                if not all(other.profile and other.vertex == entry.vertex for other in bond):
+                    yield f"the record {name} is not in the vertex of those judged the same"
             elif (shared and shared.vertex) != (entry.vertex if content.shareable else None):
                 yield f"the record {name} is not in the vertex of its copies"
         if entry.vertex is None and entry.fields is not None:
@@ -71,7 +75,7 @@ def _graph(graph: Graph, directory: Directory) -> Iterator[str]:
             if far is None or (vertex not in far.barred if score is None else far.edges.get(vertex) != score):
                 yield f"the edge between the vertices {vertex} and {other} differs at its two ends"
             elif score is None and far.cluster == row.cluster:
-                yield f"the entity {row.cluster} holds a vetoed pair"
+                yield f"the entity {row.cluster} holds a pair that is barred"
         if not 0 < row.size == sum(1 for _ in graph.records([vertex])) or row.weight != min(
             row.size, MAX_WEIGHT
         ):
@@ -89,7 +93,7 @@ def _entities(graph: Graph, directory: Directory) -> Iterator[str]:
         totals = (len(rows), sum(row.size for row in rows), sum(row.weight for row in rows))
         if not rows or totals != (len(cluster.vertices), cluster.size, cluster.weight):
             yield f"the entity {id} does not agree with its vertices"
-        sources = [row.clean_source for row in rows if row.clean_source]
+        sources = [source for row in rows for source in row.clean_sources]
         if len(sources) > len(set(sources)):
             yield f"the entity {id} holds two records of a clean source"
         if directory.redirects.find(id) or cluster.stale != bool(directory.deferred.find(id)):
@@ -113,7 +117,11 @@ def _across(resolver: Resolver) -> Iterator[str]:
         resolver.store.trim()
     if records != resolver.record_count:
         yield f"the graph holds {records} records, and the ledger {resolver.record_count}"
-    for vertex, _ in resolver.matcher.profiles.scan():
-        if graph.vertices.find(vertex) is None:
-            yield f"the profile {vertex} is left over from a deleted record"
+    for judge in resolver.ledger.judgements.listed():
+        a, b = map(resolver.entity_of, judge.records)
+        if a and b and (a.id == b.id) != (judge.verdict == "same"):
+            yield f"the judgement on {' and '.join(judge.records)} does not hold"
+    for number, profile in resolver.matcher.profiles.scan():
+        if graph.vertices.find(profile.stands_for or number) is None:
+            yield f"the profile {number} is left over from a deleted record"
         graph.vertices.trim()

@@ -19,6 +19,10 @@ class InputError(OnefoldError):
     """A change, a query or a file that cannot be accepted."""
 
 
+class JudgementError(InputError):
+    """A judgement that contradicts earlier ones, or is past a limit."""
+
+
 class StoreError(OnefoldError):
     """A store that cannot be used as it is."""
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def uncollected() -> Iterator[None]:
-    """The engine makes next to no cycles, and searching its caches for them would take a sixth of its time."""
+    """The engine makes next to no cycles, and searching its caches for them is slow."""
     enabled = gc.isenabled()
     gc.disable()
     try:

@@ -40,14 +40,25 @@ def differences(old: Resolver, new: Resolver) -> Iterator[Outcome]:
             touched.put(after, True)
             if count % 5_000 == 0:
                 scratch.commit()
+        if _golden_settings(old.config) != _golden_settings(new.config):
+            for count, (id, _) in enumerate(new.repairer.directory.clusters.scan()):
+                if not touched.find(id) and old.golden(id) != new.golden(id):
+                    touched.put(id, True)
+                if count % 5_000 == 0:
+                    scratch.commit()
         for id, _ in touched.scan():
             survivor = new.repairer.directory.follow(id)
             yield Outcome(changed=[id]) if survivor == id else Outcome(merged=[(id, survivor)])
             new.store.trim()
 
 
+def _golden_settings(config: Config) -> object:
+    return config.golden, config.fields, config.sources
+
+
 def stored_changes(resolver: Resolver) -> Iterator[Change]:
-    """The changes that would give an empty store the same records and versions."""
+    """The changes that would give an empty store the same judgements, records and versions."""
+    yield from resolver.ledger.judgements.listed()
     for name, entry in resolver.ledger.entries():
         source, id = split_name(name)
         yield (
@@ -61,6 +72,11 @@ def rebuild_into(old: Resolver, new: Resolver, changes: Iterable[Change]) -> Non
     """Fill the empty `new` with the `stored_changes` of `old`."""
     new.store.add("changes", old.ledger.number)  # so that no new id can be one that was ever given
     new.load(changes)
+    for count, (name, entry) in enumerate(old.ledger.entries()):  # so that the newest stays the newest
+        if entry.fields is not None:
+            new.ledger.backdate(name, entry.number)
+        if count % 5_000 == 0:
+            new.store.commit()
     graph = new.repairer.graph
 
     def entity_of(record: str) -> str:

@@ -4,23 +4,26 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Self
-
-import msgspec
-from msgspec.structs import replace
+from typing import Any, Self
 
 from clustering.blocking.bulk.plan import BulkPlan
-from clustering.config.load import load_config
-from clustering.config.schema import Config, Kafka
-from clustering.entities.directory import Entity
+from clustering.config.schema import Config
+from clustering.config.stored import adopt
+from clustering.entities.directory import Entity, Event
+from clustering.entities.golden import Golden
 from clustering.errors import StoreError
 from clustering.garbage import uncollected
+from clustering.inquiry.asker import Asker, Question, answer_alone
+from clustering.inquiry.explain import Account
+from clustering.inquiry.review import Doubt, Review, whole_queue
+from clustering.inquiry.search import Match, Search, scores_in
+from clustering.inquiry.view import View
 from clustering.matching.matcher import Matcher
 from clustering.matching.scorer import Explanation
 from clustering.matching.scorers import make_scorer
-from clustering.records.changes import Change, Delete, Settle, Upsert, split_name
+from clustering.records.changes import Change, Delete, Judge, Settle, Upsert, Verdict, full_name, split_name
 from clustering.records.ledger import Ledger
-from clustering.records.prepare import Preparer
+from clustering.records.prepare import Preparer, Ready
 from clustering.repair.repairer import Repairer
 from clustering.steps import Fields, Outcome, Prepared, Tally
 from clustering.storage.store import Store
@@ -62,6 +65,8 @@ class Resolver:
         self.ledger = Ledger(self.config, self.prepare, self.store, self.tally)
         self.matcher = Matcher(self.config, scorer, self.store, self.tally)
         self.repairer = Repairer(self.config.repair, scorer.affinity, self.store, self.tally)
+        self.asker = Asker(self.config, scorer, self.prepare, self.ledger)
+        self.view = View(self.config, scorer, self.repairer, self.ledger.written)
 
     def upsert(self, record: str, fields: Fields, version: int | None = None) -> list[Outcome]:
         source, id = split_name(record)
@@ -70,6 +75,10 @@ class Resolver:
     def delete(self, record: str, version: int | None = None) -> list[Outcome]:
         source, id = split_name(record)
         return self.apply([Delete(id, source, version)])
+
+    def judge(self, left: str, right: str, verdict: Verdict) -> list[Outcome]:
+        """Overrule matching for two records, or with "clear" stop doing so."""
+        return self.apply([Judge((left, right), verdict)])
 
     def settle(self) -> list[Outcome]:
         """Finish the repairs that a filter or the cap on work deferred."""
@@ -111,7 +120,7 @@ class Resolver:
         return self.scorer.explain(self.prepare.profile(left), self.prepare.profile(right))
 
     def entity_of(self, record: str, cursor: str | None = None) -> Entity | None:
-        entry = self.ledger.find(":".join(split_name(record)))
+        entry = self.ledger.find(full_name(record))
         if entry is None or entry.vertex is None:
             return None
         return self.entity(self.repairer.graph.vertices[entry.vertex].cluster, cursor)
@@ -121,6 +130,46 @@ class Resolver:
         entity = self.repairer.directory.entity(id, cursor)
         self.store.trim()
         return entity
+
+    def golden(self, id: str) -> Golden | None:
+        entity = self.entity(id)
+        return self.view.goldens.afresh(entity.id) if entity else None
+
+    def goldens(self) -> Iterator[tuple[str, int, Golden]]:
+        """Every entity with its size and golden record, in the order of ids."""
+        for id, cluster in self.repairer.directory.clusters.scan():
+            yield id, cluster.size, self.view.goldens.afresh(id)
+            self.store.trim()
+
+    def history(self, id: str) -> list[Event]:
+        """An entity's recent merges, splits and moves, the latest first."""
+        entity = self.entity(id)
+        return self.repairer.directory.clusters[entity.id].history[::-1] if entity else []
+
+    def explain(self, left: str, right: str) -> Account:
+        """Why two records are, or are not, one entity."""
+        account: Account = self.answer(self.asker.explain(left, right))
+        return account
+
+    def search(self, fields: Fields, limit: int = 10) -> list[Match]:
+        """The entities that are most like a record, which may be partial and is not inserted."""
+        matches: list[Match] = self.answer(self.asker.search(fields, limit)).matches
+        return matches
+
+    def review(self, limit: int = 100) -> list[Doubt]:
+        """The pairs that are most worth judging."""
+        return whole_queue(lambda cursor: self.answer(Review(limit, cursor)), limit)
+
+    def judgements(self) -> Iterator[Judge]:
+        return self.ledger.judgements.listed()
+
+    def answer(self, question: Question) -> Any:
+        """As the service's stages would, were each of them one shard."""
+        if isinstance(question, Search):
+            question.hear(scores_in(self.matcher, self.scorer, question.profile))
+        found = answer_alone(question, self.view)
+        self.store.trim()
+        return found
 
     def memberships(self) -> Iterator[tuple[str, str]]:
         """Every record with its entity, in the order of names."""
@@ -138,21 +187,21 @@ class Resolver:
     def entity_count(self) -> int:
         return self.repairer.directory.count
 
-    def prefetch(self, changes: Sequence[Prepared | Settle]) -> None:
+    def prefetch(self, changes: Sequence[Ready]) -> None:
         """Read ahead what these changes will need. It alters no result."""
         prepared = [change for change in changes if isinstance(change, Prepared)]
         self.ledger.prefetch(prepared)
         self.matcher.prefetch(change.content.keys for change in prepared if change.content)
 
-    def advance(self, change: Prepared | Settle) -> Iterator[Outcome]:
+    def advance(self, change: Ready) -> Iterator[Outcome]:
         """Apply one change without committing, for a caller that commits the store itself."""
         if isinstance(change, Settle):
             return self.repairer.settle(self.ledger.number)
         return self._increment([change])
 
-    def _increment(self, changes: list[Prepared]) -> Iterator[Outcome]:
+    def _increment(self, changes: Sequence[Prepared | Judge]) -> Iterator[Outcome]:
         began = self._clock()
-        steps = [step for change in changes if (step := self.ledger.sequence(change))]
+        steps = [step for change in changes for step in self.ledger.sequence(change)]
         sequenced = self._clock()
         self.tally.sequence_seconds += sequenced - began
         if steps:
@@ -186,23 +235,3 @@ class Resolver:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def adopt(store: Store, config: Config | None) -> Config:
-    """Check that the store was built with this way of matching, and note the configuration in it."""
-    store.check_format()
-    noted = store.notes.find("config")
-    stored = None if noted is None else msgspec.json.decode(noted, type=Config)
-    if config is None:
-        if stored is None:
-            raise StoreError(f"the store in {store.path} is empty; give a configuration")
-        return stored
-    config = load_config(config)
-    if stored is not None and stored.fingerprint() != config.fingerprint():
-        raise StoreError(
-            f"the store in {store.path} was built with other matching settings; "
-            "use those, or move it to the new ones with `onefold rebuild`"
-        )
-    if stored is None or stored.repair != config.repair:
-        store.notes.put("config", msgspec.json.encode(replace(config, kafka=Kafka())).decode())
-    return config

@@ -3,9 +3,10 @@
     change --prepare--> Prepared --sequence--> Step --match--> Step + Found --repair--> Outcome
 
 The graph's vertices are integers: the number of the change that made them. A vertex stands for one
-record, or for all the records that are exact copies of each other.
+record, for all that are exact copies of each other, or for all that are judged to be the same.
 """
 
+from collections.abc import Iterable
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -17,12 +18,21 @@ Fields: TypeAlias = dict[str, Scalar | list[Scalar]]
 Edges: TypeAlias = dict[int, int | None]
 
 
+def add_edges(edges: Edges, more: Iterable[tuple[int, int | None]]) -> Edges:
+    """Where several records of a vertex have an edge to another, a bar counts, and else the best score."""
+    for vertex, score in more:
+        known = edges.get(vertex, score)
+        edges[vertex] = None if score is None or known is None else max(score, known)
+    return edges
+
+
 class Profile(Struct, array_like=True, frozen=True, gc=False):
     """A record as matching sees it."""
 
     values: tuple[str, ...]  # normalised, in the order of the configured fields; "" is missing
-    clean_source: str | None = None  # its source, if that holds no duplicates of its own
+    clean_sources: tuple[str, ...] = ()  # those of its vertex's sources that hold no duplicates of their own
     vector: bytes = b""  # of its text, if the model uses that
+    stands_for: int = 0  # its vertex, if it is a judged record's; any other has its vertex's number
 
 
 class Content(Struct, array_like=True, frozen=True, gc=False):
@@ -41,16 +51,23 @@ class Prepared(Struct, array_like=True, frozen=True, gc=False, tag="change"):
     former: str | None = None  # a record's name
 
 
+class Cause(Struct, frozen=True, gc=False):
+    op: str  # "insert", "update", "delete", "settle", or the verdict of a judgement
+    records: list[str]
+
+
 class Step(Struct, array_like=True, frozen=True, gc=False):
-    """A numbered change that has an effect, as a record's move between vertices."""
+    """A record's move between vertices. A change takes one, unless it has to do with a judged record."""
 
     number: int
     record: str
     old: int | None  # None for an insert
     new: int | None  # None for a delete
-    vacated: bool = False  # `old` is left without records
+    retired: int | None = None  # a profile that is no longer needed
     profile: Profile | None = None  # set when `new` needs its edges found
     keys: list[str] = []
+    barred: list[int] = []  # the vertices that `new` is judged to differ from
+    cause: Cause | None = None  # of its increment, where that is not this very move
     doublings: int = 0  # set when the prior steps down: how often the data has doubled since it was learned
 
 
@@ -68,6 +85,7 @@ class Outcome(Struct, gc=False):
     changed: list[str] = []  # live entities whose members changed
     merged: list[tuple[str, str]] = []  # an id that was merged away, and where it leads
     emptied: list[str] = []  # ids whose records were all deleted
+    edited: list[tuple[str, str]] = []  # a record that may have changed, and the entity that it stays in
 
 
 class Tally(Struct):

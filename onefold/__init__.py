@@ -7,7 +7,7 @@ from clustering.errors import ConfigError, InputError, OnefoldError, StoreError
 from clustering.evaluation.quality import Quality, measure
 from clustering.learning.learn import learn
 from clustering.rebuild import rebuild
-from clustering.records.changes import Change, Delete, Settle, Upsert
+from clustering.records.changes import Change, Delete, Judge, Settle, Upsert
 from clustering.resolver import Resolver
 from clustering.steps import Outcome
 from stream.broker.client import Client
@@ -23,6 +23,7 @@ __all__ = [
     "Delete",
     "Entity",
     "InputError",
+    "Judge",
     "OnefoldError",
     "Outcome",
     "Position",

@@ -93,6 +93,20 @@ class BlockIndex:
             arrival.met.update(block or ())
         return arrival
 
+    def browse(self, profile: Profile, limit: int) -> list[int]:
+        """Candidates for a partial record, the likeliest first: those that it would meet, the rest of the
+        blocks that are divided, and blocks whose keys it has the start of."""
+        keys = self._keys(profile)
+        met, divided, _ = self.probe(0, profile, keys)
+        starts = [*(key + _DOWN for key in divided), *self._keys.beginnings(profile)]
+        found = dict.fromkeys(sorted(met))
+        for start in starts:
+            for _, block in self._blocks.scan(start) if len(found) < limit else ():
+                found.update(dict.fromkeys(() if isinstance(block, int) else sorted(block)))
+                if len(found) >= limit:
+                    break
+        return list(found)[:limit]
+
     def remove(self, vertex: int, keys: list[str]) -> list[str]:
         """Returns the keys whose blocks are whole again."""
         blocks, mended = self._blocks, []

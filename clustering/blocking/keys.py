@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import islice, product
+from itertools import islice, product, takewhile
 from operator import itemgetter
 
 from clustering.blocking.transforms import MAX_PARTS, TRANSFORMS
@@ -86,7 +86,7 @@ class KeyMaker:
         terms = {text: Term(text, fields, place) for text, place in places.items()}
         self._terms = list(terms.values())
         self._rules = [[terms[text] for text in rule] for rule in rules]
-        # A key is its rule's number and one part of each of the rule's terms, picked from all the terms' parts.
+        # Each picks a rule's number and its terms' parts from those of all terms, which are made only once.
         self._pickers = [
             itemgetter(len(terms) + number, *(map(list(terms).index, rule) if rule else [-1]))
             for number, rule in enumerate(rules)
@@ -106,6 +106,16 @@ class KeyMaker:
             for pick in self._pickers
             for key in islice(product(*pick(parts)), MAX_KEYS_PER_RULE)
         ]
+
+    def beginnings(self, profile: Profile) -> list[str]:
+        """How the keys of fuller records would begin, for the rules that this one has only a start of."""
+        found = []
+        for number, rule in enumerate(self._rules):
+            known = list(takewhile(bool, (term(profile) for term in rule)))
+            if 0 < len(known) < len(rule):
+                starts = islice(product([str(number)], *known), MAX_KEYS_PER_RULE)
+                found += [ITEM_BREAK.join((*start, "")) for start in starts]
+        return found
 
     def rule_of(self, key: str) -> str:
         return self.rules[int(key.partition(ITEM_BREAK)[0])]

@@ -89,6 +89,11 @@ def _check(config: Config) -> None:
         for name in names:
             if name not in config.fields:
                 raise ConfigError(key, f"{name!r} is not a field; {suggest(name, config.fields)}")
+    golden = config.golden
+    if "preferred-source" in (golden.default, *golden.rules.values()) and not golden.prefer:
+        raise ConfigError(
+            "golden.prefer", 'is needed by the rule "preferred-source"; list sources, the best first'
+        )
     topics = [source.topic for source in config.sources.values()]
     for name, source in config.sources.items():
         if source.topic and not re.fullmatch(r"[\w.-]{1,100}", name, re.ASCII):

@@ -23,6 +23,7 @@ Weight: TypeAlias = Annotated[float, Meta(ge=0, le=1_000)]
 Format: TypeAlias = Literal["native", "debezium", "debezium-flat"]
 ColumnType: TypeAlias = Annotated[str, Meta(pattern=r"^(date|(micro|nano)?timestamp|decimal\(\d{1,3}\))$")]
 Method: TypeAlias = Literal["greedy", "center", "merge-center", "star"]
+GoldenRule: TypeAlias = Literal["most-frequent", "newest", "longest", "preferred-source", "all", "none"]
 Cover: TypeAlias = Literal["direct", "monotone", "connected"]
 Filter: TypeAlias = Literal[
     "none", "random", "least-cohesive", "most-neighbours", "max-degree", "max-weight", "min-connectivity"
@@ -104,6 +105,12 @@ class Repair(Section, frozen=True):
     no_edge_limit: Positive = 64
 
 
+class Golden(Section, frozen=True):
+    default: GoldenRule = "most-frequent"
+    rules: dict[str, GoldenRule] = {}
+    prefer: list[str] = []
+
+
 class Service(Section, frozen=True):
     shards: Annotated[int, Meta(ge=1, le=256)] = 1
     repair_shards: Annotated[int, Meta(ge=1, le=256)] = 1
@@ -143,6 +150,7 @@ class Config(Section, frozen=True):
     match: Match = Match()
     blocking: Blocking = Blocking()
     repair: Repair = Repair()
+    golden: Golden = Golden()
     service: Service = Service()
     input: Input = Input()
     kafka: Kafka = Kafka()

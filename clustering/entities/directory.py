@@ -6,9 +6,21 @@ from itertools import islice
 from msgspec import Struct
 
 from clustering.graph.similarity import Graph
+from clustering.steps import Cause
 from clustering.storage.store import Store
 
 PAGE = 1_000
+
+
+class Event(Struct, frozen=True, gc=False):
+    """Records went from one entity to another."""
+
+    kind: str  # "merge" ended the first, "split" began the second, and after a "move" both remain
+    source: str
+    target: str
+    records: int
+    change: int
+    cause: Cause
 
 
 class Cluster(Struct, array_like=True, gc=False):
@@ -17,6 +29,7 @@ class Cluster(Struct, array_like=True, gc=False):
     weight: int = 0  # that of its vertices
     vertices: set[int] = set()
     stale: bool = False  # it may gain from a repair that it has not had
+    history: list[Event] = []  # of its id, the latest last
 
 
 class Entity(Struct, frozen=True):

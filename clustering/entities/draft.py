@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Callable
 
-from clustering.entities.directory import Cluster, Directory
+from clustering.entities.directory import Cluster, Directory, Event
 from clustering.entities.ids import inherit, new_id
 from clustering.graph.similarity import Graph, Vertex
-from clustering.steps import Outcome, Tally
+from clustering.steps import Cause, Outcome, Profile, Tally
+
+HISTORY = 20
 
 
 class Draft:
@@ -41,9 +43,9 @@ class Draft:
         self.clusters[label] = Cluster(self.number)
         return label
 
-    def add_vertex(self, vertex: int, clean_source: str | None) -> None:
+    def add_vertex(self, vertex: int, profile: Profile) -> None:
         label = self.open()
-        self.vertices.put(vertex, Vertex(label, clean_source))
+        self.vertices.put(vertex, Vertex(label, profile.clean_sources, judged=bool(profile.stands_for)))
         self.clusters[label].vertices.add(vertex)
 
     def remove_vertex(self, vertex: int) -> None:
@@ -80,7 +82,7 @@ class Draft:
         source.stale = target.stale = True
         row.cluster = label
 
-    def close(self, occasion: str, tally: Tally) -> Outcome:
+    def close(self, occasion: str, cause: Cause, tally: Tally) -> Outcome:
         """Give every cluster its id, store them, and say what changed. No two drafts share an occasion."""
         overlaps, edited = self._overlaps()
         heirs, losers = inherit(overlaps, edited, {id: self.clusters[id].born for id in self._was_stale})
@@ -97,8 +99,14 @@ class Draft:
             changed=sorted(touched),
             merged=sorted((id, ids[label]) for id, label in losers.items()),
             emptied=sorted(self._was_stale.keys() - survivors - losers.keys()),
+            edited=[(r, id) for r, (id, _) in sorted(self._changed.items()) if id and r not in moves],
         )
-        self._store(ids, outcome)
+        events = []
+        for (id, label), count in sorted(overlaps.items()):
+            if id != ids[label]:
+                kind = "merge" if losers.get(id) == label else "move" if label in heirs else "split"
+                events.append(Event(kind, id, ids[label], count, self.number, cause))
+        self._store(ids, outcome, events)
         tally.merges += len(losers)
         tally.splits += len({id for id, label in overlaps if label not in heirs})
         tally.moves += sum(
@@ -146,9 +154,13 @@ class Draft:
                 del moves[record]
         return moves
 
-    def _store(self, ids: dict[str, str], outcome: Outcome) -> None:
+    def _store(self, ids: dict[str, str], outcome: Outcome, events: list[Event]) -> None:
         directory = self._directory
         born = {id: self.clusters[id].born for id in self._was_stale}
+        histories = {id: self.clusters[id].history for id in born}
+        for event in events:
+            for id in (event.source, event.target):
+                histories[id] = [*histories.get(id, [])[1 - HISTORY :], event]
         for id, survivor in outcome.merged:
             directory.redirects.put(id, survivor)
         for id in born.keys() - ids.values():
@@ -157,7 +169,7 @@ class Draft:
                 directory.set_deferred(id, False)
         for label, id in ids.items():
             cluster = self.clusters[label]
-            cluster.born = born.get(id, self.number)
+            cluster.born, cluster.history = born.get(id, self.number), histories.get(id, [])
             directory.clusters.put(id, cluster)
             if cluster.stale != self._was_stale.get(id, False):
                 directory.set_deferred(id, cluster.stale)

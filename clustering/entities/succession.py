@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from clustering.entities.directory import Directory
 from clustering.graph.similarity import Graph
 from clustering.storage.store import Store
@@ -34,6 +36,10 @@ def succeed(old: Directory, new: Directory, graph: Graph, entity_of: Callable[[s
         for count, (id, _) in enumerate(new.redirects.scan()):  # ids that nobody has seen
             new.redirects.remove(id)
             _pace(count, new.store)
+        for count, (id, cluster) in enumerate(new.clusters.scan()):  # and their history
+            if cluster.history:
+                new.clusters.put(id, replace(cluster, history=[]))
+            _pace(count, new.store)
         for count, (id, survivor) in enumerate(old.redirects.scan()):
             new.redirects.put(id, survivor)
             _pace(count, new.store)
@@ -43,13 +49,13 @@ def succeed(old: Directory, new: Directory, graph: Graph, entity_of: Callable[[s
                 new.redirects.put(id, heirs[largest[0]][2])
             else:
                 cluster = new.clusters[won]
-                cluster.born = heirs[won][1]
+                cluster.born, cluster.history = heirs[won][1], old.clusters[id].history
                 new.clusters.remove(won)
                 new.clusters.put(id, cluster)
                 for vertex in cluster.vertices:
                     graph.vertices[vertex].cluster = id
                     graph.vertices.touch(vertex)
-            _pace(count, scratch, new.store)
+            _pace(count, scratch, old.store, new.store)
     new.store.commit()
 
 

@@ -14,12 +14,13 @@ _INLINE_RECORDS = 32  # further copies get rows of their own, so that adding one
 
 class Vertex(Struct, array_like=True, gc=False):
     cluster: str
-    clean_source: str | None
+    clean_sources: tuple[str, ...]
     size: int = 0  # in records
     weight: int = 0  # as evidence: its size, up to `MAX_WEIGHT`
     records: list[str] = []
     edges: dict[int, int] = {}
-    barred: list[int] = []  # vertices that a veto keeps out of its cluster
+    barred: list[int] = []  # vertices that a veto or a judgement keeps out of its cluster
+    judged: bool = False  # its records are together by judgement, and need not be copies
 
 
 class Graph:
@@ -48,10 +49,12 @@ class Graph:
                     row.barred.append(far)
                 vertices.touch(near)
 
-    def attach(self, vertex: int, record: str, id: str, source: str | None, edges: dict[int, int]) -> None:
+    def attach(
+        self, vertex: int, record: str, id: str, sources: tuple[str, ...], edges: dict[int, int]
+    ) -> None:
         """Add the vertex of a new record, in one step."""
         vertices = self.vertices
-        vertices.put(vertex, Vertex(id, source, 1, 1, [record], edges))
+        vertices.put(vertex, Vertex(id, sources, 1, 1, [record], edges))
         for other, score in edges.items():
             vertices[other].edges[vertex] = score
         vertices.touch_all(edges)

@@ -39,13 +39,16 @@ def learn(
 ) -> Learned:
     """Learn from a sample of the records. What `base` sets is kept: fields, weights, vetoes and keys.
 
-    `labels` says of some pairs of record names whether they are the same.
+    `labels` says of some pairs of record names whether they are the same, as do judgements among the changes.
     """
     labels = labels or {}
     wanted = {name for pair in labels for name in pair}
     sample = take_sample(changes, seed, wanted)
-    if unknown := wanted - sample.records.keys():
+    if len(unknown := wanted - sample.records.keys()) > len(wanted) / 2:  # a few may have been deleted since
         raise InputError(f"{len(unknown)} labelled records are not in the input, such as {min(unknown)}")
+    labels = {
+        pair: same for pair, same in {**sample.judged, **labels}.items() if sample.records.keys() >= {*pair}
+    }
     config, reasons = _with_fields(read_config(base or {}), sample)
     load_config(
         replace(

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from hashlib import blake2b
 from typing import NamedTuple
 
-from clustering.records.changes import Change, Delete, Upsert
+from clustering.records.changes import Change, Delete, Judge, Upsert, checked_judge
 
 # A sample holds a share of the duplicate pairs that falls with the square of its own share, so it grows
 # with the square root of the data.
@@ -16,14 +16,20 @@ SMALLEST, LARGEST, PER_ROOT = 12_000, 60_000, 60
 class Sample(NamedTuple):
     records: dict[str, Upsert]  # by name, in a random order
     population: int  # estimated, once it is past what a sample can hold
+    judged: dict[tuple[str, str], bool]  # whether each judged pair is the same
 
 
 def take_sample(changes: Iterable[Change], seed: int = 0, wanted: Collection[str] = ()) -> Sample:
-    """Keeps the records whose names hash lowest, and those that are `wanted`."""
+    """Keeps the records whose names hash lowest, and those that are `wanted` or judged."""
+    wanted, judged = set(wanted), {}
     kept: dict[str, tuple[float, Upsert]] = {}
     cut = 1.0
     for change in changes:
-        if isinstance(change, Upsert | Delete):
+        if isinstance(change, Judge):
+            pair = checked_judge(change.records, change.verdict).records
+            judged[pair] = change.verdict
+            wanted.update(pair)
+        elif isinstance(change, Upsert | Delete):
             name = f"{change.source}:{change.id}"
             digest = blake2b(f"{seed} {name}".encode(errors="replace"), digest_size=6).digest()
             draw = int.from_bytes(digest) / 2**48
@@ -41,4 +47,5 @@ def take_sample(changes: Iterable[Change], seed: int = 0, wanted: Collection[str
         population = round(len(ordered) / cut)
     size = min(LARGEST, max(SMALLEST, round(PER_ROOT * math.sqrt(population))))
     chosen = [name for at, name in enumerate(ordered) if at < size or name in wanted]
-    return Sample({name: kept[name][1] for name in chosen}, population)
+    same = {pair: verdict == "same" for pair, verdict in judged.items() if verdict != "clear"}
+    return Sample({name: kept[name][1] for name in chosen}, population, same)

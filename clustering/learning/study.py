@@ -76,7 +76,7 @@ class Study:
         texts = [[row[index] for index in used] for row in self.rows]
         self.text = learn_text(texts)
         vectors = vectorise(texts, unpack(self.text.rarity, np.uint8), self.text.damping)
-        self.profiles = [Profile(row, None, vector) for row, vector in zip(self.rows, vectors, strict=True)]
+        self.profiles = [Profile(row, (), vector) for row, vector in zip(self.rows, vectors, strict=True)]
         neighbourhood = Neighbourhood(vectors, self.sources)
         self._choose_pairs(
             neighbourhood, {(number_of[a], number_of[b]): same for (a, b), same in labels.items()}

@@ -34,6 +34,8 @@ def affinity_of(bits: float, no_edge_cost: float) -> float:
 
 
 class FellegiSunter:
+    scale = BIT
+
     def __init__(self, config: Config, model: Model) -> None:
         self._fields = [
             (
@@ -66,6 +68,9 @@ class FellegiSunter:
                 "match.floor", f"must be at most match.threshold, {match.threshold or THRESHOLD}"
             )
         self._no_edge_cost = config.repair.no_edge_cost
+
+    def threshold(self, doublings: int) -> int:
+        return self._threshold + round(doublings * DOUBLING_BITS * BIT) + 1
 
     def vectors(self, rows: Sequence[tuple[str, ...]]) -> list[bytes]:
         texts = [[row[index] for index, _, _ in self._fields] for row in rows]
@@ -123,7 +128,7 @@ class FellegiSunter:
     def affinity(self, score: int, doublings: int) -> float:
         if score == REPELS:
             return REPULSION
-        return affinity_of((score - self._threshold) / BIT - doublings * DOUBLING_BITS, self._no_edge_cost)
+        return affinity_of((score + 1 - self.threshold(doublings)) / BIT, self._no_edge_cost)
 
     def matches_itself(self, profile: Profile) -> bool:
         cosine, values = own_cosine(profile.vector), profile.values

@@ -9,7 +9,7 @@ from clustering.blocking.keys import KeyMaker
 from clustering.config.schema import Config
 from clustering.matching.overflow import Overflow
 from clustering.matching.scorer import Scorer
-from clustering.steps import Found, Profile, Step, Tally
+from clustering.steps import Found, Profile, Step, Tally, add_edges
 from clustering.storage.store import Store, Write
 
 
@@ -38,33 +38,36 @@ class Matcher:
         self.profiles.prefetch(self.index.prefetch(list(chain.from_iterable(keys))))
 
     def match(self, step: Step) -> Found:
-        leaves = step.vacated or (step.old == step.new and step.profile)
-        if step.old is not None and leaves and self._holds(step.old):
-            for key in self._remove(step.old):
+        if step.retired and self._holds(step.retired):
+            for key in self._remove(step.retired):
                 self._overflow.forget(key)
         if step.new is None or step.profile is None:
             return Found()
-        profiles, overflow, source = self.profiles, self._overflow, step.profile.clean_source
-        if held := self._holds(step.new):
-            profiles.put(step.new, step.profile)
-            met, divided, overflowed = self.index.add(step.new, step.keys)
+        profiles, overflow = self.profiles, self._overflow
+        number = step.number if step.profile.stands_for else step.new
+        if held := self._holds(number):
+            profiles.put(number, step.profile)
+            met, divided, overflowed = self.index.add(number, step.keys)
         else:
-            met, divided, overflowed = self.index.probe(step.new, step.profile, step.keys)
+            met, divided, overflowed = self.index.probe(number, step.profile, step.keys)
         revised = [group for block in overflowed.items() if (group := overflow.examine(*block))]
         if self.plan:
-            met = self.plan.add(step.new, step.profile)
+            met = self.plan.add(number, step.profile)
         if divided:
-            met = (met | overflow.recent(divided)) - {step.new}
+            met = (met | overflow.recent(divided)) - {number}
             profiles.prefetch(met)
-        candidates = sorted(met if source is None else (v for v in met if profiles[v].clean_source != source))
-        edges = {}
-        if candidates:
-            self._tally.comparisons += len(candidates)
-            profile = overflow.without_shared(step.profile, divided)
-            scored = self._scorer.edges(profile, list(map(profiles.__getitem__, candidates)))
-            edges = {candidates[index]: score for index, score in scored}
-        if held:
-            overflow.follow(step.new, divided, edges)
+        if sources := set(step.profile.clean_sources):
+            met = {other for other in met if sources.isdisjoint(profiles[other].clean_sources)}
+        candidates = sorted(met)
+        others = list(map(profiles.__getitem__, candidates))
+        self._tally.comparisons += len(others)
+        scored = self._scorer.edges(overflow.without_shared(step.profile, divided), others) if others else []
+        edges = {candidates[index]: score for index, score in scored}
+        if held and divided:
+            overflow.follow(number, divided, edges)
+        if any(others[index].stands_for for index, _ in scored):
+            edges = add_edges({}, ((others[i].stands_for or candidates[i], score) for i, score in scored))
+            edges.pop(step.new, None)
         return Found(edges, revised)
 
     def adopt(self, vertex: int, profile: Profile) -> None:

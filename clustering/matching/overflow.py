@@ -8,6 +8,8 @@ Either finding lasts while the block is over the limit.
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from clustering.blocking.index import BlockIndex
 from clustering.blocking.keys import KeyMaker
 from clustering.config.schema import Config
@@ -59,7 +61,8 @@ class Overflow:
             self.forget(key)
             self._recent.put(key, members[-RECENT:])
         elif suspect:
-            return self._rescore(members, profiles)
+            # A judged record's vertex has edges from other records too, so it is left as it is.
+            return self._rescore({v: p for v, p in zip(members, profiles, strict=True) if not p.stands_for})
         return {}
 
     def forget(self, key: str) -> None:
@@ -76,7 +79,7 @@ class Overflow:
             ITEM_BREAK.join(item for item in value.split(ITEM_BREAK) if (index, item) not in shared)
             for index, value in enumerate(profile.values)
         )
-        return Profile(values, profile.clean_source, self._scorer.vectors([values])[0])
+        return replace(profile, values=values, vector=self._scorer.vectors([values])[0])
 
     def recent(self, divided: list[str]) -> set[int]:
         """Vertices to compare with. Some may have gone or changed, which costs only a comparison."""
@@ -109,11 +112,12 @@ class Overflow:
         )
         return matches > len(probes) * (len(profiles) - 1) / 4
 
-    def _rescore(self, members: list[int], profiles: list[Profile]) -> dict[int, Edges]:
+    def _rescore(self, holders: dict[int, Profile]) -> dict[int, Edges]:
+        members, profiles = list(holders), list(holders.values())
         group: dict[int, Edges] = {vertex: {} for vertex in members}
         for at, profile in enumerate(profiles[1:], start=1):
             self._tally.comparisons += at
             for index, score in self._scorer.edges(profile, profiles[:at]):
-                if profile.clean_source is None or profile.clean_source != profiles[index].clean_source:
+                if set(profile.clean_sources).isdisjoint(profiles[index].clean_sources):
                     group[members[at]][members[index]] = group[members[index]][members[at]] = score
         return group

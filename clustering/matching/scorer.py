@@ -15,7 +15,7 @@ REPULSION = -1.0
 class Part(Struct, frozen=True):
     """One term of a score."""
 
-    name: str  # a field, or "(text)" or "(prior)"
+    field: str  # or, in brackets, another term such as "(text)" or "(prior)"
     weight: int
     similarity: float | None = None  # None where a value is missing
     left: str = ""  # the normalised values; of lists, the two items that counted
@@ -30,6 +30,11 @@ class Explanation(Struct, frozen=True):
 
 
 class Scorer(Protocol):
+    scale: int  # a score divided by this is in bits, or a similarity
+
+    def threshold(self, doublings: int) -> int:
+        """The least score that is a match."""
+
     def vectors(self, rows: Sequence[tuple[str, ...]]) -> list[bytes]:
         """For each row of normalised values, the vector that its profile needs."""
 

@@ -18,6 +18,8 @@ SCALE = 10_000
 class WeightedMean:
     """A field that either record lacks is left out of the mean. Scores run from 0 to `SCALE`."""
 
+    scale = SCALE
+
     def __init__(self, config: Config) -> None:
         weights = _weights(config)
         self._names = list(config.fields)
@@ -34,6 +36,9 @@ class WeightedMean:
         if self._floor > self._threshold:
             raise ConfigError("match.floor", f"must be at most match.threshold, {threshold}")
         self._no_edge_cost = config.repair.no_edge_cost
+
+    def threshold(self, doublings: int) -> int:
+        return self._threshold
 
     def vectors(self, rows: Sequence[tuple[str, ...]]) -> list[bytes]:
         return [b""] * len(rows)

@@ -1,7 +1,7 @@
 """The changes that a user can make, and the names of records."""
 
 import re
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
@@ -41,7 +41,29 @@ class Settle(Struct, frozen=True, array_like=True, tag="settle"):
     """Finishes the repairs that were deferred."""
 
 
-Change: TypeAlias = Upsert | Delete | Settle
+Verdict: TypeAlias = Literal["same", "different", "clear"]
+
+
+class Judge(Struct, frozen=True, array_like=True, tag="judge"):
+    """Overrules matching for two records, given by their names. They need not exist yet."""
+
+    records: tuple[str, str]
+    verdict: Verdict
+
+
+Change: TypeAlias = Upsert | Delete | Settle | Judge
+
+
+def checked_judge(records: object, verdict: object) -> Judge:
+    """With its records' names in full, and in order."""
+    if verdict not in ("same", "different", "clear"):
+        raise InputError('the verdict must be "same", "different" or "clear"')
+    if not isinstance(records, list | tuple) or list(map(type, records)) != [str, str]:
+        raise InputError('a judgement needs "records", a list of two names')
+    a, b = sorted(record_name(*split_name(record)) for record in records)
+    if a == b:
+        raise InputError("a judgement needs two different records")
+    return Judge((a, b), verdict)
 
 
 def record_name(source: str, id: str) -> str:
@@ -64,3 +86,7 @@ def split_name(record: str) -> tuple[str, str]:
     """The source and id in `source:id`. A name with no colon is an id in the default source."""
     source, colon, id = record.partition(":")
     return (source, id) if colon else (DEFAULT_SOURCE, record)
+
+
+def full_name(record: str) -> str:
+    return ":".join(split_name(record))

@@ -2,30 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from clustering.config.schema import Config
+from clustering.records.changes import Judge
+from clustering.records.judgements import Judgements
+from clustering.records.placement import Entry, Placement
 from clustering.records.prepare import Preparer
-from clustering.steps import Content, Fields, Prepared, Step, Tally
+from clustering.steps import Cause, Content, Fields, Prepared, Step, Tally
 from clustering.storage.store import Store
-
-
-class Entry(Struct, array_like=True, gc=False):
-    """A record. Of a deleted one only the version is kept, and only if it had one."""
-
-    version: int | None = None
-    fields: Fields | None = None
-    vertex: int | None = None
-    digest: bytes = b""
-    successor: str | None = None  # the record that has taken its place under a new key
-
-
-class Copies(Struct, array_like=True, gc=False):
-    """The vertex that identical records share."""
-
-    vertex: int
-    count: int
 
 
 class Ledger:
@@ -35,7 +20,8 @@ class Ledger:
         self._store = store
         self._tally = tally
         self._entries = store.table(b"r", str, Entry)
-        self._copies = store.table(b"d", bytes, Copies)
+        self._placement = Placement(store)
+        self.judgements = Judgements(store)
 
     @property
     def number(self) -> int:
@@ -50,6 +36,15 @@ class Ledger:
         entry = self._entries.find(record)
         return entry if entry and entry.vertex is not None else None
 
+    def written(self, record: str) -> tuple[int, Fields]:
+        """A live record's fields, with the number of the change that gave them."""
+        entry = self._entries[record]
+        return entry.number, entry.fields or {}
+
+    def backdate(self, record: str, number: int) -> None:
+        self._entries[record].number = number
+        self._entries.touch(record)
+
     def entries(self) -> Iterator[tuple[str, Entry]]:
         """Every live record, and every deleted one that had a version, in the order of names."""
         return self._entries.scan()
@@ -60,53 +55,74 @@ class Ledger:
 
     def prefetch(self, changes: Iterable[Prepared]) -> None:
         changes = list(changes)
-        self._entries.prefetch(change.record for change in changes)
-        self._copies.prefetch(change.content.digest for change in changes if change.content)
+        names = [change.record for change in changes]
+        self._entries.prefetch(names)
+        self.judgements.prefetch(names)
+        self._placement.copies.prefetch(change.content.digest for change in changes if change.content)
 
-    def sequence(self, change: Prepared) -> Step | None:
-        """Record the change. None if it is stale, or changes nothing."""
+    def sequence(self, change: Prepared | Judge) -> list[Step]:
+        """Record the change. It has no steps if it is stale, or moves no record."""
+        steps = self._judge(change) if isinstance(change, Judge) else self._write(change)
         self._tally.changes += 1
+        return steps
+
+    def _judge(self, judge: Judge) -> list[Step]:
+        if not self.judgements.note(judge):
+            return []
+        bonds = sorted({tuple(self.judgements.bond(record)) for record in judge.records})
+        steps = [step for bond in bonds for step in self._rebind(list(bond), {})]
+        return _caused(steps, Cause(judge.verdict, list(judge.records)))
+
+    def _write(self, change: Prepared) -> list[Step]:
         name, content = change.record, change.content
         entry = self._entries.find(name) or Entry()
         if content and (change.keep or change.former):
             content = self._completed(change, content, entry)
             if content is None:
                 self._tally.ignored += 1
-                return None
-        step = None
+                return []
+        steps = []
         if change.version is None or entry.version is None or change.version > entry.version:
             if change.version is not None:
                 entry.version = change.version
             if (entry.fields, entry.digest) != ((content.fields, content.digest) if content else (None, b"")):
-                step = self._with_prior(self._apply(name, entry, content))
+                steps = self._apply(name, entry, content)
             if entry.vertex is None and entry.version is None:
-                if step:
+                if steps:
                     self._entries.remove(name)
-            elif step or change.version is not None:
+            elif steps or change.version is not None:
                 self._entries.put(name, entry)
-        self._tally.ignored += step is None
-        return step
+        self._tally.ignored += not steps
+        return steps
 
-    def _apply(self, name: str, entry: Entry, content: Content | None) -> Step:
-        number, old = self._store.add("changes", 1), entry.vertex
-        self._store.add("records", (content is not None) - (old is not None))
-        entry.fields = content.fields if content else None
-        if content and content.digest == entry.digest:
-            return Step(number, name, old, old)
-        alone = old is not None and self._leave(entry.digest)
-        if content is None:
-            entry.vertex, entry.digest, entry.successor = None, b"", None
-            return Step(number, name, old, None, alone)
-        entry.digest = content.digest
-        if content.shareable and (copies := self._copies.find(content.digest)):
-            copies.count += 1
-            self._copies.touch(content.digest)
-            entry.vertex = copies.vertex
-            return Step(number, name, old, copies.vertex, alone)
-        new = entry.vertex = old if old is not None and alone else number
-        if content.shareable:
-            self._copies.put(content.digest, Copies(new, 1))
-        return Step(number, name, old, new, False, content.profile, content.keys)
+    def _apply(self, name: str, entry: Entry, content: Content | None) -> list[Step]:
+        existed = entry.vertex is not None
+        count = self._store.add("records", (content is not None) - existed)
+        entry.fields, entry.number = (content.fields, self.number + 1) if content else (None, 0)
+        if name not in self.judgements:
+            steps = [self._placement.place(name, entry, content)]
+        elif content and content.digest == entry.digest:
+            steps = [self._placement.touch(name, entry)]
+        else:
+            steps = [] if content else [self._placement.place(name, entry, None)]
+            steps += self._rebind(self.judgements.bond(name), {name: (entry, content)} if content else {})
+            steps = _caused(
+                steps, Cause("delete" if not content else "update" if existed else "insert", [name])
+            )
+        # The prior steps down each time that the number of records first doubles.
+        if self._learned_for and count >= self._learned_for << (self._store.count("doublings") + 1):
+            steps[0] = replace(steps[0], doublings=self._store.add("doublings", 1))
+        return steps
+
+    def _rebind(self, bond: list[str], members: dict[str, tuple[Entry, Content]]) -> list[Step]:
+        """Place a bond's live records afresh. `members` has the one that has just changed."""
+        for name in bond:
+            if name not in members and (entry := self.find(name)):
+                members[name] = (entry, self._prepare.content(name, entry.fields or {}))
+                self._entries.touch(name)
+        if bond[0] not in self.judgements:  # its last judgement was cleared
+            return [self._placement.place(name, *member) for name, member in members.items()]
+        return self._placement.bind(members, filter(None, map(self.find, self.judgements.foes(bond))))
 
     def _completed(self, change: Prepared, content: Content, entry: Entry) -> Content | None:
         """The content with the values that the change left out, or None if it has nothing to do.
@@ -131,20 +147,6 @@ class Ledger:
         }
         return self._prepare.content(change.record, content.fields | kept) if kept else content
 
-    def _with_prior(self, step: Step) -> Step:
-        """The prior steps down each time that the number of records first doubles."""
-        if self._learned_for and self.count >= self._learned_for << (self._store.count("doublings") + 1):
-            return replace(step, doublings=self._store.add("doublings", 1))
-        return step
 
-    def _leave(self, digest: bytes) -> bool:
-        """Take a record from its vertex, and say whether it was the last."""
-        copies = self._copies.find(digest)
-        if copies is None:
-            return True
-        copies.count -= 1
-        if copies.count:
-            self._copies.touch(digest)
-        else:
-            self._copies.remove(digest)
-        return not copies.count
+def _caused(steps: list[Step], cause: Cause) -> list[Step]:
+    return [replace(step, cause=cause) for step in steps[:1]] + steps[1:]

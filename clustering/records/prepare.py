@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b
+from typing import TypeAlias
 
 import msgspec
 
@@ -9,9 +10,20 @@ from clustering.blocking.keys import KeyMaker
 from clustering.config.schema import Config
 from clustering.errors import InputError
 from clustering.matching.scorer import Scorer
-from clustering.records.changes import MAX_FIELDS, Change, Settle, Upsert, record_name, split_name
+from clustering.records.changes import (
+    MAX_FIELDS,
+    Change,
+    Judge,
+    Settle,
+    Upsert,
+    checked_judge,
+    record_name,
+    split_name,
+)
 from clustering.records.columns import FieldReader
 from clustering.steps import Content, Fields, Prepared, Profile
+
+Ready: TypeAlias = Prepared | Settle | Judge
 
 _decode_fields = msgspec.msgpack.Decoder(Fields).decode
 
@@ -23,18 +35,20 @@ class Preparer:
         self._keys = KeyMaker(config)
         self._scorer = scorer
 
-    def __call__(self, change: Change) -> Prepared | Settle:
+    def __call__(self, change: Change) -> Ready:
         return self.many([change])[0]
 
-    def many(self, changes: Iterable[Change]) -> list[Prepared | Settle]:
+    def many(self, changes: Iterable[Change]) -> list[Ready]:
         """The same as one by one, and faster."""
         changes = list(changes)
         upserts = [change for change in changes if isinstance(change, Upsert)]
         contents = self._contents(upserts, [_storable(upsert.fields) for upsert in upserts])
-        prepared: list[Prepared | Settle] = []
+        prepared: list[Ready] = []
         for change in changes:
-            if isinstance(change, Settle):
-                prepared.append(change)
+            if isinstance(change, Settle | Judge):
+                prepared.append(
+                    checked_judge(change.records, change.verdict) if isinstance(change, Judge) else change
+                )
                 continue
             name, version = record_name(change.source, change.id), change.version
             if version is not None and not (isinstance(version, int) and -(2**63) <= version < 2**63):
@@ -52,17 +66,17 @@ class Preparer:
 
     def profile(self, fields: Fields) -> Profile:
         values = self._read(_storable(fields))
-        return Profile(values, None, self._scorer.vectors([values])[0])
+        return Profile(values, (), self._scorer.vectors([values])[0])
 
     def _contents(self, upserts: list[Upsert], stored: list[Fields]) -> Iterator[Content]:
         rows = [self._read(fields, upsert.source) for fields, upsert in zip(stored, upserts, strict=True)]
         for upsert, fields, values, vector in zip(
             upserts, stored, rows, self._scorer.vectors(rows), strict=True
         ):
-            clean_source = upsert.source if self._config.is_clean(upsert.source) else None
-            profile = Profile(values, clean_source, vector)
-            digest = blake2b(msgspec.msgpack.encode((values, clean_source)), digest_size=16).digest()
-            shareable = clean_source is None and self._scorer.matches_itself(profile)
+            clean = (upsert.source,) if self._config.is_clean(upsert.source) else ()
+            profile = Profile(values, clean, vector)
+            digest = blake2b(msgspec.msgpack.encode((values, clean)), digest_size=16).digest()
+            shareable = not clean and self._scorer.matches_itself(profile)
             yield Content(fields, profile, self._keys(profile), digest, shareable)
 
 

@@ -34,7 +34,7 @@ class Arrivals:
         self._clusters.touch(row.cluster)
         return Outcome([(record, row.cluster)], [row.cluster])
 
-    def vertex(self, step: Step, source: str | None, edges: Edges) -> Outcome | None:
+    def vertex(self, step: Step, sources: tuple[str, ...], edges: Edges) -> Outcome | None:
         """None, with nothing changed, if the full repair is needed."""
         if None in edges.values():
             return None
@@ -44,7 +44,7 @@ class Arrivals:
         links = self._links(scores)
         drawing = {id: clusters[id] for id, lift in links.items() if lift > lifts.cost}
         homes = [id for id, cluster in drawing.items() if links[id] > lifts.barrier(1, cluster.weight)]
-        if len(homes) > 1 or (source and any(self._holds(source, cluster) for cluster in drawing.values())):
+        if len(homes) > 1 or (sources and any(self._holds(sources, cluster) for cluster in drawing.values())):
             return None
         id = homes[0] if homes else new_id(str(step.number), step.record)
         home = drawing.pop(id) if homes else Cluster(step.number)
@@ -56,7 +56,7 @@ class Arrivals:
             or self._loosens_a_member(home, scores, id)
         ):
             return None
-        self._graph.attach(step.number, step.record, id, source, scores)
+        self._graph.attach(step.number, step.record, id, sources, scores)
         self._directory.admit(id, home, step.number)
         self._tally.covered += 1 + len(drawing)
         self._tally.kept += 1 + len(drawing)
@@ -69,8 +69,8 @@ class Arrivals:
     def _is_spent(self) -> bool:
         return self._tally.edge_visits > self._last_visit
 
-    def _holds(self, source: str, cluster: Cluster) -> bool:
-        return any(self._vertices[member].clean_source == source for member in cluster.vertices)
+    def _holds(self, sources: tuple[str, ...], cluster: Cluster) -> bool:
+        return any(s in self._vertices[member].clean_sources for s in sources for member in cluster.vertices)
 
     def _tempts_a_merge(self, home: Cluster, links: dict[str, int], id: str) -> bool:
         """The vertex is drawn to no other cluster by itself, but large ones cost less for each member."""
@@ -87,7 +87,7 @@ class Arrivals:
         for other, score in scores.items():
             row = self._vertices[other]
             if lifts[score] > lifts.cost and row.cluster != id:
-                could_displace = row.clean_source or not home.vertices.isdisjoint(row.barred)
+                could_displace = row.clean_sources or not home.vertices.isdisjoint(row.barred)
                 if could_displace or self._is_spent():
                     return True
                 links, weight = self._links(row.edges), row.weight
@@ -107,7 +107,7 @@ class Arrivals:
         tie = loose_weight = 0
         for member in loose:
             row = vertices[member]
-            could_be_displaced = row.barred or row.clean_source
+            could_be_displaced = row.barred or row.clean_sources
             if could_be_displaced or self._is_spent():
                 return True
             links, weight = self._links(row.edges), row.weight

@@ -18,7 +18,7 @@ from clustering.repair.center_star import recluster
 from clustering.repair.covers import Disturbance
 from clustering.repair.greedy import Greedy
 from clustering.repair.workspace import Workspace
-from clustering.steps import Edges, Found, Outcome, Step, Tally
+from clustering.steps import Cause, Edges, Found, Outcome, Step, Tally, add_edges
 from clustering.storage.store import Store
 
 _BEYOND_DOUBT = 0.45 * UNIT
@@ -56,18 +56,25 @@ class Repairer:
                 changed.update(group)
         live = sorted(vertex for vertex in changed if space.vertices.find(vertex))
         self._cfg(space, disturbance.cover(self._config.cover), live, may_filter=True)
-        return self._close(space, str(number))
+        return self._close(space, str(number), _cause(increment[0][0]))
 
     def _arrive(self, step: Step, found: Found) -> Outcome | None:
         """The short way, for an insert that upsets nothing."""
-        if not self._has_short_way or step.old or not step.new or step.doublings or found.revised:
+        if (
+            not self._has_short_way
+            or step.old
+            or not step.new
+            or step.doublings
+            or step.cause
+            or found.revised
+        ):
             return None
         arrivals = Arrivals(
             self.graph, self.directory, self._current_lifts(), self._config.max_work, self._tally
         )
         if step.profile is None:
             return arrivals.copy(step.record, step.new)
-        return arrivals.vertex(step, step.profile.clean_source, found.edges or {})
+        return arrivals.vertex(step, step.profile.clean_sources, found.edges or {})
 
     def settle(self, number: int) -> Iterator[Outcome]:
         """Repair each deferred cluster as an increment of its own, with no filter and no cap."""
@@ -82,7 +89,7 @@ class Repairer:
                     for vertex in directory.clusters[last].vertices:
                         disturbance.grown(vertex)
                     self._cfg(space, disturbance.cover(self._config.cover), [], may_filter=False)
-                    yield self._close(space, f"{number} {last}")
+                    yield self._close(space, f"{number} {last}", Cause("settle", []))
             self._store.trim()
 
     def workspace(self, number: int, allowance: float) -> Workspace:
@@ -123,15 +130,19 @@ class Repairer:
 
     def _update_graph(self, draft: Draft, disturbance: Disturbance, step: Step, edges: Edges | None) -> None:
         old, new = step.old, step.new
-        if new is not None and new != old and step.profile is not None:
-            draft.add_vertex(new, step.profile.clean_source)
+        if new is not None and step.profile is not None and new == step.number:
+            draft.add_vertex(new, step.profile)
         draft.move_record(step.record, old, new)
         if old is not None and old != new:
             disturbance.shrunk(old)
-            if step.vacated:
+            if not self.graph.vertices[old].size:
                 self.graph.connect(old, {})
                 draft.remove_vertex(old)
         if new is not None and edges is not None:
+            if step.profile and step.profile.stands_for:
+                edges = add_edges(
+                    self.graph.edges(new), [*edges.items(), *dict.fromkeys(step.barred).items()]
+                )
             if old == new:
                 disturbance.rescored(new, self.graph.edges(new), edges)
             self.graph.connect(new, edges)
@@ -165,6 +176,12 @@ class Repairer:
             greedy.run(cover)
         self._tally.kept += len(cover)
 
-    def _close(self, space: Workspace, occasion: str) -> Outcome:
+    def _close(self, space: Workspace, occasion: str, cause: Cause) -> Outcome:
         self._tally.edge_visits += space.visits
-        return space.draft.close(occasion, self._tally)
+        return space.draft.close(occasion, cause, self._tally)
+
+
+def _cause(step: Step) -> Cause:
+    return step.cause or Cause(
+        "update" if step.old and step.new else "insert" if step.new else "delete", [step.record]
+    )

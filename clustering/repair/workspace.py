@@ -41,9 +41,12 @@ class Workspace:
         vertices = self.vertices
         row = vertices[vertex]
         rivals = [other for other in row.barred if other in members]
-        if source := row.clean_source:
+        if sources := set(row.clean_sources):
             rivals += [
-                other for other in members if vertices[other].clean_source == source and other != vertex
+                other
+                for other in members
+                if not sources.isdisjoint(vertices[other].clean_sources)
+                and other not in (vertex, *row.barred)
             ]
         return rivals
 

@@ -13,15 +13,17 @@ from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
 from clustering.config.load import Settings, read_config
 from clustering.config.schema import Service
-from clustering.errors import InputError
-from clustering.records.changes import Change, Delete, Settle, Upsert, split_name
+from clustering.entities.golden import Golden
+from clustering.errors import InputError, JudgementError
+from clustering.inquiry.review import Doubt, Queue, whole_queue
+from clustering.records.changes import Change, Delete, Judge, Settle, Upsert, Verdict, split_name
 from clustering.steps import Fields
 from clustering.storage.store import Store
 from stream.broker.dataset import DEFAULT_BROKERS, DEFAULT_NAME, Dataset, ServiceError
 from stream.broker.reader import Reader
 from stream.broker.topics import Topics
 from stream.formats.native import MAX_MESSAGE_BYTES, encode_change
-from stream.formats.queries import TOO_LATE, Answer, Position, Query
+from stream.formats.queries import TOO_LATE, Answer, Position, Query, checked
 
 _IN_FLIGHT = 10_000
 
@@ -91,6 +93,37 @@ class Client:
         """The entity with this id, or the one that it was merged into."""
         return self.ask(Query(uuid.uuid4().hex, entity=id, after=after, cursor=cursor))
 
+    def explain(self, left: str, right: str, *, after: Position | None = None) -> Answer:
+        """Why two records are, or are not, one entity."""
+        return self.ask(Query(uuid.uuid4().hex, explain=(left, right), after=after))
+
+    def search(self, fields: Fields, limit: int = 10, *, after: Position | None = None) -> list[Answer]:
+        """The entities that are most like a record, which may be partial and is not inserted."""
+        return list(self.ask(Query(uuid.uuid4().hex, fields=fields, limit=limit, after=after))["matches"])
+
+    def review(self, limit: int = 100) -> list[Doubt]:
+        """The pairs that are most worth judging."""
+
+        def ask(cursor: str | None) -> Queue:
+            answer = self.ask(Query(uuid.uuid4().hex, review=True, limit=limit, cursor=cursor))
+            return msgspec.convert(answer, Queue)
+
+        return whole_queue(ask, limit)
+
+    def judge(self, left: str, right: str, verdict: Verdict) -> Position:
+        """Overrule matching for two records. It returns once that is applied, or raises if it is rejected."""
+        (position,) = self.send([Judge((left, right), verdict)])
+        if verdict not in ("clear", held := self.explain(left, right, after=position)["judged"]):
+            cause = "contradicts earlier judgements" if held else "is past a limit"
+            raise JudgementError(f"the judgement on {left} and {right} {cause}, and was rejected")
+        return position
+
+    def judgements(self) -> Iterator[Judge]:
+        page: Answer = {}
+        while not page or page["cursor"]:
+            page = self.ask(Query(uuid.uuid4().hex, judgements=True, cursor=page.get("cursor")))
+            yield from (Judge(tuple(found["records"]), found["verdict"]) for found in page["judgements"])
+
     def ask(self, query: Query) -> Answer:
         deadline = time.monotonic() + self._timeout
         # The service holds a query only for so long, which may be less than this client will wait.
@@ -98,7 +131,7 @@ class Client:
         while answer.get("error") == TOO_LATE["error"] and time.monotonic() < deadline:
             time.sleep(0.1)
             answer = self._ask(query, deadline)
-        if "error" in answer:
+        if "error" in checked(answer):
             raise ServiceError(answer["error"])
         return answer
 
@@ -127,19 +160,28 @@ class Client:
 
     def memberships(self) -> Iterator[tuple[str, str]]:
         """Every record with its entity, in the order of names, as the memberships topic has them now."""
-        topic = self._dataset.topic("memberships")
+        return ((record, message["entity"]) for record, message in self._latest("memberships"))
+
+    def goldens(self) -> Iterator[tuple[str, int, Golden]]:
+        """Every entity with its size and golden record, in the order of ids."""
+        for id, message in self._latest("entities"):
+            if "golden" in message:
+                yield id, message["size"], msgspec.convert(message["golden"], Golden)
+
+    def _latest(self, role: str) -> Iterator[tuple[str, Answer]]:
+        topic = self._dataset.topic(role)
         with Store() as scratch:
-            entities = scratch.table(b"e", bytes, str)
+            latest = scratch.table(b"l", bytes, bytes)
             for partition in range(self._partitions(topic)):
                 with Reader(self._dataset, topic, partition, None) as reader:
                     for messages in reader.until_end():
                         for _, key, value, *_ in messages:
                             if value is None:
-                                entities.remove(key or b"")
+                                latest.remove(key or b"")
                             else:
-                                entities.put(key or b"", msgspec.json.decode(value)["entity"])
+                                latest.put(key or b"", value)
                         scratch.commit()
-            yield from ((record.decode(), entity) for record, entity in entities.scan())
+            yield from ((key.decode(), msgspec.json.decode(value)) for key, value in latest.scan())
 
     def _partitions(self, topic: str) -> int:
         deadline = time.monotonic() + min(self._timeout, 15)  # the first worker may be starting

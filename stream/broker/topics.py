@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple, Self
 
 from kafka import KafkaAdminClient, TopicPartition
-from kafka.admin import ConfigResource, ConfigResourceType
+from kafka.admin import ConfigResource, ConfigResourceType, OffsetSpec
 from kafka.errors import InvalidPartitionsError, TopicAlreadyExistsError
 
 from clustering.config.schema import Config, Service
@@ -143,6 +143,15 @@ class Topics:
     def workers(self) -> int:
         group = self._dataset.topic("workers")
         return len(self._admin.describe_groups([group])[group]["members"])
+
+    def unread(self, partitions: list[tuple[str, int]]) -> int:
+        """The offsets of some input partitions that intake has yet to commit."""
+        wanted, group = [TopicPartition(*where) for where in partitions], self._dataset.topic("progress")
+        with self._dataset.explaining():
+            done = self._admin.list_group_offsets({group: wanted})[group]
+            ends = self._admin.list_partition_offsets(dict.fromkeys(wanted, OffsetSpec.LATEST))
+        # The last offset may be a transaction's marker.
+        return sum(max(0, ends[p].offset - max(0, done[p].offset if p in done else 0) - 1) for p in wanted)
 
     def trim(self, topic: str, partition: int, before: int) -> None:
         self._admin.delete_records({TopicPartition(topic, partition): before}, timeout_ms=5_000)

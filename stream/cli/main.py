@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from clustering.errors import OnefoldError
-from stream.cli import check, evaluate, generate, init, rebuild, remote, run, serve
+from stream.cli import check, evaluate, generate, init, rebuild, remote, run, serve, trust
 
 # Plain tracebacks: the decorated ones can print local variables, and so records' values.
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -19,6 +19,10 @@ for command in (
     remote.produce,
     remote.query,
     remote.export,
+    trust.explain,
+    trust.review,
+    trust.judge,
+    trust.judgements,
     evaluate.evaluate,
     check.check,
     rebuild.rebuild,

@@ -1,17 +1,13 @@
 """`onefold produce`, `query` and `export`."""
 
 import json
-import uuid
 from itertools import chain
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from clustering.config.schema import Config
 from clustering.errors import InputError
 from clustering.records.changes import Settle
-from clustering.resolver import Resolver
 from stream.broker.client import Client
 from stream.broker.dataset import DEFAULT_BROKERS, DEFAULT_NAME
 from stream.cli.options import (
@@ -27,9 +23,11 @@ from stream.cli.options import (
     base_config,
     progress,
 )
+from stream.cli.sources import ask, open_source
+from stream.formats.exports import write_goldens
 from stream.formats.files import Inputs
 from stream.formats.memberships import replacing, write_memberships
-from stream.formats.queries import answer, read_query
+from stream.formats.native import read_object
 
 
 def produce(
@@ -58,6 +56,12 @@ def produce(
 def query(
     record: Annotated[str | None, typer.Argument(help="A record, as SOURCE:ID.")] = None,
     entity: Annotated[str | None, typer.Option(metavar="ID", help="An entity, instead of a record.")] = None,
+    search: Annotated[
+        str | None, typer.Option(metavar="JSON", help="Some fields, to find the entities that are like them.")
+    ] = None,
+    details: Annotated[
+        bool, typer.Option("--details", help="With the golden record, the history, and records' values.")
+    ] = False,
     cursor: Annotated[str | None, typer.Option(help="From the last answer, for the next members.")] = None,
     after: Annotated[
         str | None, typer.Option(metavar="PARTITION:OFFSET", help="Wait until this change is applied.")
@@ -69,46 +73,38 @@ def query(
     overrides: Overrides = None,
     timeout: Timeout = 30,
 ) -> None:
-    """Print, as JSON, the entity of a record or an id."""
-    if (record is None) == (entity is None):
-        raise InputError("give either a record or --entity")
-    asked: dict[str, object] = {
-        "query_id": uuid.uuid4().hex,
-        "record": record,
-        "entity": entity,
-        "cursor": cursor,
-    }
+    """Print, as JSON, the entity of a record or an id, or those that a search finds."""
+    if [record, entity, search].count(None) != 2:
+        raise InputError("give one of a record, --entity and --search")
+    asked: dict[str, object] = {"record": record, "entity": entity, "cursor": cursor, "details": details}
+    if search is not None:
+        try:
+            asked["fields"] = read_object(search.encode(errors="replace"))
+        except InputError:
+            raise InputError("""--search takes a JSON object, such as '{"surname": "Byrne"}'""") from None
     if after:
         partition, _, offset = after.partition(":")
         if not (partition.isdecimal() and offset.isdecimal()):
             raise InputError("--after must be PARTITION:OFFSET, as `produce` prints it")
         asked["after"] = {"topic": f"{name}.changes", "partition": int(partition), "offset": int(offset)}
-    with _open(state, brokers, name, timeout, base_config(config, overrides)) as source:
-        question = read_query(asked)
-        reply = source.ask(question) if isinstance(source, Client) else answer(source, question)
-    typer.echo(json.dumps(reply, ensure_ascii=False))
+    with open_source(state, brokers, name, config, overrides, timeout) as source:
+        typer.echo(json.dumps(ask(source, **asked), ensure_ascii=False))
 
 
 def export(
     out: Out = None,
+    golden: Annotated[
+        bool, typer.Option("--golden", help="One row for each entity, with its values.")
+    ] = False,
     state: State = None,
     brokers: Brokers = None,
     name: Name = DEFAULT_NAME,
     config: ConfigFile = None,
     overrides: Overrides = None,
 ) -> None:
-    """Write the current memberships as id,source,entity."""
-    with _open(state, brokers, name, 30, base_config(config, overrides)) as source, replacing(out) as file:
-        written = write_memberships(file, source.memberships())
-    typer.echo(f"{written:,} records", err=out is None)
-
-
-def _open(
-    state: Path | None, brokers: str | None, name: str, timeout: float, settings: Config
-) -> Resolver | Client:
-    """Brokers come first: where both are set, the folder is a worker's."""
-    return (
-        Resolver(state=state)
-        if state and not brokers
-        else Client(brokers or DEFAULT_BROKERS, name, timeout, settings)
-    )
+    """Write the current memberships as id,source,entity, or the golden records."""
+    with open_source(state, brokers, name, config, overrides) as source, replacing(out) as file:
+        written = (
+            write_goldens(file, source.goldens()) if golden else write_memberships(file, source.memberships())
+        )
+    typer.echo(f"{written:,} {'entities' if golden else 'records'}", err=out is None)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from clustering.config.load import load_config
 from clustering.config.schema import Config
+from clustering.storage.store import Store
 from stream.broker.dataset import DEFAULT_NAME
 from stream.cli.options import Brokers, ConfigFile, Name, Overrides, State, base_config, dataset_of
 
@@ -36,17 +37,28 @@ def serve(
     name: Name = DEFAULT_NAME,
     http: Annotated[
         str,
-        typer.Option(envvar="ONEFOLD_HTTP", metavar="HOST:PORT", help="Where to serve metrics and lookups."),
+        typer.Option(
+            envvar="ONEFOLD_HTTP",
+            metavar="HOST:PORT",
+            help="Where to serve the console, lookups and metrics.",
+        ),
     ] = "127.0.0.1:6066",
 ) -> None:
-    """Run one worker. Start more for more capacity."""
+    """Run one worker. Start more for more capacity.
+
+    With a --state that `onefold run` wrote, and no --brokers, it serves that store's console instead.
+    """
     from stream.pipeline import worker  # Faust is slow to import, and no other command needs it
     from stream.web.access import Address
+    from stream.web.standalone import serve_store
 
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", force=True)
     logging.getLogger().handlers[0].addFilter(_Unrepeated())
     logging.getLogger("onefold").setLevel(logging.INFO)
     logging.getLogger("onefold.kafka").setLevel(logging.WARNING)
+    address = Address.parse(http, os.environ.get("ONEFOLD_TOKEN"))
+    if state and not brokers and Store.exists(state):
+        return serve_store(state, address)
     settings = base_config(config, overrides)
 
     def given(agreed: Config | None) -> Config | None:
@@ -55,9 +67,4 @@ def serve(
             return load_config(settings)
         return agreed and load_config(replace(agreed, kafka=settings.kafka), overrides or ())
 
-    worker.serve(
-        dataset_of(brokers, name, settings),
-        given,
-        state or Path("onefold-state"),
-        Address.parse(http, os.environ.get("ONEFOLD_TOKEN")),
-    )
+    return worker.serve(dataset_of(brokers, name, settings), given, state or Path("onefold-state"), address)

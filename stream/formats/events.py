@@ -40,14 +40,19 @@ def _is_native(key: bytes | None, value: bytes | None) -> bool:
     if value is None:
         return b":" in (key or b"")
     with suppress(InputError):
-        event = read_json(value)
-        return isinstance(event, dict) and event.get("op") in OPS and ("id" in event or len(event) == 1)
+        return _is_ours(read_json(value))
     return False
+
+
+def _is_ours(event: object) -> bool:
+    if not isinstance(event, dict) or event.get("op") not in OPS:
+        return False
+    return "id" in event or "verdict" in event or len(event) == 1
 
 
 def guess_format(value: bytes, config: Config) -> Format:
     event = read_payload(value, registry_of(config)).data
     op = event.get("op") if isinstance(event, dict) else None
-    if op in OPS and ("id" in event or len(event) == 1):
+    if _is_ours(event):
         return "native"
     return "debezium" if op and "source" in event and {"before", "after"} & event.keys() else "debezium-flat"

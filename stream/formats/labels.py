@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from clustering.errors import InputError
-from clustering.records.changes import split_name
+from clustering.records.changes import full_name
 from clustering.records.columns import column_key
 from stream.formats.memberships import from_cell
 from stream.formats.tables import read_rows
@@ -18,12 +18,14 @@ def read_labels(path: Path) -> dict[tuple[str, str], bool]:
     labels: dict[tuple[str, str], bool] = {}
     for line, cells in read_rows(path):
         row = {column_key(name): from_cell(str(cell or "").strip()) for name, cell in cells.items()}
+        if row.get("verdict") == "":  # a row of the review queue that is not answered yet
+            continue
         same = _VERDICTS.get(row.get("verdict", "").lower())
         if same is None or not row.get("left") or not row.get("right"):
             raise InputError(
                 f"{path}, line {line}: each row needs left, right, and a verdict of same or different"
             )
-        left, right = sorted(":".join(split_name(row[side])) for side in ("left", "right"))
+        left, right = sorted(full_name(row[side]) for side in ("left", "right"))
         if labels.setdefault((left, right), same) != same:
             raise InputError(f"{path}, line {line}: an earlier line gives this pair the other verdict")
     return labels

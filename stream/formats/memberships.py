@@ -3,7 +3,7 @@
 import csv
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
@@ -48,15 +48,22 @@ def replacing(path: Path | None) -> Iterator[TextIO]:
             partial.unlink(missing_ok=True)
 
 
-def write_memberships(file: TextIO, memberships: Iterable[tuple[str, str]]) -> int:
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(("id", "source", "entity"))
-    written = 0
-    for record, entity in memberships:
-        source, id = split_name(record)
-        writer.writerow((as_cell(id), as_cell(source), entity))
+def write_table(file: TextIO, header: Sequence[str], rows: Iterable[Iterable[object]]) -> int:
+    def cell(value: object) -> str:
+        items = value if isinstance(value, list) else [value]
+        return as_cell("; ".join(str(item) for item in items if item is not None))
+
+    writer, written = csv.writer(file, lineterminator="\n"), 0
+    writer.writerow(map(cell, header))
+    for row in rows:
+        writer.writerow([as_cell(value) if type(value) is str else cell(value) for value in row])
         written += 1
     return written
+
+
+def write_memberships(file: TextIO, memberships: Iterable[tuple[str, str]]) -> int:
+    rows = ((*reversed(split_name(record)), entity) for record, entity in memberships)
+    return write_table(file, ("id", "source", "entity"), rows)
 
 
 def read_memberships(path: Path) -> dict[tuple[str | None, str], str]:

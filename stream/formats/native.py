@@ -5,11 +5,21 @@ from typing import Any
 import msgspec
 
 from clustering.errors import InputError
-from clustering.records.changes import DEFAULT_SOURCE, Change, Delete, Settle, Upsert, record_name, split_name
+from clustering.records.changes import (
+    DEFAULT_SOURCE,
+    Change,
+    Delete,
+    Judge,
+    Settle,
+    Upsert,
+    checked_judge,
+    record_name,
+    split_name,
+)
 from stream.formats.values import MAX_DEPTH, flatten
 
 MAX_MESSAGE_BYTES = 1_000_000
-OPS = ("upsert", "delete", "settle")
+OPS = ("upsert", "delete", "judge", "settle")
 
 
 def read_json(value: bytes) -> Any:
@@ -41,7 +51,7 @@ def decode_change(key: bytes | None, value: bytes | None, source: str = DEFAULT_
         source, id = _key_name(key, source)
         return Delete(id, source)
     change = _change(read_object(value), source)
-    if key and not isinstance(change, Settle) and _key_name(key, source) != (change.source, change.id):
+    if key and isinstance(change, Upsert | Delete) and _key_name(key, source) != (change.source, change.id):
         raise InputError("the key contradicts the value: it must be source:id, or absent")
     return change
 
@@ -50,6 +60,10 @@ def encode_change(change: Change) -> tuple[bytes | None, bytes]:
     """A change's key and value."""
     if isinstance(change, Settle):
         return None, b'{"op":"settle"}'
+    if isinstance(change, Judge):  # one pair's judgements stay in order, and compaction spares its records
+        judge = checked_judge(change.records, change.verdict)
+        key = "\t".join(judge.records).encode()
+        return key, msgspec.json.encode({"op": "judge", "records": judge.records, "verdict": judge.verdict})
     key = record_name(change.source, change.id).encode()
     event: dict[str, object] = {"op": "delete", "source": change.source, "id": change.id}
     if isinstance(change, Upsert):
@@ -71,8 +85,10 @@ def _change(event: dict[str, Any], default_source: str) -> Change:
     op = event.get("op")
     if op == "settle":
         return Settle()
-    if op not in ("upsert", "delete"):
-        raise InputError('"op" must be "upsert", "delete" or "settle"')
+    if op == "judge":
+        return checked_judge(event.get("records"), event.get("verdict"))
+    if op not in OPS:
+        raise InputError('"op" must be "upsert", "delete", "judge" or "settle"')
     id, source, version = event.get("id"), event.get("source"), event.get("version")
     if id is None:
         raise InputError('the change has no "id"')

@@ -1,20 +1,29 @@
-"""Queries, and the JSON that answers them or announces an entity."""
+"""Queries, and the JSON that answers them."""
 
+from itertools import islice
 from typing import Annotated, Any, TypeAlias
 
 import msgspec
 from msgspec import Meta, Struct
 
-from clustering.entities.directory import Entity
+from clustering.entities.directory import PAGE, Entity
 from clustering.errors import InputError
+from clustering.inquiry.asker import Asker, Question
+from clustering.inquiry.locate import Details, Locate
+from clustering.inquiry.review import Review
 from clustering.resolver import Resolver
+from clustering.steps import Fields
+from stream.formats.values import flatten
 
 MAX_TEXT = 1_000
+MAX_MATCHES = 100
 TOO_LATE = {"error": 'the change in "after" has not been applied, and the query can wait no longer'}
 
 Text: TypeAlias = Annotated[str, Meta(min_length=1, max_length=MAX_TEXT)]
 Index: TypeAlias = Annotated[int, Meta(ge=0, le=2**62)]
 Answer: TypeAlias = dict[str, Any]
+
+_KINDS = ("record", "entity", "fields", "explain", "review", "judgements", "status")
 
 
 class Position(Struct, frozen=True):
@@ -29,35 +38,79 @@ class Query(Struct, frozen=True, omit_defaults=True):
     query_id: Text
     record: Text | None = None
     entity: Text | None = None
+    fields: Fields | None = None
+    explain: tuple[Text, Text] | None = None
+    review: bool = False
+    judgements: bool = False
+    status: bool = False
+    details: bool = False
+    limit: Annotated[int, Meta(ge=1, le=PAGE)] | None = None
     cursor: Text | None = None
     after: Position | None = None
     reply_to: Text | None = None
 
 
 def read_query(message: dict[str, Any]) -> Query:
+    if isinstance(fields := message.get("fields"), dict):
+        message = message | {"fields": flatten(fields)}
     try:
         query = msgspec.convert(message, Query)
     except msgspec.ValidationError as error:
         raise InputError(f"the query is not valid: {error}") from None
-    if (query.record is None) == (query.entity is None):
-        raise InputError('a query needs exactly one of "record" and "entity"')
+    if sum(getattr(query, kind) not in (None, False) for kind in _KINDS) != 1:
+        raise InputError(f"a query needs exactly one of {', '.join(map(repr, _KINDS))}".replace("'", '"'))
     return query
+
+
+def question_of(query: Query, asker: Asker) -> Question | Answer:
+    """What the repair shards must be asked, or the answer if the ledger alone has it."""
+    try:
+        if query.record:
+            return asker.locate(query.record, query.cursor, query.details)
+        if query.explain:
+            return asker.explain(*query.explain)
+        if query.fields is not None:
+            return asker.search(query.fields, min(query.limit or 10, MAX_MATCHES))
+    except InputError as error:
+        return {"error": str(error), "invalid": True}
+    if query.entity:
+        return Locate(query.entity, None, query.cursor, query.details)
+    if query.review:
+        return Review(query.limit or 100, query.cursor)
+    return asker.census() if query.status else _judgements(query, asker)
+
+
+def _judgements(query: Query, asker: Asker) -> Answer:
+    left, _, right = (query.cursor or "").partition("\t")  # no name holds a tab
+    page = list(islice(asker.ledger.judgements.listed((left, right)), limit := query.limit or PAGE))
+    return {
+        "judgements": [{"records": list(judge.records), "verdict": judge.verdict} for judge in page],
+        "cursor": "\t".join(page[-1].records) if len(page) == limit else None,
+    }
+
+
+def answer(resolver: Resolver, query: Query) -> Answer:
+    """The answer, less its `query_id`."""
+    question = question_of(query, resolver.asker)
+    return question if isinstance(question, dict) else answer_with(resolver.answer(question))
+
+
+def answer_with(found: object) -> Answer:
+    """What a question concluded, as JSON."""
+    if found is None:
+        return {"found": False}
+    if isinstance(found, Entity):
+        return {"found": True, **describe(found), **({"cursor": found.cursor} if found.cursor else {})}
+    body: Answer = msgspec.json.decode(msgspec.json.encode(found))
+    return {"found": True, **body} if isinstance(found, Details) else body
 
 
 def describe(entity: Entity) -> Answer:
     return {"entity": entity.id, "size": entity.size, "members": entity.members}
 
 
-def answer(resolver: Resolver, query: Query) -> Answer:
-    """The answer, less its `query_id`."""
-    if query.record is not None:
-        entity = resolver.entity_of(query.record, query.cursor)
-    else:
-        entity = resolver.entity(query.entity or "", query.cursor)
-    return answer_with(entity)
-
-
-def answer_with(entity: Entity | None) -> Answer:
-    if entity is None:
-        return {"found": False}
-    return {"found": True, **describe(entity), **({"cursor": entity.cursor} if entity.cursor else {})}
+def checked(answer: Answer) -> Answer:
+    """Raises the error that it holds, if the query was at fault."""
+    if answer.get("invalid"):
+        raise InputError(answer["error"])
+    return answer

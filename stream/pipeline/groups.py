@@ -38,23 +38,25 @@ class Groups:
     def shard(self, vertex: int) -> int:
         return 0 if self._shards == 1 else self._groups[self._members[vertex].group].shard
 
-    def connect(self, batch: list[tuple[Step, Found]]) -> dict[tuple[int, int], list[int]]:
+    def connect(self, increments: list[list[tuple[Step, Found]]]) -> dict[tuple[int, int], list[int]]:
         """Join all that a batch connects. Returns the vertices to move first, by their old and new shard."""
         if self._shards == 1:
             return {}
+        batch = [pair for increment in increments for pair in increment]
         fresh = {step.number for step, _ in batch if step.new == step.number}
         self._members.prefetch(v for step, found in batch for v in _involved(step, found) if v not in fresh)
         self._last.prefetch(step.record for step, _ in batch if step.old is None)
         homes: dict[int, int] = {}
-        for step, found in batch:
-            vertices = list(_involved(step, found))
-            if step.new == step.number:
-                self._open(step.number)
-            if step.old is None and (last := self._last.find(step.record)):
-                vertices.append(last)
-                self._last.remove(step.record)
-            elif step.new is None and step.old is not None:
-                self._last.put(step.record, step.old)
+        for increment in increments:
+            vertices = [vertex for step, found in increment for vertex in _involved(step, found)]
+            for step, _ in increment:
+                if step.new == step.number:
+                    self._open(step.number)
+                if step.old is None and (last := self._last.find(step.record)):
+                    vertices.append(last)
+                    self._last.remove(step.record)
+                elif step.new is None and step.old is not None:
+                    self._last.put(step.record, step.old)
             self._join(vertices, homes)
         self._count(fresh)
         moves = defaultdict(list)
@@ -103,6 +105,7 @@ class Groups:
 
 def _involved(step: Step, found: Found) -> Iterator[int]:
     yield from filter(None, (step.old, step.new))
+    yield from step.barred
     yield from found.edges or ()
     for group in found.revised:
         yield from group

@@ -11,8 +11,8 @@ import msgspec
 
 from clustering.errors import InputError
 from clustering.matching.scorers import make_scorer
-from clustering.records.changes import Change
-from clustering.records.prepare import Preparer
+from clustering.records.changes import Change, Judge
+from clustering.records.prepare import Preparer, Ready
 from clustering.storage.store import Store
 from stream.broker.dataset import ServiceError
 from stream.broker.reader import Message
@@ -21,14 +21,14 @@ from stream.formats.events import decoder
 from stream.formats.native import read_object
 from stream.formats.queries import MAX_TEXT, read_query
 from stream.formats.registry import RegistryError
-from stream.pipeline.messages import Asked, Entry, LogBatch
+from stream.pipeline.messages import Asked, Entry, Judged, LogBatch
 from stream.pipeline.plan import Task
+from stream.pipeline.rejections import original, rejection
 from stream.pipeline.stage import Output, Site, Stage
 
 BATCH_ENTRIES = 250
 BATCH_BYTES = 256 << 10
 STEP_BYTES = 4 << 20
-REJECTED_BYTES = 64 << 10  # how much of a bad message's key and value is kept
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -47,7 +47,6 @@ class Intake(Stage):
             site.dataset.topic("changes"),
             *filter(None, (s.topic for s in site.config.sources.values())),
         ]
-        self._rejected = 0
 
     def step(self, messages: Sequence[Message], now: float) -> tuple[int, list[Output]]:
         began = time.perf_counter()
@@ -58,16 +57,18 @@ class Intake(Stage):
             results = self._prepared(self._decoded(messages))
         entries: list[Entry] = []
         times: list[float] = []
-        size = self._rejected = 0
+        size, where = 0, (self._task.inbox, self._task.partition)
         for count, (message, result) in enumerate(zip(messages, results, strict=False), start=1):
             if isinstance(result, str):
-                outputs.append(self._rejection(message, result))
+                outputs.append(rejection(self._dataset, original(*where, message), result))
             else:
-                entries += result
+                entries += [
+                    Judged(e, original(*where, message)) if isinstance(e, Judge) else e for e in result
+                ]
                 times += [message.time] * len(result)
                 size += len(message.value or b"")
             if len(entries) >= BATCH_ENTRIES or size >= BATCH_BYTES or count == len(results):
-                batch = LogBatch(self._task.inbox, self._task.partition, message.offset + 1, entries, times)
+                batch = LogBatch(*where, message.offset + 1, entries, times)
                 oldest = min(times, default=now)
                 outputs.append(
                     Output(self._dataset.topic("log"), None, msgspec.msgpack.encode(batch), 0, oldest)
@@ -75,9 +76,6 @@ class Intake(Stage):
                 entries, times, size = [], [], 0
         self._metrics.step_seconds.labels("prepare").inc(time.perf_counter() - began)
         return len(results), outputs
-
-    def committed(self, now: float) -> None:
-        self._metrics.rejected.inc(self._rejected)
 
     def _decoded(self, messages: Sequence[Message]) -> list[list[Change] | str]:
         """For each message its changes, or why it is rejected. It ends before one that can be neither."""
@@ -99,7 +97,7 @@ class Intake(Stage):
                 break
         return decoded
 
-    def _prepared(self, decoded: list[list[Change] | str]) -> list[Sequence[Entry] | str]:
+    def _prepared(self, decoded: list[list[Change] | str]) -> list[Sequence[Ready | Asked] | str]:
         together = self._attempt(
             self._prepare.many, [c for cs in decoded if not isinstance(cs, str) for c in cs]
         )
@@ -121,13 +119,13 @@ class Intake(Stage):
             log.error("%s while reading %s", type(error).__name__, self._task.inbox)
             return f"the message cannot be read: {type(error).__name__}"
 
-    def _asked(self, outputs: list[Output], message: Message) -> Sequence[Entry]:
+    def _asked(self, outputs: list[Output], message: Message) -> Sequence[Ready | Asked]:
         asked = read_object(message.value or b"")
         try:
             return [self._query(asked)]
         except InputError as error:
             if isinstance(id := asked.get("query_id"), str) and len(id) <= MAX_TEXT:
-                answer = msgspec.json.encode({"query_id": id, "error": str(error)})
+                answer = msgspec.json.encode({"query_id": id, "error": str(error), "invalid": True})
                 outputs.append(Output(self._dataset.topic("answers"), id.encode(), answer))
             raise
 
@@ -140,16 +138,3 @@ class Intake(Stage):
         if query.after and query.after.topic not in self._inputs:
             raise InputError(f'"after" must name a position in {" or ".join(self._inputs)}')
         return Asked(query)
-
-    def _rejection(self, message: Message, reason: str) -> Output:
-        self._rejected += 1
-        value = message.value
-        rejection = {
-            "reason": reason,
-            "topic": self._task.inbox,
-            "partition": self._task.partition,
-            "offset": message.offset,
-            "value": None if value is None else value[:REJECTED_BYTES].decode(errors="backslashreplace"),
-        }
-        key = message.key and message.key[:REJECTED_BYTES]
-        return Output(self._dataset.topic("rejected"), key, msgspec.json.encode(rejection))

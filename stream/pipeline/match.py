@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 
+from clustering.inquiry.search import scores_in
 from clustering.matching.matcher import Matcher
 from clustering.matching.scorers import make_scorer
 from clustering.steps import Tally
@@ -21,8 +22,9 @@ class Matching(Stage):
     def __init__(self, site: Site, task: Task, store: Store) -> None:
         self._site, self._task, config = site, task, site.config
         self._tally = Tally()
+        self._scorer = make_scorer(config)
         self._matcher = Matcher(
-            config, make_scorer(config), store, self._tally, task.partition, config.service.shards
+            config, self._scorer, store, self._tally, task.partition, config.service.shards
         )
 
     def replay(self, writes: Sequence[Write]) -> None:
@@ -36,7 +38,10 @@ class Matching(Stage):
             self._matcher.prefetch(step.keys for step in work.steps)
             results = ((step.number, self._matcher.match(step)) for step in work.steps)
             found = {number: result for number, result in results if result.edges or result.revised}
-            matched = msgspec.msgpack.encode(Matched(work.serial, self._task.partition, found))
+            searched = {
+                at: scores_in(self._matcher, self._scorer, asked) for at, asked in work.searches.items()
+            }
+            matched = msgspec.msgpack.encode(Matched(work.serial, self._task.partition, found, searched))
             outputs.append(Output(self._site.dataset.topic("route"), None, matched, 0, message.time))
         self._tally.match_seconds += time.perf_counter() - began
         return len(outputs), outputs

@@ -8,17 +8,24 @@ from typing import TypeAlias
 
 from msgspec import Raw, Struct
 
-from clustering.entities.directory import Entity
-from clustering.records.changes import Settle
-from clustering.steps import Found, Prepared, Step
+from clustering.inquiry.asker import Question
+from clustering.records.changes import Judge, Settle
+from clustering.steps import Found, Prepared, Profile, Step
 from stream.formats.queries import Query
+from stream.pipeline.rejections import Original
+from stream.pipeline.replica import Held
 
 
 class Asked(Struct, array_like=True, frozen=True, tag="query"):
     query: Query
 
 
-Entry: TypeAlias = Prepared | Settle | Asked
+class Judged(Struct, array_like=True, frozen=True, tag="judged"):
+    judge: Judge
+    message: Original  # only the ledger can tell whether it must be rejected
+
+
+Entry: TypeAlias = Prepared | Settle | Judged | Asked
 
 
 class LogBatch(Struct, array_like=True, frozen=True):
@@ -34,12 +41,16 @@ class LogBatch(Struct, array_like=True, frozen=True):
 class Work(Struct, array_like=True, frozen=True):
     serial: int
     steps: list[Step]
+    searches: dict[int, Profile]  # by their place in the outline
 
 
 class Stepped(Struct, array_like=True, tag="step"):
-    step: Step  # less its values and keys, which repair has no use for
+    """An increment."""
+
+    steps: list[Step]  # less their values and keys, which repair has no use for
+    held: Held | None  # the record that it writes
     produced: float
-    found: Found = Found()
+    found: list[Found] = []
 
 
 class SettleAt(Struct, array_like=True, frozen=True, tag="settle"):
@@ -52,15 +63,8 @@ class LowerPrior(Struct, array_like=True, frozen=True, tag="prior"):
 
 class Lookup(Struct, array_like=True, frozen=True, tag="lookup"):
     query: Query
-    vertex: int | None  # of its record, if it asks for one that exists
-
-
-class Seek(Struct, array_like=True, frozen=True, tag="seek"):
-    """Asks every repair shard what it knows of an entity id."""
-
-    ticket: int
-    id: str
-    cursor: str | None
+    question: Question
+    ticket: int = 0  # set if every repair shard is asked, and the route stage concludes
 
 
 class Outline(Struct, array_like=True, frozen=True, tag="outline"):
@@ -73,12 +77,12 @@ class Matched(Struct, array_like=True, frozen=True, tag="matched"):
     serial: int
     shard: int
     found: dict[int, Found]  # by the step's number, where anything was
+    searched: dict[int, dict[int, int]]  # for each search, the scores of vertices
 
 
 class Heard(Struct, array_like=True, frozen=True, tag="heard"):
     ticket: int
-    leads_to: str
-    entity: Entity | None
+    part: bytes
 
 
 class Order(Struct, array_like=True, frozen=True, tag="order"):
@@ -87,7 +91,7 @@ class Order(Struct, array_like=True, frozen=True, tag="order"):
     serial: int
     exports: dict[int, list[int]]  # by the shard that they go to
     imports: list[int]  # the shards that they come from
-    entries: list[Stepped | SettleAt | LowerPrior | Lookup | Seek]
+    entries: list[Stepped | SettleAt | LowerPrior | Lookup]
 
 
 class Parcel(Struct, array_like=True, frozen=True, tag="parcel"):

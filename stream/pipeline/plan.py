@@ -22,6 +22,10 @@ class Task(NamedTuple):
     def is_internal(self) -> bool:
         return self.stage != "intake"
 
+    @property
+    def takes_changes(self) -> bool:
+        return self.name.startswith(("intake-changes", "intake-source"))
+
     def store(self, dataset: Dataset, state: Path) -> Path:
         rebuilt = self.is_internal and dataset.generation
         return state / dataset.name / (f"{self.name}.{dataset.generation}" if rebuilt else self.name)

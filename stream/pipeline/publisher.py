@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 from msgspec.json import encode
 
-from clustering.entities.directory import PAGE, Directory
+from clustering.entities.directory import PAGE
+from clustering.entities.golden import fitted
+from clustering.inquiry.view import View
 from clustering.steps import Outcome
 from stream.broker.dataset import Dataset
 from stream.formats.queries import describe
@@ -15,10 +17,10 @@ class Publisher:
     """An entity is sent after each change to it, except that one with over a page of members is sent once
     for each commit: its list would otherwise be most of the cost of adding a record."""
 
-    def __init__(self, dataset: Dataset, directory: Directory) -> None:
+    def __init__(self, dataset: Dataset, view: View) -> None:
         self._memberships = dataset.topic("memberships")
         self._entities = dataset.topic("entities")
-        self._directory = directory
+        self._directory, self._goldens = view.directory, view.goldens
         self._large: dict[str, None] = {}
 
     def publish(self, outcomes: Iterable[Outcome]) -> list[Output]:
@@ -32,7 +34,8 @@ class Publisher:
             )
             for record, id in outcome.memberships
         ]
-        for id in outcome.changed:
+        self._goldens.follow(outcome)
+        for id in sorted({*outcome.changed, *(id for _, id in outcome.edited)}):
             if self._directory.clusters[id].size > PAGE:
                 self._large[id] = None
             else:
@@ -50,8 +53,8 @@ class Publisher:
 
     def _entity(self, id: str) -> list[Output]:
         entity = self._directory.entity(id)
-        return (
-            [Output(self._entities, id.encode(), encode(describe(entity)))]
-            if entity and entity.id == id
-            else []
-        )
+        if entity is None or entity.id != id:
+            return []
+        golden, omitted = fitted(self._goldens.current(id))
+        body = describe(entity) | {"golden": golden} | ({"omitted": omitted} if omitted else {})
+        return [Output(self._entities, id.encode(), encode(body))]

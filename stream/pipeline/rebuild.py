@@ -48,12 +48,14 @@ def rebuild(dataset: Dataset, choose: Callable[[Resolver], Config], track: Track
             dataset, before = agree(dataset, None)
             whole = held.enter_context(Store())
             _drain(dataset, before, topics, whole)
-            old = new = Resolver(before, whole)
+            old = Resolver(before, whole)
             config = choose(old)
             if (config.fingerprint(), config.repair) != (before.fingerprint(), before.repair):
                 new = held.enter_context(Resolver(config))
                 rebuild_into(old, new, track(stored_changes(old)))
                 keep_waiting(old.store, new.store)
+            else:
+                new = Resolver(config, whole)  # its golden rules may differ
 
             renewed = replace(dataset, generation=max(topics.generations().values()) + 1)
             _write_changelogs(renewed, config, new, last)
@@ -125,7 +127,8 @@ def _write_changelogs(dataset: Dataset, config: Config, whole: Resolver, transac
 
 
 def _differences(dataset: Dataset, old: Resolver, new: Resolver) -> Iterator[Output]:
-    publisher = Publisher(dataset, new.repairer.directory)
+    publisher = Publisher(dataset, new.view)
     for outcome in differences(old, new):
         yield from publisher.publish([outcome])
         yield from publisher.flush()
+        new.view.goldens.forget()

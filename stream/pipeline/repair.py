@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 import msgspec
 from msgspec import Raw
 
+from clustering.inquiry.asker import answer_alone
+from clustering.inquiry.view import View
 from clustering.matching.scorers import make_scorer
 from clustering.repair.repairer import Repairer
 from clustering.repair.transfer import Row, put_in, take_out
@@ -14,9 +16,10 @@ from clustering.storage.store import Store
 from stream.broker.reader import Message
 from stream.formats.queries import answer_with
 from stream.pipeline.idle import IdleSettle
-from stream.pipeline.messages import Heard, Lookup, LowerPrior, Order, Parcel, Seek, SettleAt, Stepped
+from stream.pipeline.messages import Heard, Lookup, LowerPrior, Order, Parcel, SettleAt, Stepped
 from stream.pipeline.plan import Task
 from stream.pipeline.publisher import Publisher
+from stream.pipeline.replica import Held, Replica
 from stream.pipeline.replies import Replies
 from stream.pipeline.stage import Output, Site, Stage, for_one_step
 from stream.pipeline.stash import Stash
@@ -27,7 +30,7 @@ _encode = msgspec.msgpack.encode
 _decode = msgspec.msgpack.Decoder(Order | Parcel).decode
 _decode_order = msgspec.msgpack.Decoder(Order).decode
 _decode_parcel = msgspec.msgpack.Decoder(Parcel).decode
-_decode_row = msgspec.msgpack.Decoder(Row).decode
+_decode_row = msgspec.msgpack.Decoder(Row | Held).decode
 
 
 class Repairing(Stage):
@@ -36,8 +39,11 @@ class Repairing(Stage):
     def __init__(self, site: Site, task: Task, store: Store) -> None:
         self._site, self._task, self._store = site, task, store
         self._tally = Tally()
-        self._repairer = Repairer(site.config.repair, make_scorer(site.config).affinity, store, self._tally)
-        self._publisher = Publisher(site.dataset, self._repairer.directory)
+        scorer = make_scorer(site.config)
+        self._repairer = Repairer(site.config.repair, scorer.affinity, store, self._tally)
+        self._replica = Replica(store)
+        self._view = View(site.config, scorer, self._repairer, self._replica.written)
+        self._publisher = Publisher(site.dataset, self._view)
         self._idle_settle = IdleSettle(site, self._repairer.directory)
         self._replies = Replies(site)
         self._produced: list[float] = []
@@ -73,6 +79,7 @@ class Repairing(Stage):
             if order.exports and self._store.count("exported") != order.serial:
                 self._store.counts.put("exported", order.serial)
                 yield from self._publisher.flush()
+                self._view.goldens.forget()
                 for target, vertices in order.exports.items():
                     yield from self._export(order.serial, target, vertices)
             parcels = [key for sender in order.imports for key in self._parcels(order.serial, sender)]
@@ -80,7 +87,9 @@ class Repairing(Stage):
                 return
             stash.take(key)
             for parcel in parcels:
-                put_in(self._repairer, map(_decode_row, _decode_parcel(stash.take(parcel)).rows))
+                rows = list(map(_decode_row, _decode_parcel(stash.take(parcel)).rows))
+                put_in(self._repairer, [row for row in rows if not isinstance(row, Held)])
+                self._replica.put(*(row for row in rows if isinstance(row, Held)))
             for entry in order.entries:
                 yield from self._apply(entry)
 
@@ -93,7 +102,8 @@ class Repairing(Stage):
     def _export(self, serial: int, target: int, vertices: list[int]) -> Iterator[Output]:
         chunks: list[list[Raw]] = [[]]
         size = 0
-        for row in map(_encode, take_out(self._repairer, vertices)):
+        graph = take_out(self._repairer, vertices)
+        for row in map(_encode, [*graph, *self._replica.take_out(graph)]):
             if size + len(row) > PARCEL_BYTES and size:
                 chunks.append([])
                 size = 0
@@ -103,20 +113,21 @@ class Repairing(Stage):
             parcel = Parcel(serial, self._task.partition, index, len(chunks), rows)
             yield Output(self._task.inbox, None, _encode(parcel), target)
 
-    def _apply(self, entry: Stepped | SettleAt | LowerPrior | Lookup | Seek) -> list[Output]:
-        repairer, directory = self._repairer, self._repairer.directory
+    def _apply(self, entry: Stepped | SettleAt | LowerPrior | Lookup) -> list[Output]:
+        repairer = self._repairer
         match entry:
-            case Stepped(step, produced, found):
+            case Stepped(steps, held, produced, found):
                 self._produced.append(produced)
-                return self._publisher.publish([repairer.repair([(step, found)])])
+                if held:
+                    self._replica.put(held)
+                return self._publisher.publish([repairer.repair(list(zip(steps, found, strict=True)))])
             case SettleAt(number):
                 return self._publisher.publish(repairer.settle(number))
             case LowerPrior(doublings):
                 repairer.lower_prior(doublings)
                 return []
-            case Lookup(query, vertex):
-                entity = directory.entity(repairer.graph.vertices[vertex or 0].cluster, query.cursor)
-                return [self._replies(query, answer_with(entity))]
-            case Seek(ticket, id, cursor):
-                heard = Heard(ticket, directory.follow(id), directory.entity(id, cursor))
+            case Lookup(query, question, ticket):
+                if not ticket:
+                    return [self._replies(query, answer_with(answer_alone(question, self._view)))]
+                heard = Heard(ticket, _encode(question.look(self._view)))
                 return [Output(self._site.dataset.topic("route"), None, _encode(heard), 0)]

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from stream.formats.native import MAX_MESSAGE_BYTES
 from stream.formats.queries import Answer, Query
 from stream.pipeline.stage import Output, Site
 
@@ -19,6 +20,7 @@ class Replies:
             self._known.add(topic)
         else:
             topic, body = self._answers, {"error": 'the topic in "reply_to" does not exist'}
-        return Output(
-            topic, query.query_id.encode(), msgspec.json.encode({"query_id": query.query_id, **body})
-        )
+        value = msgspec.json.encode({"query_id": query.query_id, **body})
+        if len(value) > MAX_MESSAGE_BYTES:
+            return self(query, {"error": 'the answer is too large for a message; give a lower "limit"'})
+        return Output(topic, query.query_id.encode(), value)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 
+from clustering.errors import JudgementError
 from clustering.matching.matcher import Matcher
 from clustering.matching.scorers import make_scorer
 from clustering.resolver import Resolver
@@ -13,10 +14,11 @@ from clustering.storage.store import Store, Write
 from stream.broker.reader import Message
 from stream.formats.queries import TOO_LATE, Query, answer
 from stream.pipeline.idle import IdleSettle
-from stream.pipeline.messages import Asked, LogBatch
+from stream.pipeline.messages import Asked, Judged, LogBatch
 from stream.pipeline.parking import Parking
 from stream.pipeline.plan import Task
 from stream.pipeline.publisher import Publisher
+from stream.pipeline.rejections import rejection
 from stream.pipeline.replies import Replies
 from stream.pipeline.stage import Output, Site, Stage, for_one_step
 
@@ -37,7 +39,7 @@ class Resolve(Stage):
         site = self._site
         self.resolver = Resolver(site.config, self._store, clock=time.perf_counter)
         self._parking = Parking(self._store, site.config.service.query_wait_seconds)
-        self._publisher = Publisher(site.dataset, self.resolver.repairer.directory)
+        self._publisher = Publisher(site.dataset, self.resolver.view)
         self._idle_settle = IdleSettle(site, self.resolver.repairer.directory)
 
     def step(self, messages: Sequence[Message], now: float) -> tuple[int, list[Output]]:
@@ -57,15 +59,23 @@ class Resolve(Stage):
 
     def _apply(self, batch: LogBatch, now: float) -> list[Output]:
         outputs: list[Output] = []
-        self.resolver.prefetch([entry for entry in batch.entries if not isinstance(entry, Asked)])
+        self.resolver.prefetch([entry for entry in batch.entries if isinstance(entry, Prepared)])
         for entry, produced in zip(batch.entries, batch.times, strict=True):
-            if not isinstance(entry, Asked):
+            if isinstance(entry, Asked):
+                outputs += [self._reply(entry.query)] if self._parking.admit(entry.query, now) else []
+            elif isinstance(entry, Judged):
+                outputs += self._judge(entry)
+            else:
                 outputs += self._publisher.publish(self.resolver.advance(entry))
-                self._produced += [produced] * isinstance(entry, Prepared)
-            elif self._parking.admit(entry.query, now):
-                outputs.append(self._reply(entry.query))
+            self._produced += [produced] * isinstance(entry, Prepared | Judged)
         self._parking.advance(batch.topic, batch.partition, batch.end)
         return outputs
+
+    def _judge(self, entry: Judged) -> list[Output]:
+        try:
+            return self._publisher.publish(self.resolver.advance(entry.judge))
+        except JudgementError as error:
+            return [rejection(self._site.dataset, entry.message, str(error))]
 
     def _reply(self, query: Query) -> Output:
         return self._replies(

@@ -1,16 +1,20 @@
 """The route stage: joins the match shards' answers to a batch, and shares it out among the repair shards."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
-from clustering.steps import Found
+from clustering.inquiry.locate import Locate
+from clustering.inquiry.search import Search
+from clustering.steps import Found, Step, add_edges
 from clustering.storage.store import Store
 from stream.broker.reader import Message
-from stream.formats.queries import Query, answer_with
+from stream.formats.queries import answer_with
 from stream.pipeline.groups import Groups
-from stream.pipeline.messages import Heard, Lookup, LowerPrior, Matched, Order, Outline, Seek, Stepped
+from stream.pipeline.messages import Heard, Lookup, LowerPrior, Matched, Order, Outline, Stepped
 from stream.pipeline.plan import Task
 from stream.pipeline.replies import Replies
 from stream.pipeline.stage import Output, Site, Stage, for_one_step
@@ -21,13 +25,11 @@ _decode_outline = msgspec.msgpack.Decoder(Outline).decode
 _decode_matched = msgspec.msgpack.Decoder(Matched).decode
 
 
-class Search(Struct, array_like=True):
-    """A query by entity id. Each shard knows only the merges that it made, so it may take several rounds."""
+class Poll(Struct, array_like=True):
+    """A question that is out with every repair shard."""
 
-    query: Query
-    id: str
-    unheard: int
-    best: Heard | None = None
+    lookup: Lookup
+    parts: list[bytes] = []
 
 
 class Routing(Stage):
@@ -35,7 +37,7 @@ class Routing(Stage):
         self._site, self._store = site, store
         self._shards = site.config.service.repair_shards
         self._groups = Groups(store, self._shards)
-        self._searches = store.table(b"f", int, Search)
+        self._polls = store.table(b"f", int, Poll)
         self._replies = Replies(site)
         self._moved = 0
 
@@ -73,57 +75,61 @@ class Routing(Stage):
             return None
         self._store.add("routed", 1)
         stash.take(f"{serial}")
-        answers = [_decode_matched(stash.take(key)).found for key in keys]
-        for entry in outline.entries:
-            if isinstance(entry, Stepped) and entry.step.profile:
-                parts = [found[entry.step.number] for found in answers if entry.step.number in found]
-                edges = {other: score for part in parts for other, score in (part.edges or {}).items()}
-                entry.found = Found(edges, [group for part in parts for group in part.revised])
+        answers = [_decode_matched(stash.take(key)) for key in keys]
+        for place, entry in enumerate(outline.entries):
+            if isinstance(entry, Stepped):
+                entry.found = [_joined(step, answers) for step in entry.steps]
+            elif isinstance(entry, Lookup) and isinstance(entry.question, Search):
+                for answer in answers:
+                    entry.question.hear(answer.searched[place])
         return outline
 
     def _share_out(self, outline: Outline, now: float) -> list[Output]:
-        steps = [entry for entry in outline.entries if isinstance(entry, Stepped)]
+        stepped = [entry for entry in outline.entries if isinstance(entry, Stepped)]
         orders = self._orders()
-        for (source, target), vertices in self._groups.connect([(s.step, s.found) for s in steps]).items():
+        increments = [list(zip(entry.steps, entry.found, strict=True)) for entry in stepped]
+        for (source, target), vertices in self._groups.connect(increments).items():
             orders[source].exports[target] = vertices
             orders[target].imports.append(source)
             self._moved += len(vertices)
         for entry in outline.entries:
             if isinstance(entry, Stepped):
-                home = orders[self._groups.shard(entry.step.new or entry.step.old or 0)]
-                for order in orders if entry.step.doublings else ():
-                    order.entries.extend([LowerPrior(entry.step.doublings)] * (order is not home))
+                step = entry.steps[0]
+                home = orders[self._groups.shard(step.new or step.old or 0)]
+                for order in orders if step.doublings else ():
+                    order.entries.extend([LowerPrior(step.doublings)] * (order is not home))
                 home.entries.append(entry)
-            elif isinstance(entry, Lookup) and entry.vertex is not None:
-                orders[self._groups.shard(entry.vertex)].entries.append(entry)
+            elif isinstance(entry, Lookup):
+                self._ask(entry, orders)
             else:
-                # "Not found" also comes from every shard, so that it never precedes the record's tombstone.
-                shared = (
-                    self._seek(entry.query, entry.query.entity or "") if isinstance(entry, Lookup) else entry
-                )
                 for order in orders:
-                    order.entries.append(shared)
-        return self._send(orders, min((step.produced for step in steps), default=now))
+                    order.entries.append(entry)
+        return self._send(orders, min((entry.produced for entry in stepped), default=now))
 
-    def _seek(self, query: Query, id: str) -> Seek:
-        ticket = self._store.add("tickets", 1)
-        self._searches.put(ticket, Search(query, id, self._shards))
-        return Seek(ticket, id, query.cursor)
+    def _ask(self, lookup: Lookup, orders: list[Order]) -> None:
+        """Even "not found" comes from every shard, so that it never precedes the record's tombstone."""
+        vertex = lookup.question.vertex if isinstance(lookup.question, Locate) else None
+        if vertex or self._shards == 1:
+            orders[self._groups.shard(vertex or 0)].entries.append(lookup)
+            return
+        lookup = replace(lookup, ticket=self._store.add("tickets", 1))
+        self._polls.put(lookup.ticket, Poll(lookup))
+        for order in orders:
+            order.entries.append(lookup)
 
     def _hear(self, heard: Heard, now: float) -> list[Output]:
-        search = self._searches[heard.ticket]
-        search.unheard -= 1
-        if heard.entity or heard.leads_to != search.id:  # at most one shard knows an id
-            search.best = heard
-        self._searches.touch(heard.ticket)
-        if search.unheard:
+        poll = self._polls[heard.ticket]
+        poll.parts.append(heard.part)
+        self._polls.touch(heard.ticket)
+        if len(poll.parts) < self._shards:
             return []
-        self._searches.remove(heard.ticket)
-        if search.best is None or search.best.entity:
-            return [self._replies(search.query, answer_with(search.best.entity if search.best else None))]
-        orders, seek = self._orders(), self._seek(search.query, search.best.leads_to)
-        for order in orders:
-            order.entries.append(seek)
+        self._polls.remove(heard.ticket)
+        query, question = poll.lookup.query, poll.lookup.question
+        parts: list[Any] = [msgspec.msgpack.decode(part, type=question.PART) for part in poll.parts]
+        found = question.conclude(parts)
+        if not isinstance(found, Locate):
+            return [self._replies(query, answer_with(found))]
+        self._ask(Lookup(query, found), orders := self._orders())
         return self._send(orders, now)
 
     def _orders(self) -> list[Order]:
@@ -136,3 +142,11 @@ class Routing(Stage):
             for shard, order in enumerate(orders)
             if order.exports or order.imports or order.entries
         ]
+
+
+def _joined(step: Step, answers: list[Matched]) -> Found:
+    if step.profile is None:
+        return Found()
+    parts = [answer.found[step.number] for answer in answers if step.number in answer.found]
+    edges = add_edges({}, (edge for part in parts for edge in (part.edges or {}).items()))
+    return Found(edges, [group for part in parts for group in part.revised])

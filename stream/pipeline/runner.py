@@ -14,8 +14,8 @@ from contextlib import ExitStack, closing, suppress
 from confluent_kafka import KafkaError, KafkaException
 from kafka.errors import KafkaError as AdminError
 
+from clustering.config.stored import adopt
 from clustering.errors import StoreBusyError, StoreDamagedError
-from clustering.resolver import adopt
 from clustering.storage.store import Store
 from stream.broker.agreement import current
 from stream.broker.dataset import ServiceError
@@ -199,6 +199,8 @@ class Runner(threading.Thread):
         self._bookmark.move(position, time.time())
         store.commit(writes)
         self._throttle.spend(outputs)
+        rejected = self._site.dataset.topic("rejected")
+        self._site.metrics.rejected.inc([output.topic for output in outputs].count(rejected))
         self._failing_since = None
         if taken:
             self._oldest = messages[min(taken, len(messages) - 1)].time

@@ -4,18 +4,24 @@ import time
 from collections.abc import Sequence
 
 import msgspec
+from msgspec.structs import replace
 
+from clustering.errors import JudgementError
+from clustering.inquiry.asker import Asker
+from clustering.inquiry.search import Search
 from clustering.matching.scorers import make_scorer
-from clustering.records.changes import Settle, split_name
+from clustering.records.changes import Settle
 from clustering.records.ledger import Ledger
 from clustering.records.prepare import Preparer
-from clustering.steps import Prepared, Profile, Step, Tally
+from clustering.steps import Prepared, Step, Tally
 from clustering.storage.store import Store
 from stream.broker.reader import Message
-from stream.formats.queries import TOO_LATE, Query
-from stream.pipeline.messages import Asked, LogBatch, Lookup, Outline, SettleAt, Stepped, Work
+from stream.formats.queries import TOO_LATE, Query, question_of
+from stream.pipeline.messages import Asked, Judged, LogBatch, Lookup, Outline, SettleAt, Stepped, Work
 from stream.pipeline.parking import Parking
 from stream.pipeline.plan import Task
+from stream.pipeline.rejections import rejection
+from stream.pipeline.replica import Held
 from stream.pipeline.replies import Replies
 from stream.pipeline.stage import Output, Site, Stage, for_one_step
 
@@ -26,9 +32,10 @@ class Sequencing(Stage):
     def __init__(self, site: Site, task: Task, store: Store) -> None:
         self._site, self._task, self._store = site, task, store
         self._tally = Tally()
-        self._ledger = Ledger(
-            site.config, Preparer(site.config, make_scorer(site.config)), store, self._tally
-        )
+        scorer = make_scorer(site.config)
+        prepare = Preparer(site.config, scorer)
+        self._ledger = Ledger(site.config, prepare, store, self._tally)
+        self._asker = Asker(site.config, scorer, prepare, self._ledger)
         self._replies = Replies(site)
 
     def start(self) -> None:
@@ -59,31 +66,55 @@ class Sequencing(Stage):
                 entries += self._lookup(entry.query, outputs) if self._parking.admit(entry.query, now) else []
             elif isinstance(entry, Settle):
                 entries.append(SettleAt(self._ledger.number))
-            elif step := self._ledger.sequence(entry):
-                if step.profile or step.vacated:
-                    steps.append(step)
-                bare = step.profile and Profile((), step.profile.clean_source)
-                entries.append(Stepped(msgspec.structs.replace(step, profile=bare, keys=[]), produced))
-                if step.number % self._site.config.repair.settle_every == 0:
-                    entries.append(SettleAt(step.number))
+            elif taken := self._steps(entry, outputs):
+                steps += [step for step in taken if step.profile or step.retired]
+                entries.append(Stepped(list(map(_bare, taken)), self._held(entry), produced))
+                if any(step.number % self._site.config.repair.settle_every == 0 for step in taken):
+                    entries.append(SettleAt(taken[-1].number))
         self._parking.advance(batch.topic, batch.partition, batch.end)
         return outputs + self._send(steps, entries, oldest)
 
-    def _lookup(self, query: Query, outputs: list[Output]) -> list[Lookup]:
-        if not self._parking.is_ready(query):
-            outputs.append(self._replies(query, TOO_LATE))
+    def _steps(self, entry: Prepared | Judged, outputs: list[Output]) -> list[Step]:
+        if isinstance(entry, Prepared):
+            return self._ledger.sequence(entry)
+        try:
+            return self._ledger.sequence(entry.judge)
+        except JudgementError as error:
+            outputs.append(rejection(self._site.dataset, entry.message, str(error)))
             return []
-        entry = self._ledger.find(":".join(split_name(query.record))) if query.record else None
-        return [Lookup(query, entry.vertex if entry else None)]
+
+    def _held(self, entry: Prepared | Judged) -> Held | None:
+        if isinstance(entry, Judged):
+            return None
+        return Held(entry.record, self._ledger.written(entry.record) if entry.content else None)
+
+    def _lookup(self, query: Query, outputs: list[Output]) -> list[Lookup]:
+        question = question_of(query, self._asker) if self._parking.is_ready(query) else TOO_LATE
+        if isinstance(question, dict):
+            outputs.append(self._replies(query, question))
+            return []
+        return [Lookup(query, question)]
 
     def _send(
         self, steps: list[Step], entries: list[Stepped | SettleAt | Lookup], oldest: float
     ) -> list[Output]:
-        """A batch that needs no matching, such as one of queries, does not go through the match shards."""
+        """A batch that needs no matching, such as one of lookups, does not go through the match shards."""
         if not entries:
             return []
         dataset, serial = self._site.dataset, self._store.add("serial", 1)
-        shards = self._site.config.service.shards if steps else 0
-        work, outline = map(msgspec.msgpack.encode, (Work(serial, steps), Outline(serial, shards, entries)))
+        searches = {
+            place: entry.question.profile
+            for place, entry in enumerate(entries)
+            if isinstance(entry, Lookup) and isinstance(entry.question, Search)
+        }
+        shards = self._site.config.service.shards if steps or searches else 0
+        work = msgspec.msgpack.encode(Work(serial, steps, searches))
+        outline = msgspec.msgpack.encode(Outline(serial, shards, entries))
         to_match = [Output(dataset.topic("match"), None, work, shard, oldest) for shard in range(shards)]
         return [*to_match, Output(dataset.topic("route"), None, outline, 0, oldest)]
+
+
+def _bare(step: Step) -> Step:
+    return (
+        replace(step, profile=replace(step.profile, values=(), vector=b""), keys=[]) if step.profile else step
+    )

@@ -12,12 +12,13 @@ from clustering.resolver import Resolver
 from clustering.steps import Tally
 from clustering.storage.store import Store
 from stream.pipeline.groups import Groups
+from stream.pipeline.replica import Held, Replica
 
 T = TypeVar("T")
 
 # The tables that each part of the engine logs, by their prefixes.
-_LEDGER, _MATCH, _REPAIR, _PARKED = b"rd", b"psn", b"vmcxq", b"w"
-_SUMMED = ("changes", "records", "doublings", "entities", "deferred")
+_LEDGER, _MATCH, _REPAIR, _PARKED = b"rdj", b"psn", b"vmcxq", b"w"
+_SUMMED = ("changes", "records", "doublings", "judgements", "entities", "deferred")
 _BATCH = 5_000
 
 
@@ -45,7 +46,7 @@ def scatter(whole: Resolver, config: Config, parts: Mapping[str, Store]) -> None
     first = parts.get("resolve") or parts["sequence"]
     _copy(whole.store, first, _LEDGER)
     keep_waiting(whole.store, first)
-    for name in ("changes", "records", "doublings"):
+    for name in ("changes", "records", "doublings", "judgements"):
         first.counts.put(name, whole.store.count(name))
 
     service = config.service
@@ -58,24 +59,29 @@ def scatter(whole: Resolver, config: Config, parts: Mapping[str, Store]) -> None
     _copy(whole.store, stores[0], b"x")
     for store in stores:
         store.counts.put("prior", whole.store.count("prior"))
+    groups = Groups(parts.get("route", first), service.repair_shards)
     if service.repair_shards == 1:
         _copy(whole.store, stores[0], _REPAIR)
         for name in ("entities", "deferred"):
             stores[0].counts.put(name, whole.store.count(name))
     else:
         repairers = [Repairer(config.repair, whole.scorer.affinity, store, Tally()) for store in stores]
-        groups = Groups(parts["route"], service.repair_shards)
         for vertex, _ in _paced(whole.repairer.graph.vertices.scan(), [*stores, parts["route"], whole.store]):
             if vertex not in groups:
                 component = _component(whole.repairer, vertex)
                 put_in(repairers[groups.found(component)], rows_of(whole.repairer, component))
+    if "resolve" not in parts:
+        replicas = list(map(Replica, stores))
+        for record, entry in _paced(whole.ledger.entries(), [*stores, parts["route"]]):
+            if entry.vertex:
+                replicas[groups.shard(entry.vertex)].put(Held(record, (entry.number, entry.fields or {})))
     for store in parts.values():
         store.commit()
 
 
 def logged_rows(store: Store) -> Iterator[tuple[bytes, bytes]]:
     """All that a changelog must hold to restore the store."""
-    for prefix in _LEDGER + _MATCH + _REPAIR + _PARKED + b"#eg":
+    for prefix in _LEDGER + _MATCH + _REPAIR + _PARKED + b"#egh":
         yield from store.rows(bytes([prefix]))
 
 

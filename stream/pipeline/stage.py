@@ -50,8 +50,7 @@ class Stage(ABC):
     def step(self, messages: Sequence[Message], now: float) -> tuple[int, list[Output]]:
         """Returns how many of the messages it took, and its outputs. When idle it is called with none."""
 
-    @abstractmethod
-    def committed(self, now: float) -> None:
+    def committed(self, now: float) -> None:  # noqa: B027
         """The last step is durable."""
 
 

@@ -29,10 +29,10 @@ from stream.pipeline.plan import Task, plan
 from stream.pipeline.restore import sweep
 from stream.pipeline.runner import Runner
 from stream.pipeline.stage import Site
-from stream.web.access import Address
-from stream.web.lookups import Lookups
+from stream.web.access import IN_USE, Address
+from stream.web.desk import WorkerDesk
 from stream.web.metrics import Metrics
-from stream.web.routes import add_routes
+from stream.web.routes import add_console, add_probes
 
 WATCH_SECONDS = 3
 
@@ -90,9 +90,12 @@ class Worker:
         for number in (signal.SIGTERM, signal.SIGINT):
             self._loop.add_signal_handler(number, self._done.set)
         app = self._app(address)
-        with closing(Lookups(self._site.dataset, lambda: list(self._runners.values()))) as lookups:
+        with closing(
+            WorkerDesk(self._site, lambda: self._tasks, lambda: list(self._runners.values()))
+        ) as desk:
             web: Any = app.web
-            add_routes(web.web_app, address, self._site.metrics, lookups, self._waiting_for)
+            add_probes(web.web_app, self._site.metrics, self._waiting_for)
+            add_console(web.web_app, address, desk)
             jobs = [asyncio.create_task(job) for job in (self._host(app), self._watch())]
             log.info("serving the dataset %s, with HTTP on %s", self._site.dataset.name, address)
             await self._done.wait()
@@ -156,11 +159,7 @@ class Worker:
             await app.wait_until_stopped()
         except Exception as error:
             in_use = isinstance(error, OSError) and error.errno == errno.EADDRINUSE
-            self._fail(
-                ServiceError("the HTTP address is in use; give this worker another with --http")
-                if in_use
-                else error
-            )
+            self._fail(ServiceError(IN_USE) if in_use else error)
         if not self._done.is_set():
             self._fail(ServiceError(f"the worker has lost its group: {app.crash_reason!r}"))
 

@@ -1,1 +1,1 @@
-"""Metrics, health and lookups over HTTP."""
+"""The console, lookups, metrics and health over HTTP."""

@@ -5,9 +5,11 @@ import ipaddress
 from dataclasses import dataclass, field
 from typing import Self
 
-from aiohttp import web
+from aiohttp import BasicAuth, web
 
 from clustering.errors import InputError
+
+IN_USE = "the HTTP address is in use; give another with --http"
 
 
 def is_loopback(host: str | None) -> bool:
@@ -36,10 +38,29 @@ class Address:
     def refusal(self, request: web.Request) -> str | None:
         """Why the request may not see records, if it may not."""
         if self.token:
-            offered = request.headers.get("Authorization", "").encode(errors="replace")
-            valid = hmac.compare_digest(offered, f"Bearer {self.token}".encode())
-            return None if valid else "send the token as 'Authorization: Bearer TOKEN'"
+            valid = hmac.compare_digest(_offered(request).encode(errors="replace"), self.token.encode())
+            return None if valid else "send the token as 'Authorization: Bearer TOKEN', or as a password"
         # The Host header is checked too, or a web page could reach loopback through a name of its own.
         if is_loopback(self.host) and is_loopback(request.url.host):
             return None
-        return "off loopback, lookups need a token: start the worker with ONEFOLD_TOKEN"
+        return "off loopback, this needs a token: start the worker with ONEFOLD_TOKEN"
+
+
+def _offered(request: web.Request) -> str:
+    """A browser can only offer the token as the password of a sign-in."""
+    header = request.headers.get("Authorization", "")
+    try:
+        return (
+            header.removeprefix("Bearer ")
+            if header.startswith("Bearer ")
+            else BasicAuth.decode(header).password
+        )
+    except ValueError:
+        return ""
+
+
+def is_from_elsewhere(request: web.Request) -> bool:
+    """Whether a page of another origin had the browser send it. Other programs send neither header."""
+    if site := request.headers.get("Sec-Fetch-Site"):
+        return site != "same-origin"
+    return request.headers.get("Origin", f"://{request.host}").partition("://")[2] != request.host

@@ -194,6 +194,6 @@ def test_a_lone_initial_attracts_nobody(resolve):
 
 def test_the_explanation_names_the_pair_of_a_list_that_counted(loaded):
     explanation = loaded.compare(ADA, ADA | {"email": ["zz@example.com", "pq86@example.org"]})
-    (email,) = (part for part in explanation.parts if part.name == "email")
+    (email,) = (part for part in explanation.parts if part.field == "email")
     assert (email.left, email.right) == ("pq85@example.org", "pq86@example.org")
     assert explanation.verdict == "match"

@@ -68,7 +68,7 @@ def test_a_rare_value_is_better_evidence_than_a_common_one(learned):
         return next(
             part.weight
             for part in resolver.compare({"city": city}, {"city": city}).parts
-            if part.name == "city"
+            if part.field == "city"
         )
 
     with Resolver(learned) as resolver:

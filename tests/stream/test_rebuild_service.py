@@ -6,15 +6,18 @@ import sys
 from onefold import Resolver, Settle, rebuild
 from tests.support.broker import ROOT
 from tests.support.cli import onefold
-from tests.support.histories import TANGLE, history, tangle
+from tests.support.histories import TANGLE, judged_history, tangle
 from tests.support.oracle import clusters
 
-CHANGES = list(history(seed=8, length=1_200, records=300, letters="abcde"))
+_CHANGES, _CONTRADICTING = judged_history(8, 1_100, 300, share=0.1, letters="abcde")
+CHANGES = [change for at, change in enumerate(_CHANGES) if at not in _CONTRADICTING]
 
 
 def assert_same(service, resolver):
     memberships = dict(resolver.memberships())
     assert dict(service.client.memberships()) == memberships
+    assert list(service.client.goldens()) == list(resolver.goldens())
+    assert list(service.client.judgements()) == list(resolver.judgements())
     entities = dict(service.read("entities"))
     assert {id: set(v["members"]) for id, v in entities.items() if v and "members" in v} == clusters(
         memberships
@@ -63,6 +66,8 @@ def test_shards_and_matching_change_with_ids_kept_and_only_differences_sent(serv
         "service.shards=1",
         "--set",
         "service.repair_shards=1",
+        "--set",
+        "golden.default=newest",
     ]
     command = [sys.executable, ROOT / "tests/support/crashing.py", "rebuild", *options]
     assert (
@@ -73,7 +78,7 @@ def test_shards_and_matching_change_with_ids_kept_and_only_differences_sent(serv
         > sent
         == len(service.read("memberships"))
     )
-    moved = rebuild(mirror, tangle("match.threshold=0.8")).moved
+    moved = rebuild(mirror, tangle("match.threshold=0.8", "golden.default=newest")).moved
     assert f"; {moved} changed" in onefold("rebuild", *options)
     assert len(service.read("memberships")) - sent == moved > 0
     proceed(CHANGES[800:])

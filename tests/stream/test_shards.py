@@ -7,12 +7,12 @@ import time
 
 import pytest
 
-from onefold import Delete, Resolver, Settle, Upsert, load_config
+from onefold import Delete, Judge, Resolver, Settle, Upsert, load_config
 from stream.people import people
 from tests.support.broker import ROOT, until
 from tests.support.cli import onefold
-from tests.support.expected import assert_published
-from tests.support.histories import TANGLE, history, tangle
+from tests.support.expected import assert_answers_alike, assert_published
+from tests.support.histories import TANGLE, history, judged_history, tangle
 
 
 def shards(match, repair):
@@ -31,7 +31,13 @@ def total(workers, metric):
 
 @pytest.mark.parametrize(
     ("match", "repair", "workers", "method"),
-    [(2, 1, 1, "greedy"), (1, 2, 2, "star"), (2, 4, 3, "merge-center"), (4, 4, 4, "greedy")],
+    [
+        (1, 1, 1, "center"),
+        (2, 1, 1, "greedy"),
+        (1, 2, 2, "star"),
+        (2, 4, 3, "merge-center"),
+        (4, 4, 4, "greedy"),
+    ],
 )
 def test_entities_ids_and_answers_equal_the_embedded_engines(service, match, repair, workers, method):
     engine = (
@@ -40,13 +46,19 @@ def test_entities_ids_and_answers_equal_the_embedded_engines(service, match, rep
         "repair.settle_every=97",
         "sources.a.clean=true",
     )
-    changes = list(history(seed=match, length=1_500, records=200, letters="abcdefgh", sources=("a", "main")))
+    changes, contradicting = judged_history(
+        match, 1_000, 200, letters="abcdefgh", sources=("a", "main"), share=0.1
+    )
+    changes += [Judge(("a:1", "a:x"), verdict) for verdict in ("same", "different")]
+    contradicting.append(len(changes) - 1)
     running = start(service, TANGLE, (*engine, *shards(match, repair)), workers)
     for at in range(0, len(changes), 50):  # small batches, so that groups meet after they have been placed
         positions = service.client.send(changes[at : at + 50])
         if at % 150 == 0:
             service.client.wait(positions)
     service.apply([])
+    assert [message["offset"] for _, message in service.read("rejected")] == contradicting
+    changes = [change for at, change in enumerate(changes) if at not in contradicting]
     assert_published(service, tangle(*engine), [*changes, Settle()])
 
     with Resolver(tangle(*engine)) as resolver:
@@ -56,6 +68,7 @@ def test_entities_ids_and_answers_equal_the_embedded_engines(service, match, rep
         asked |= {f"a:{n}": ("record", resolver.entity_of(f"a:{n}")) for n in range(200)}
         assert total(running, "entities") == resolver.entity_count
         assert total(running, "records") == resolver.record_count
+        assert_answers_alike(service, resolver)
     service.send_raw(
         "queries", [(None, json.dumps({"query_id": id, by: id})) for id, (by, _) in asked.items()]
     )

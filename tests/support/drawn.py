@@ -23,13 +23,12 @@ class Drawn:
         self.number += 1
         old = self.vertices.pop(name, None)
         if delete:
-            return Step(self.number, name, old, None, True), Found()
+            return Step(self.number, name, old, None, old), Found()
         scores = {pair.replace(name, ""): score for pair, score in self.edges.items() if name in pair}
         edges = {self.vertices[far]: round(s * 1000) for far, s in scores.items() if far in self.vertices}
         self.vertices[name] = old or self.number
-        return Step(
-            self.number, name, old, self.vertices[name], False, Profile((), self.sources.get(name))
-        ), Found(edges)
+        profile = Profile((), (self.sources[name],) if name in self.sources else ())
+        return Step(self.number, name, old, self.vertices[name], old, profile), Found(edges)
 
     def put(self, names):
         for name in names:

@@ -1,6 +1,13 @@
 """The messages that an undisturbed service publishes, from the embedded engine."""
 
+import json
+from itertools import pairwise
+
+import msgspec
+
 from onefold import Resolver
+from stream.formats.queries import answer, read_query
+from tests.support.broker import until
 
 
 def published(config, changes):
@@ -10,10 +17,12 @@ def published(config, changes):
         for change in changes:
             for outcome in resolver.advance(resolver.prepare(change)):
                 memberships += [(r, e and {"record": r, "entity": e}) for r, e in outcome.memberships]
-                for entity in map(resolver.entity, outcome.changed):
-                    entities.append(
-                        (entity.id, {"entity": entity.id, "size": entity.size, "members": entity.members})
-                    )
+                for entity in map(
+                    resolver.entity, sorted({*outcome.changed, *dict(outcome.edited).values()})
+                ):
+                    golden = msgspec.to_builtins(resolver.golden(entity.id))
+                    message = {"entity": entity.id, "size": entity.size, "members": entity.members}
+                    entities.append((entity.id, message | {"golden": golden}))
                 entities += [(id, {"entity": id, "merged_into": into}) for id, into in outcome.merged]
                 entities += [(id, None) for id in outcome.emptied]
     return memberships, entities
@@ -31,3 +40,25 @@ def assert_published(service, config, changes):
     memberships, entities = published(config, changes)
     assert by_key(service.read("memberships")) == by_key(memberships)
     assert by_key(service.read("entities")) == by_key(entities)
+
+
+def assert_answers_alike(service, resolver):
+    """Every kind of query gets from the service what it gets from the embedded engine."""
+    entity_of = dict(resolver.memberships())
+    records = sorted(entity_of, key=entity_of.get)[:60]
+    queries = [
+        *({"explain": pair} for pair in pairwise([*records, "main:nobody"])),
+        *({"fields": resolver.ledger.written(record)[1]} for record in records[:10]),
+        *({"record": record, "details": True} for record in records[:10]),
+        *({"entity": entity_of[record], "details": True} for record in records[:10]),
+        *({kind: True} for kind in ("review", "judgements", "status")),
+        {"fields": {"colour": "red"}},
+    ]
+    queries = {f"q{number}": query | {"query_id": f"q{number}"} for number, query in enumerate(queries)}
+    service.send_raw("queries", [(None, json.dumps(query)) for query in queries.values()])
+    answers = until(lambda: (answers := dict(service.read("answers"))).keys() >= queries.keys() and answers)
+    for id, query in queries.items():
+        assert answers[id] == {"query_id": id, **answer(resolver, read_query(query))}
+    assert list(service.client.goldens()) == list(resolver.goldens())
+    assert list(service.client.judgements()) == list(resolver.judgements())
+    assert service.client.review(5) == resolver.review(5)

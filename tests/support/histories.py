@@ -3,7 +3,9 @@
 import random
 from pathlib import Path
 
-from onefold import Delete, Upsert, load_config
+import networkx
+
+from onefold import Delete, Judge, Upsert, load_config
 
 TANGLE = Path(__file__).with_name("tangle.toml")
 
@@ -32,6 +34,40 @@ def history(seed, length=100, records=30, letters="abc", sources=("main",)):
             fields["sex"] = rng.choice(("f", "m", ""))
         live[name] = fields
         yield Upsert(name[1], fields, name[0])
+
+
+def judged_history(seed, length=120, records=20, sources=("main",), share=0.3, **options):
+    """Changes with judgements among them, and the places of those that contradict earlier ones."""
+    rng, stated = random.Random(seed), {}
+    changes, rejected = [], []
+    for change in history(seed, length, records, sources=sources, **options):
+        changes.append(change)
+        if rng.random() < share:
+            names = [f"{rng.choice(sources)}:{id}" for id in rng.sample(range(records), 2)]
+            judge = Judge(tuple(sorted(names)), rng.choice(("same", "different", "different")))
+            if stated and rng.random() < 0.35:
+                judge = Judge(rng.choice(sorted(stated)), "clear")
+                del stated[judge.records]
+            elif implied(stated).get(judge.records, judge.verdict) == judge.verdict:
+                stated[judge.records] = judge.verdict
+            else:
+                rejected.append(len(changes))
+            changes.append(judge)
+    return changes, rejected
+
+
+def implied(stated):
+    """The verdict on each pair that follows from some judgements."""
+    same = networkx.Graph(pair for pair, verdict in stated.items() if verdict == "same")
+    same.add_nodes_from(record for pair in stated for record in pair)
+    bond = {record: group for group in networkx.connected_components(same) for record in group}
+    return {
+        (min(x, y), max(x, y)): verdict
+        for (a, b), verdict in stated.items()
+        for x in bond[a]
+        for y in bond[b]
+        if x != y
+    }
 
 
 def survivors(changes):

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 
 from clustering.blocking.bulk.mkpcbs import mkpcbs
 from clustering.config.schema import Blocking, Bulk
-from clustering.records.changes import Settle
 from clustering.steps import Prepared, Profile
 
 
 class BulkPlan:
-    def __init__(self, blocking: Blocking, changes: Sequence[Prepared | Settle]) -> None:
+    def __init__(self, blocking: Blocking, changes: Sequence[object]) -> None:
         bulk = blocking.bulk or Bulk()
         keys = {c.content.profile: c.content.keys for c in changes if isinstance(c, Prepared) and c.content}
         profiles = list(keys)
@@ -28,18 +27,18 @@ class BulkPlan:
             max_size=blocking.limit,
         )
         # Each pruned block fills with vertices as its records arrive.
-        self._blocks_of: dict[Profile, list[set[int]]] = defaultdict(list)
+        self._blocks_of: dict[tuple[str, ...], list[set[int]]] = defaultdict(list)
         for block in pruned:
             arrived: set[int] = set()
             for number in block:
-                self._blocks_of[profiles[number]].append(arrived)
+                self._blocks_of[profiles[number].values].append(arrived)
 
     def add(self, vertex: int, profile: Profile) -> set[int]:
-        met = set().union(*self._blocks_of[profile])
-        for block in self._blocks_of[profile]:
+        met = set().union(*self._blocks_of[profile.values])
+        for block in self._blocks_of[profile.values]:
             block.add(vertex)
         return met
 
     def remove(self, vertex: int, profile: Profile) -> None:
-        for block in self._blocks_of[profile]:
+        for block in self._blocks_of[profile.values]:
             block.discard(vertex)

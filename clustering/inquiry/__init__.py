@@ -1,0 +1,1 @@
+"""Questions about entities. The ledger puts each, the repair shards look, and one conclusion is drawn."""

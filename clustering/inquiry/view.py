@@ -1,0 +1,52 @@
+"""What a repair shard can see when it is asked a question."""
+
+from clustering.config.schema import Config
+from clustering.entities.golden import Goldens, Written
+from clustering.inquiry.columns import Columns
+from clustering.matching.scorer import Explanation, Scorer
+from clustering.records.prepare import Preparer
+from clustering.repair.repairer import Repairer
+from clustering.steps import Profile
+
+
+class View:
+    def __init__(self, config: Config, scorer: Scorer, repairer: Repairer, written: Written) -> None:
+        self.graph, self.directory = repairer.graph, repairer.directory
+        self.vertices = self.graph.vertices
+        self._scorer, self._written = scorer, written
+        self._prepare, self._columns = Preparer(config, scorer), Columns(config)
+        self.goldens = Goldens(self.directory, written, self._columns.votes)
+        self.workspace = repairer.workspace
+
+    @property
+    def threshold(self) -> int:
+        return self._scorer.threshold(self.directory.store.count("prior"))
+
+    @property
+    def scale(self) -> int:
+        return self._scorer.scale
+
+    def first_record(self, vertex: int) -> str:
+        return next(self.graph.records([vertex]))
+
+    def excerpt(self, record: str) -> dict[str, str]:
+        return self._columns.excerpt(record, self._written(record)[1])
+
+    def profile(self, record: str) -> Profile:
+        return self._prepare.content(record, self._written(record)[1]).profile
+
+    def closest(self, profile: Profile, vertex: int) -> tuple[str, Explanation]:
+        """The record of a vertex that is most like a profile."""
+        row = self.vertices[vertex]
+        records = self.graph.records([vertex]) if row.judged else [self.first_record(vertex)]
+        compared = ((record, self._scorer.explain(profile, self.profile(record))) for record in records)
+        return max(compared, key=lambda pair: pair[1].score)
+
+    def ends(self, near: int, far: int) -> tuple[str, str]:
+        """The two records behind an edge."""
+        record = self.first_record(near)
+        if not (self.vertices[near].judged or self.vertices[far].judged):
+            return record, self.first_record(far)
+        other, _ = self.closest(self.profile(record), far)
+        record, _ = self.closest(self.profile(other), near)
+        return record, self.closest(self.profile(record), far)[0]

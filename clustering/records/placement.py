@@ -1,0 +1,91 @@
+"""Which vertex each record is in: one of its own, that of its exact copies, or that of its bond."""
+
+from collections.abc import Iterable, Mapping
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from clustering.steps import Content, Fields, Step
+from clustering.storage.store import Store
+
+
+class Entry(Struct, array_like=True, gc=False):
+    """A record. Of a deleted one only the version is kept, and only if it had one."""
+
+    version: int | None = None
+    fields: Fields | None = None
+    number: int = 0  # of the change that gave it these fields
+    vertex: int | None = None
+    digest: bytes = b""
+    profile: int | None = None  # the number of its own profile, while it is judged
+    successor: str | None = None  # the record that has taken its place under a new key
+
+
+class Copies(Struct, array_like=True, gc=False):
+    """The vertex that identical records share."""
+
+    vertex: int
+    count: int
+
+
+class Placement:
+    """It updates the entries that it is given, and leaves storing them to its caller."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.copies = store.table(b"d", bytes, Copies)
+
+    def place(self, name: str, entry: Entry, content: Content | None) -> Step:
+        """Move a record that is not judged to where its content belongs, or with none out of the graph."""
+        number, old, was_judged = self._store.add("changes", 1), entry.vertex, entry.profile
+        if content and content.digest == entry.digest and not was_judged:
+            return Step(number, name, old, old)
+        retired = self._leave(entry)
+        if content is None:
+            entry.vertex, entry.digest, entry.successor = None, b"", None
+            return Step(number, name, old, None, retired)
+        entry.digest = content.digest
+        if content.shareable and (copies := self.copies.find(content.digest)):
+            copies.count += 1
+            self.copies.touch(content.digest)
+            entry.vertex = copies.vertex
+            return Step(number, name, old, copies.vertex, retired)
+        new = entry.vertex = retired if retired and not was_judged else number
+        if content.shareable:
+            self.copies.put(content.digest, Copies(new, 1))
+        return Step(number, name, old, new, retired, content.profile, content.keys)
+
+    def touch(self, name: str, entry: Entry) -> Step:
+        """For a change that matching cannot see."""
+        return Step(self._store.add("changes", 1), name, entry.vertex, entry.vertex)
+
+    def bind(self, members: Mapping[str, tuple[Entry, Content]], foes: Iterable[Entry]) -> list[Step]:
+        """Move a bond's live records to one new vertex, which has the edges of all their profiles.
+
+        A foe that is not in a bond's vertex yet will be within this increment, and brings the bar with it.
+        """
+        vertex = self._store.count("changes") + 1
+        sources = tuple(sorted({s for _, content in members.values() for s in content.profile.clean_sources}))
+        barred = sorted({foe.vertex for foe in foes if foe.profile and foe.vertex})
+        steps = []
+        for name, (entry, content) in members.items():
+            number, profile = self._store.add("changes", 1), content.profile
+            profile = replace(profile, clean_sources=sources, stands_for=vertex)
+            steps.append(
+                Step(number, name, entry.vertex, vertex, self._leave(entry), profile, content.keys, barred)
+            )
+            entry.vertex, entry.digest, entry.profile = vertex, content.digest, number
+        return steps
+
+    def _leave(self, entry: Entry) -> int | None:
+        """Take a record from its vertex. Returns the number of the profile that is no longer needed."""
+        if entry.profile or entry.vertex is None:
+            retired, entry.profile = entry.profile, None
+            return retired
+        if copies := self.copies.find(entry.digest):
+            copies.count -= 1
+            if copies.count:
+                self.copies.touch(entry.digest)
+                return None
+            self.copies.remove(entry.digest)
+        return entry.vertex

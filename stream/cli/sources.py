@@ -1,0 +1,29 @@
+"""What a command reads or asks: an embedded store, or the service."""
+
+import uuid
+from pathlib import Path
+
+from clustering.resolver import Resolver
+from stream.broker.client import Client
+from stream.broker.dataset import DEFAULT_BROKERS
+from stream.cli.options import base_config
+from stream.formats.queries import Answer, answer, checked, read_query
+
+
+def open_source(
+    state: Path | None,
+    brokers: str | None,
+    name: str,
+    config: Path | None,
+    overrides: list[str] | None,
+    timeout: float = 30,
+) -> Resolver | Client:
+    """Brokers come first: where both are set, the folder is a worker's."""
+    if state and not brokers:
+        return Resolver(state=state)
+    return Client(brokers or DEFAULT_BROKERS, name, timeout, base_config(config, overrides))
+
+
+def ask(source: Resolver | Client, **asked: object) -> Answer:
+    query = read_query({"query_id": uuid.uuid4().hex, **asked})
+    return source.ask(query) if isinstance(source, Client) else checked(answer(source, query))

@@ -1,0 +1,76 @@
+import pytest
+
+from clustering.entities import golden
+from onefold import ConfigError, Resolver, Upsert, rebuild
+from tests.support.histories import judged_history, tangle
+
+RECORDS = [
+    Upsert("z", {"name": "aaaaaa", "town": "York", "mail": ["a@x.org", "b@x.org"]}, "crm"),
+    Upsert("y", {"name": "AAAAAA", "town": "Leeds Central", "mail": "b@x.org"}, "shop"),
+    Upsert("x", {"name": "aaaaaa", "town": "YORK"}, "shop"),
+    Upsert("b", {"name": "aaaaab", "town": "Hull"}, "web"),
+    Upsert("a", {"Name": "aaaaab", "town": "n/a", "mail": ""}, "web"),
+]
+
+
+def chosen(resolver):
+    return {name: (c.value, c.record) for name, c in resolver.golden(resolver.entity_of("crm:z").id).items()}
+
+
+@pytest.mark.parametrize(
+    ("rule", "town", "mail"),
+    [
+        ("most-frequent", ("YORK", "shop:x"), ("b@x.org", "shop:y")),
+        ("newest", ("Hull", "web:b"), ("b@x.org", "shop:y")),
+        ("longest", ("Leeds Central", "shop:y"), (["a@x.org", "b@x.org"], "crm:z")),
+        ("preferred-source", ("York", "crm:z"), (["a@x.org", "b@x.org"], "crm:z")),
+        (
+            "all",
+            (["YORK", "Hull", "Leeds Central"], ["shop:x", "web:b", "shop:y"]),
+            (["b@x.org", "a@x.org"], ["shop:y", "crm:z"]),
+        ),
+        ("none", None, None),
+    ],
+)
+def test_each_rule_before_and_after_a_rebuild(rule, town, mail, tmp_path):
+    settings = (f"golden.rules.Town={rule}", f"golden.rules.mail={rule}", "golden.prefer=['gone', 'crm']")
+    with Resolver(tangle(*settings), tmp_path / "state") as resolver:
+        resolver.load(RECORDS)
+        before = chosen(resolver)
+    assert (before["name"], before.get("town"), before.get("mail")) == (("aaaaaa", "shop:x"), town, mail)
+    rebuild(tmp_path / "state", tangle(*settings, "match.threshold=0.7"))
+    with Resolver(state=tmp_path / "state") as resolver:
+        assert chosen(resolver) == before
+
+
+def test_a_sources_own_column_votes_under_the_fields_name():
+    with Resolver(tangle("sources.crm.columns={name=['Title']}")) as resolver:
+        resolver.load([Upsert("1", {"name": "aaaaaa"}), Upsert("z", {"Title": "aaaaab"}, "crm")])
+        assert chosen(resolver) == {"name": ("aaaaab", "crm:z")}
+
+
+def test_a_preferred_source_must_be_named():
+    with pytest.raises(ConfigError, match=r"golden\.prefer"):
+        tangle("golden.default=preferred-source")
+
+
+@pytest.mark.parametrize("rule", ["most-frequent", "newest", "longest", "all"])
+@pytest.mark.parametrize("cached", [5, 1_000])
+def test_those_kept_incrementally_equal_those_counted_afresh(rule, cached, monkeypatch):
+    monkeypatch.setattr(golden, "CACHED_RECORDS", cached)
+    changes, rejected = judged_history(cached, length=300)
+    with Resolver(tangle(f"golden.default={rule}")) as resolver:
+        goldens = resolver.view.goldens
+        for change in (change for at, change in enumerate(changes) if at not in rejected):
+            for outcome in resolver.advance(resolver.prepare(change)):
+                goldens.follow(outcome)
+                for id in [*outcome.changed, *dict(outcome.edited).values()]:
+                    assert goldens.current(id) == goldens.afresh(id)
+
+
+def test_the_largest_values_are_left_out_of_one_that_would_not_fit_a_message():
+    values = {
+        name: golden.Chosen("x" * size, "main:1")
+        for name, size in zip("abc", (9, 300_000, 200_000), strict=True)
+    }
+    assert golden.fitted(values) == ({name: values[name] for name in "ac"}, 1)
