@@ -13,7 +13,7 @@ from clustering.matching.scorer import Explanation, Part, Scorer
 from clustering.steps import Profile
 
 CANDIDATES = 1_000  # in each match shard
-_ALIKE = 0.7
+_ALIKE = 0.75
 
 
 class Match(Struct, frozen=True):

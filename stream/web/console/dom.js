@@ -20,7 +20,7 @@ export const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).to
 
 export const address = (page, parameters) => `#/${page}?${new URLSearchParams(parameters)}`;
 export const entityLink = (id) => html("a", { class: "id", href: address("entity", { id }) }, id);
-export const recordLink = (record) => html("a", { class: "id", href: address("entity", { record }) }, record);
+export const recordLink = (record) => html("a", { class: "id", title: record, href: address("entity", { record }) }, record);
 
 export const badge = (text, tone = "") => html("span", { class: `badge ${tone}` }, text);
 export const empty = (text) => html("p", { class: "empty" }, text);

@@ -17,7 +17,7 @@ function recordsTable({ records, golden }, toggle) {
   const chosen = new Map(Object.entries(golden));
   const columns = new Set([...rows.flatMap(([, values]) => [...values.keys()])]);
   const boxes = rows.map(([record]) => html("input", { type: "checkbox", value: record, onchange: () => toggle(record) }));
-  const header = ["", "Golden record", ...boxes.map((box) => html("label", { class: "id" }, box, box.value))];
+  const header = ["", "Golden record", ...boxes.map((box) => html("label", { class: "id", title: box.value }, box, box.value))];
   const body = [...columns].map((name) => {
     const text = [chosen.get(name)?.value ?? ""].flat().join("; ");
     const from = [chosen.get(name)?.record ?? []].flat();

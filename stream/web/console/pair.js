@@ -13,7 +13,7 @@ export function weights({ records, fields, score, threshold, scale }) {
     svg(
       "svg",
       { class: "bar", "aria-hidden": true },
-      svg("rect", { class: tone, x: `${x(Math.min(from, to))}%`, width: `${Math.max(0.5, Math.abs(x(to) - x(from)))}%`, y: "22%", height: "56%", rx: 2 }),
+      from !== to && svg("rect", { class: tone, x: `${x(Math.min(from, to))}%`, width: `${Math.max(0.5, Math.abs(x(to) - x(from)))}%`, y: "22%", height: "56%", rx: 2 }),
       svg("line", { x1: `${x(threshold)}%`, x2: `${x(threshold)}%`, y1: 0, y2: "100%" }),
     );
   const rows = parts.map((part, at) => [
@@ -22,7 +22,7 @@ export function weights({ records, fields, score, threshold, scale }) {
     value(part.right),
     part.similarity?.toFixed(2),
     bar(ends[at], ends[at + 1], part.weight < 0 ? "bad" : "good"),
-    signed(part.weight / scale),
+    part.weight || part.similarity != null ? signed(part.weight / scale) : "",
   ]);
   rows.push(["Score", html("span", { class: "quiet" }, `A match from ${signed(threshold / scale)}`), "", "", bar(0, score, "total"), signed(score / scale)]);
   return table(["Field", ...records, "Alike", "", "Weight"], rows, "weights");

@@ -1,7 +1,7 @@
 // The review queue, worked from the keyboard.
 
 import { explain, get, judge } from "./api.js";
-import { badge, card, empty, html, number, toast } from "./dom.js";
+import { badge, card, empty, html, number, plural, toast } from "./dom.js";
 import { finding, outcome, sideBySide, weights } from "./pair.js";
 
 const LENGTH = 100;
@@ -19,7 +19,7 @@ async function worthiest() {
 }
 
 function stake({ kind, sizes: [a, b] }) {
-  return kind === "weak-link" ? `Weak link between ${number(a)} and ${number(b)}` : `Could join ${number(a)} and ${number(b)}`;
+  return `${kind === "weak-link" ? "Holds" : "Could join"} ${plural(a, "record")} to ${number(b)}`;
 }
 
 export async function reviewPage(_, { signal }) {
