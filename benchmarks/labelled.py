@@ -5,6 +5,7 @@ import os
 import sys
 from pathlib import Path
 
+from clustering.config.save import config_toml, model_json
 from stream.formats.files import Inputs
 
 # Pairwise F1.
@@ -29,6 +30,13 @@ def load(name):
     with (folder(name) / "truth.csv").open(encoding="utf-8", newline="") as file:
         entity_of = {row["id"]: row["entity"] for row in csv.DictReader(file)}
     return upserts, {f"{upsert.source}:{upsert.id}": entity_of[upsert.id] for upsert in upserts}
+
+
+def saved(learned, folder):
+    """The path of a learned configuration, for a worker."""
+    (folder / "model.json").write_text(model_json(learned.config))
+    (folder / "config.toml").write_text(config_toml(learned.config, "model.json", learned.columns))
+    return folder / "config.toml"
 
 
 def table(header, rows):

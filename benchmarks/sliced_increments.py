@@ -1,19 +1,16 @@
 """Experiment III of Nascimento (2017): the 13 methods of table 8.9, under Sliced Increments.
 
-    python -m benchmarks.sliced_increments [cora] [dblpm4]
-
 Each method starts from Center's clustering of the whole set. Increment i puts back what the last one
 deleted, and deletes 2^(i-1) records at random, while that is at most half of the set. As in the thesis,
 the graph is scored beforehand and nothing that a filter leaves out is settled.
 """
 
 import random
-import sys
 import time
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.labelled import load, print_table
+from benchmarks.labelled import load, table
 from clustering.evaluation.stability import accumulated_time, efficacy_stability, efficiency_stability
 from clustering.steps import Found
 from onefold import Delete, Resolver, load_config, measure
@@ -100,32 +97,26 @@ class Experiment:
         return history, costs
 
 
-def main():
-    for name in sys.argv[1:] or REPETITIONS:
-        experiment, rows, greedy = Experiment(name), [], 0
-        for method, (settings, *thesis) in METHODS.items():
-            history, costs = experiment.run(settings)
-            seconds = accumulated_time(costs)
-            greedy = greedy or seconds  # Greedy comes first
-            rows.append(
-                [
-                    method,
-                    fmean(quality.thesis_f for quality in history),
-                    thesis[name == "dblpm4"],
-                    history[-1].cpr,
-                    history[-1].recall,
-                    fmean(quality.wcpr for quality in history),
-                    history[-1].f1,
-                    efficacy_stability(history),
-                    efficiency_stability(costs),
-                    f"{seconds:.1f}",
-                    f"{seconds / greedy:.2f}",
-                ]
-            )
-        print(name)
-        quality = ["Mean F", "Thesis", "Last CPr", "Last CRc", "Mean wCPr", "Last F1", "dgEfficacy"]
-        print_table(["Method", *quality, "dgEfficiency", "Seconds", "Of Greedy's"], rows)
-
-
-if __name__ == "__main__":
-    main()
+def report(name):
+    experiment, rows, greedy = Experiment(name), [], 0
+    for method, (settings, *thesis) in METHODS.items():
+        history, costs = experiment.run(settings)
+        seconds = accumulated_time(costs)
+        greedy = greedy or seconds  # Greedy comes first
+        rows.append(
+            [
+                method,
+                fmean(quality.thesis_f for quality in history),
+                thesis[name == "dblpm4"],
+                history[-1].cpr,
+                history[-1].recall,
+                fmean(quality.wcpr for quality in history),
+                history[-1].f1,
+                efficacy_stability(history),
+                efficiency_stability(costs),
+                f"{seconds:.1f}",
+                f"{seconds / greedy:.2f}",
+            ]
+        )
+    quality = ["Mean F", "Thesis", "Last CPr", "Last CRc", "Mean wCPr", "Last F1", "dgEfficacy"]
+    return table(["Method", *quality, "dgEfficiency", "Seconds", "Of Greedy's"], rows)

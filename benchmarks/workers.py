@@ -11,8 +11,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.labelled import load, print_table
-from clustering.config.save import config_toml, model_json
+from benchmarks.labelled import load, print_table, saved
 from onefold import Upsert, learn, measure
 from stream.people import people
 from tests.support.broker import Broker, Service, until
@@ -70,9 +69,7 @@ def main():
         truth = {f"main:{id}": entity for id, _, entity in people(40_000)}
     learned, rows, single = learn(upserts), [], None
     with TemporaryDirectory() as folder:
-        config = Path(folder, "config.toml")
-        config.write_text(config_toml(learned.config, "model.json", learned.columns))
-        Path(folder, "model.json").write_text(model_json(learned.config))
+        config = saved(learned, Path(folder))
         broker = Broker(Path(folder))
         broker.start()
         try:

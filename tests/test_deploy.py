@@ -22,6 +22,11 @@ def test_every_metric_that_is_named_exists(file):
     assert named <= exported()
 
 
+def test_the_autoscaler_follows_a_metric_that_exists():
+    (named,) = re.findall(r"onefold_\w+", (ROOT / "deploy/kubernetes/autoscaler.yaml").read_text())
+    assert named in exported()
+
+
 def test_every_metric_and_alert_is_documented():
     service, operations = ((ROOT / "docs" / page).read_text() for page in ("service.md", "operations.md"))
     for metric in exported():

@@ -11,11 +11,13 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from benchmarks.growth import upserts
+from benchmarks.labelled import table
 from onefold import Resolver, learn
 
 SIZES = (100_000, 1_000_000)
 LARGE = 5_000_000
 POINTS = 50
+HEADER = ["Records", "Mean rate", "At the end", "Comparisons each", "Bytes each", "Peak memory"]
 
 
 class Load(NamedTuple):
@@ -32,8 +34,12 @@ def apart(function, *arguments):
         return process.submit(function, *arguments).result()
 
 
+def peak_megabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
 def learned(records):
-    return learn(upserts(records, seed=0)).config
+    return learn(upserts(records, seed=0)).config, peak_megabytes()
 
 
 def loaded(config, records):
@@ -51,15 +57,45 @@ def loaded(config, records):
                 curve.append((resolver.record_count, records / POINTS / seconds))
                 print(f"{curve[-1][0]:,} records, {curve[-1][1]:,.0f}/s", file=sys.stderr, flush=True)
         disk = sum(file.stat().st_size for file in Path(folder).iterdir())
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return Load(
-        records, records / total, curve, megabytes, disk / records, resolver.tally.comparisons / records
-    )
+    comparisons = resolver.tally.comparisons / records
+    return Load(records, records / total, curve, peak_megabytes(), disk / records, comparisons)
 
 
-def measure():
-    return [apart(loaded, apart(learned, records), records) for records in SIZES]
+def cells(load):
+    rates = (f"{rate:,.0f}/s" for rate in (load.rate, load.curve[-1][1]))
+    return [
+        f"{load.records:,}",
+        *rates,
+        f"{load.comparisons:.1f}",
+        f"{load.disk:,.0f}",
+        f"{load.megabytes:,.0f} MB",
+    ]
 
 
-def measure_large():
-    return apart(loaded, apart(learned, SIZES[-1]), LARGE)
+def report(plot):
+    """Each size has the model that is learned for it."""
+    models = [apart(learned, records) for records in SIZES]
+    loads = [apart(loaded, config, records) for (config, _), records in zip(models, SIZES, strict=True)]
+    draw(loads, plot)
+    rows = [[*cells(load), f"{peak:,.0f} MB"] for load, (_, peak) in zip(loads, models, strict=True)]
+    return table([*HEADER, "In learning"], rows)
+
+
+def report_large(plot):
+    load = apart(loaded, apart(learned, SIZES[-1])[0], LARGE)
+    draw([load], plot)
+    return table(HEADER, [cells(load)])
+
+
+def draw(loads, path):
+    from matplotlib import pyplot, rcParams  # not in the processes whose memory is measured
+
+    rcParams["svg.fonttype"] = "none"
+    figure, axes = pyplot.subplots(figsize=(7, 2.8), layout="constrained")
+    for load in loads:
+        axes.plot(*zip(*load.curve, strict=True), label=f"A load of {load.records:,}")
+    axes.set(xlabel="Records held", ylabel="Changes a second", xlim=0, ylim=0)
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False)
+    figure.savefig(path, metadata={"Date": None, "Creator": None})

@@ -60,19 +60,26 @@ SHAPES = {
 }
 
 
-def microseconds(config, changes):
+def loaded(config, changes):
+    """The microseconds for each change, and the size of the last one's entity."""
     with TemporaryDirectory() as state, Resolver(config, state) as resolver:
         resolver.load(upserts(ORDINARY, seed=1))
         began = time.perf_counter()
         resolver.load(changes)
-        return (time.perf_counter() - began) / len(changes) * 1e6
+        return (time.perf_counter() - began) / len(changes) * 1e6, resolver.entity_of(
+            f"hard:{changes[-1].id}"
+        ).size
 
 
 def report():
-    """Each shape follows some ordinary people, under the model that is learned from those and its tenth."""
-    rows = []
+    """Each shape follows some ordinary people, under their model; the common surname has its own."""
+    ordinary, rows = learn(upserts(ORDINARY, seed=1)).config, []
     for name, (shape, count) in SHAPES.items():
-        config = learn([*upserts(ORDINARY, seed=1), *shape(count // 10)]).config
-        small, large = (microseconds(config, list(shape(size))) for size in (count // 10, count))
-        rows.append([name, f"{count:,}", f"{small:,.0f}", f"{large:,.0f}", f"{large / small:.2f}"])
-    return table(["Shape", "Changes", "µs each, for a tenth", "For all", "Ratio"], rows)
+        config = learn(shape(count // 10)).config if shape is common else ordinary
+        (small, _), (large, size) = (loaded(config, list(shape(n))) for n in (count // 10, count))
+        rows.append(
+            [name, f"{count:,}", f"{small:,.0f}", f"{large:,.0f}", f"{large / small:.2f}", f"{size:,}"]
+        )
+    return table(
+        ["Shape", "Changes", "µs each, for a tenth", "For all", "Ratio", "The last one's entity"], rows
+    )

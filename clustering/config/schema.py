@@ -1,6 +1,7 @@
 """Every configuration key, with its default. docs/configuration.md explains them."""
 
 import hashlib
+from datetime import datetime
 from typing import Annotated, Literal, TypeAlias
 
 import msgspec
@@ -9,6 +10,8 @@ from msgspec import Meta, Struct
 from clustering.config.model import Model
 
 Share: TypeAlias = Annotated[float, Meta(ge=0, le=1)]
+Amount: TypeAlias = Annotated[float, Meta(ge=0, le=1e12)]
+Moment: TypeAlias = Annotated[datetime, Meta(tz=True)]
 Positive: TypeAlias = Annotated[int, Meta(ge=1)]
 
 Kind: TypeAlias = Literal[
@@ -123,6 +126,19 @@ class Service(Section, frozen=True):
     compact_seconds: Annotated[float, Meta(gt=0)] = 86_400.0
 
 
+class Sla(Section, frozen=True):
+    run_changes: Positive = 1_000
+    limit_seconds: Annotated[float, Meta(gt=0)] = 60.0
+    worker_hour_cost: Amount = 0.05
+    penalty: Amount = 0.0
+    penalty_per_minute: Amount = 0.0
+    starts: Moment | None = None
+    ends: Moment | None = None
+    initial_load: bool = True
+    live: bool = True
+    steady_seconds: Annotated[float, Meta(gt=0)] = 60.0
+
+
 class Input(Section, frozen=True):
     format: Format = "native"
     encoding: str = "utf-8"
@@ -152,6 +168,7 @@ class Config(Section, frozen=True):
     repair: Repair = Repair()
     golden: Golden = Golden()
     service: Service = Service()
+    sla: Sla = Sla()
     input: Input = Input()
     kafka: Kafka = Kafka()
 

@@ -77,6 +77,8 @@ def _describe(annotation: Any) -> str:
             limits = " and ".join(f"{word} {bound}" for word, bound in bounds if bound is not None)
             noun = "a whole number" if isinstance(number, inspect.IntType) else "a number"
             return f"{noun} {limits}".strip()
+        case inspect.DateTimeType():
+            return "a time with its zone, such as 2030-01-31T09:00:00Z"
         case inspect.BoolType():
             return "true or false"
         case inspect.ListType() as items:

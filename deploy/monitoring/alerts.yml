@@ -30,3 +30,7 @@ groups:
         for: 1h
         labels: {severity: ticket}
         annotations: {summary: "The data has outgrown the blocking rule {{ $labels.rule }}"}
+      - alert: OnefoldLate
+        expr: sum(increase(onefold_sla_violations_total[15m])) > 0
+        labels: {severity: ticket}
+        annotations: {summary: Runs are over the agreement's limit}

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from kafka import KafkaProducer
 
-from clustering.config.schema import Config, Input, Kafka, Service, Source
+from clustering.config.schema import Config, Input, Kafka, Service, Sla, Source
 from clustering.storage.store import FORMAT
 from stream.broker.dataset import Dataset, ServiceError
 from stream.broker.reader import Reader
@@ -65,7 +65,12 @@ def _shared(config: Config) -> dict[str, Any]:
     sources = {name: edit(source, truncate="stop") for name, source in config.sources.items()}
     sources = {name: source for name, source in sources.items() if source != Source()}
     local = edit(
-        config, service=service, sources=sources, input=Input(format=config.input.format), kafka=Kafka()
+        config,
+        service=service,
+        sources=sources,
+        input=Input(format=config.input.format),
+        kafka=Kafka(),
+        sla=Sla(),
     )
     shared: dict[str, Any] = msgspec.to_builtins(local)
     return {key: value for key, value in shared.items() if value}

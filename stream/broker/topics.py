@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from kafka import KafkaAdminClient, TopicPartition
 from kafka.admin import ConfigResource, ConfigResourceType, OffsetSpec
@@ -37,6 +37,7 @@ SPECS = {
     "queries": Spec({}, _UNCOMPACTED | {"retention.ms": DAY_MS, "segment.ms": DAY_MS}),
     "answers": Spec({}, _UNCOMPACTED | {"retention.ms": DAY_MS, "segment.ms": DAY_MS}),
     "rejected": Spec(_UNCOMPACTED, {"retention.ms": 7 * DAY_MS, "segment.ms": DAY_MS}),
+    "runs": Spec(_UNCOMPACTED, {"retention.ms": 400 * DAY_MS}),
     "config": Spec(_COMPACTED | _LARGE, {}),
     "tasks": Spec({}, _UNCOMPACTED),
     # A stage trims its inbox behind itself, so retention must never do so ahead of it.
@@ -74,7 +75,7 @@ class Topics:
 
     def ensure(self, service: Service, roles: Sequence[str]) -> None:
         """Create those that are missing, and check the rest."""
-        exact = inboxes(service) | {"config": 1}
+        exact = inboxes(service) | {"config": 1, "runs": 1}
         initial = exact | {"changes": service.partitions}
         with self._dataset.explaining():
             existing = set(self._admin.list_topics())
@@ -144,14 +145,21 @@ class Topics:
         group = self._dataset.topic("workers")
         return len(self._admin.describe_groups([group])[group]["members"])
 
-    def unread(self, partitions: list[tuple[str, int]]) -> int:
-        """The offsets of some input partitions that intake has yet to commit."""
+    def progress(self, partitions: list[tuple[str, int]]) -> list[tuple[int, int]]:
+        """For each, the offset that its task has committed, and its end."""
         wanted, group = [TopicPartition(*where) for where in partitions], self._dataset.topic("progress")
-        with self._dataset.explaining():
-            done = self._admin.list_group_offsets({group: wanted})[group]
-            ends = self._admin.list_partition_offsets(dict.fromkeys(wanted, OffsetSpec.LATEST))
-        # The last offset may be a transaction's marker.
-        return sum(max(0, ends[p].offset - max(0, done[p].offset if p in done else 0) - 1) for p in wanted)
+        done = self._admin.list_group_offsets({group: wanted})[group]
+        starts, ends = self._offsets(wanted)
+        return [(max(starts[p].offset, done[p].offset if p in done else 0), ends[p].offset) for p in wanted]
+
+    def extent(self, topic: str) -> tuple[int, int]:
+        """The first offset of a topic with one partition, and its end."""
+        starts, ends = self._offsets([only := TopicPartition(topic, 0)])
+        return starts[only].offset, ends[only].offset
+
+    def _offsets(self, partitions: list[Any]) -> list[Any]:
+        sides = (OffsetSpec.EARLIEST, OffsetSpec.LATEST)
+        return [self._admin.list_partition_offsets(dict.fromkeys(partitions, side)) for side in sides]
 
     def trim(self, topic: str, partition: int, before: int) -> None:
         self._admin.delete_records({TopicPartition(topic, partition): before}, timeout_ms=5_000)

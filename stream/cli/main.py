@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from clustering.errors import OnefoldError
-from stream.cli import check, evaluate, generate, init, rebuild, remote, run, serve, trust
+from stream.cli import check, evaluate, generate, init, plan, rebuild, remote, run, serve, trust
 
 # Plain tracebacks: the decorated ones can print local variables, and so records' values.
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -26,6 +26,8 @@ for command in (
     evaluate.evaluate,
     check.check,
     rebuild.rebuild,
+    plan.report,
+    plan.plan,
     generate.generate,
 ):
     app.command()(command)

@@ -49,12 +49,13 @@ class Intake(Stage):
         ]
 
     def step(self, messages: Sequence[Message], now: float) -> tuple[int, list[Output]]:
-        began = time.perf_counter()
+        began, cpu = time.perf_counter(), time.thread_time()
         outputs: list[Output] = []
         if self._task.inbox == self._dataset.topic("queries"):
             results = [self._attempt(partial(self._asked, outputs), message) for message in messages]
         else:
             results = self._prepared(self._decoded(messages))
+        each = (time.thread_time() - cpu) / max(1, len(results))
         entries: list[Entry] = []
         times: list[float] = []
         size, where = 0, (self._task.inbox, self._task.partition)
@@ -68,7 +69,7 @@ class Intake(Stage):
                 times += [message.time] * len(result)
                 size += len(message.value or b"")
             if len(entries) >= BATCH_ENTRIES or size >= BATCH_BYTES or count == len(results):
-                batch = LogBatch(*where, message.offset + 1, entries, times)
+                batch = LogBatch(*where, message.offset + 1, entries, times, each * len(entries))
                 oldest = min(times, default=now)
                 outputs.append(
                     Output(self._dataset.topic("log"), None, msgspec.msgpack.encode(batch), 0, oldest)

@@ -34,6 +34,7 @@ class Matching(Stage):
         began = time.perf_counter()
         outputs = []
         for _, message in for_one_step(messages):
+            cpu, compared = time.thread_time(), self._tally.comparisons
             work = _decode(message.value or b"")
             self._matcher.prefetch(step.keys for step in work.steps)
             results = ((step.number, self._matcher.match(step)) for step in work.steps)
@@ -41,7 +42,10 @@ class Matching(Stage):
             searched = {
                 at: scores_in(self._matcher, self._scorer, asked) for at, asked in work.searches.items()
             }
-            matched = msgspec.msgpack.encode(Matched(work.serial, self._task.partition, found, searched))
+            spent = (self._tally.comparisons - compared, time.thread_time() - cpu)
+            matched = msgspec.msgpack.encode(
+                Matched(work.serial, self._task.partition, found, searched, *spent)
+            )
             outputs.append(Output(self._site.dataset.topic("route"), None, matched, 0, message.time))
         self._tally.match_seconds += time.perf_counter() - began
         return len(outputs), outputs

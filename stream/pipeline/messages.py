@@ -1,7 +1,7 @@
 """What the stages send each other, as MessagePack.
 
 intake -LogBatch-> sequence -Work-> match x N -Matched-> route -Order-> repair x M -Parcel-> repair
-                      '---------------Outline------------^  ^------Heard------'
+                      '---------------Outline------------^  ^---Heard, Lap----'
 """
 
 from typing import TypeAlias
@@ -36,6 +36,7 @@ class LogBatch(Struct, array_like=True, frozen=True):
     end: int  # the offset after the stretch
     entries: list[Entry]
     times: list[float]  # when each entry was produced
+    cpu_seconds: float  # spent on it so far
 
 
 class Work(Struct, array_like=True, frozen=True):
@@ -50,6 +51,7 @@ class Stepped(Struct, array_like=True, tag="step"):
     steps: list[Step]  # less their values and keys, which repair has no use for
     held: Held | None  # the record that it writes
     produced: float
+    records: int  # how many there are after it
     found: list[Found] = []
 
 
@@ -67,10 +69,12 @@ class Lookup(Struct, array_like=True, frozen=True, tag="lookup"):
     ticket: int = 0  # set if every repair shard is asked, and the route stage concludes
 
 
-class Outline(Struct, array_like=True, frozen=True, tag="outline"):
+class Outline(Struct, array_like=True, tag="outline"):
     serial: int
     shards: int  # how many will answer
     entries: list[Stepped | SettleAt | Lookup]
+    cpu_seconds: float
+    comparisons: int = 0
 
 
 class Matched(Struct, array_like=True, frozen=True, tag="matched"):
@@ -78,11 +82,27 @@ class Matched(Struct, array_like=True, frozen=True, tag="matched"):
     shard: int
     found: dict[int, Found]  # by the step's number, where anything was
     searched: dict[int, dict[int, int]]  # for each search, the scores of vertices
+    comparisons: int
+    cpu_seconds: float
 
 
 class Heard(Struct, array_like=True, frozen=True, tag="heard"):
     ticket: int
     part: bytes
+
+
+class EndRun(Struct, array_like=True, frozen=True, tag="end"):
+    run: int
+
+
+class Lap(Struct, array_like=True, tag="lap"):
+    """One publisher's part of a run."""
+
+    run: int
+    seconds: float  # the longest from produce to publish
+    cpu_seconds: float
+    published: float
+    entities: int
 
 
 class Order(Struct, array_like=True, frozen=True, tag="order"):
@@ -91,7 +111,7 @@ class Order(Struct, array_like=True, frozen=True, tag="order"):
     serial: int
     exports: dict[int, list[int]]  # by the shard that they go to
     imports: list[int]  # the shards that they come from
-    entries: list[Stepped | SettleAt | LowerPrior | Lookup]
+    entries: list[Stepped | SettleAt | LowerPrior | Lookup | EndRun]
 
 
 class Parcel(Struct, array_like=True, frozen=True, tag="parcel"):

@@ -16,7 +16,8 @@ from clustering.storage.store import Store
 from stream.broker.reader import Message
 from stream.formats.queries import answer_with
 from stream.pipeline.idle import IdleSettle
-from stream.pipeline.messages import Heard, Lookup, LowerPrior, Order, Parcel, SettleAt, Stepped
+from stream.pipeline.messages import EndRun, Heard, Lookup, LowerPrior, Order, Parcel, SettleAt, Stepped
+from stream.pipeline.meters import Stopwatch
 from stream.pipeline.plan import Task
 from stream.pipeline.publisher import Publisher
 from stream.pipeline.replica import Held, Replica
@@ -46,6 +47,7 @@ class Repairing(Stage):
         self._publisher = Publisher(site.dataset, self._view)
         self._idle_settle = IdleSettle(site, self._repairer.directory)
         self._replies = Replies(site)
+        self._stopwatch = Stopwatch(store)
         self._produced: list[float] = []
 
     def start(self) -> None:
@@ -64,6 +66,7 @@ class Repairing(Stage):
             outputs += self._carry_out_orders()
         self._stash.keep()
         outputs += self._publisher.flush()
+        outputs += map(self._to_route, self._stopwatch.laps())
         self._tally.repair_seconds += time.perf_counter() - began
         return taken, outputs + self._idle_settle(bool(self._produced), now)
 
@@ -113,14 +116,20 @@ class Repairing(Stage):
             parcel = Parcel(serial, self._task.partition, index, len(chunks), rows)
             yield Output(self._task.inbox, None, _encode(parcel), target)
 
-    def _apply(self, entry: Stepped | SettleAt | LowerPrior | Lookup) -> list[Output]:
+    def _apply(self, entry: Stepped | SettleAt | LowerPrior | Lookup | EndRun) -> list[Output]:
         repairer = self._repairer
         match entry:
-            case Stepped(steps, held, produced, found):
-                self._produced.append(produced)
+            case Stepped(steps, held, produced, _, found):
+                began = time.thread_time()
                 if held:
                     self._replica.put(held)
-                return self._publisher.publish([repairer.repair(list(zip(steps, found, strict=True)))])
+                outputs = self._publisher.publish([repairer.repair(list(zip(steps, found, strict=True)))])
+                self._produced.append(produced)
+                self._stopwatch.note(produced, time.thread_time() - began)
+                return outputs
+            case EndRun(run):
+                self._stopwatch.end(run, repairer.directory.count)
+                return []
             case SettleAt(number):
                 return self._publisher.publish(repairer.settle(number))
             case LowerPrior(doublings):
@@ -129,5 +138,7 @@ class Repairing(Stage):
             case Lookup(query, question, ticket):
                 if not ticket:
                     return [self._replies(query, answer_with(answer_alone(question, self._view)))]
-                heard = Heard(ticket, _encode(question.look(self._view)))
-                return [Output(self._site.dataset.topic("route"), None, _encode(heard), 0)]
+                return [self._to_route(Heard(ticket, _encode(question.look(self._view))))]
+
+    def _to_route(self, message: object) -> Output:
+        return Output(self._site.dataset.topic("route"), None, _encode(message), 0)

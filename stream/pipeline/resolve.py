@@ -15,6 +15,7 @@ from stream.broker.reader import Message
 from stream.formats.queries import TOO_LATE, Query, answer
 from stream.pipeline.idle import IdleSettle
 from stream.pipeline.messages import Asked, Judged, LogBatch
+from stream.pipeline.meters import Stopwatch, Tallier
 from stream.pipeline.parking import Parking
 from stream.pipeline.plan import Task
 from stream.pipeline.publisher import Publisher
@@ -40,6 +41,7 @@ class Resolve(Stage):
         self.resolver = Resolver(site.config, self._store, clock=time.perf_counter)
         self._parking = Parking(self._store, site.config.service.query_wait_seconds)
         self._publisher = Publisher(site.dataset, self.resolver.view)
+        self._tallier, self._stopwatch = Tallier(site, self._store), Stopwatch(self._store)
         self._idle_settle = IdleSettle(site, self.resolver.repairer.directory)
 
     def step(self, messages: Sequence[Message], now: float) -> tuple[int, list[Output]]:
@@ -48,6 +50,7 @@ class Resolve(Stage):
         for taken, message in for_one_step(messages):  # noqa: B007
             outputs += self._apply(_decode(message.value or b""), now)
         outputs += self._publisher.flush()
+        outputs += [output for lap in self._stopwatch.laps() for output in self._tallier.hear(lap, 1)]
         outputs += map(self._reply, self._parking.release(now))
         return taken, outputs + self._idle_settle(bool(self._produced), now)
 
@@ -56,20 +59,36 @@ class Resolve(Stage):
         metrics.count(resolver.tally)
         metrics.hold(self._task.name, resolver.ledger, resolver.matcher.index, resolver.repairer.directory)
         metrics.observe(self._produced, now)
+        self._tallier.committed()
 
     def _apply(self, batch: LogBatch, now: float) -> list[Output]:
         outputs: list[Output] = []
-        self.resolver.prefetch([entry for entry in batch.entries if isinstance(entry, Prepared)])
+        resolver, began = self.resolver, time.thread_time() - batch.cpu_seconds
+        resolver.prefetch([entry for entry in batch.entries if isinstance(entry, Prepared)])
+        shared = (time.thread_time() - began) / max(1, len(batch.entries))
         for entry, produced in zip(batch.entries, batch.times, strict=True):
             if isinstance(entry, Asked):
                 outputs += [self._reply(entry.query)] if self._parking.admit(entry.query, now) else []
-            elif isinstance(entry, Judged):
-                outputs += self._judge(entry)
-            else:
-                outputs += self._publisher.publish(self.resolver.advance(entry))
+                continue
+            number, compared, began = resolver.ledger.number, resolver.tally.comparisons, time.thread_time()
+            outputs += (
+                self._judge(entry)
+                if isinstance(entry, Judged)
+                else self._publisher.publish(resolver.advance(entry))
+            )
             self._produced += [produced] * isinstance(entry, Prepared | Judged)
+            if resolver.ledger.number > number:
+                self._meter(
+                    produced, resolver.tally.comparisons - compared, shared + time.thread_time() - began
+                )
         self._parking.advance(batch.topic, batch.partition, batch.end)
         return outputs
+
+    def _meter(self, produced: float, comparisons: int, cpu_seconds: float) -> None:
+        self._stopwatch.note(produced, 0)
+        run = self._tallier.count(produced, comparisons, cpu_seconds, self.resolver.record_count)
+        if run is not None:
+            self._stopwatch.end(run, self.resolver.entity_count)
 
     def _judge(self, entry: Judged) -> list[Output]:
         try:

@@ -14,13 +14,14 @@ from clustering.storage.store import Store
 from stream.broker.reader import Message
 from stream.formats.queries import answer_with
 from stream.pipeline.groups import Groups
-from stream.pipeline.messages import Heard, Lookup, LowerPrior, Matched, Order, Outline, Stepped
+from stream.pipeline.messages import EndRun, Heard, Lap, Lookup, LowerPrior, Matched, Order, Outline, Stepped
+from stream.pipeline.meters import Tallier
 from stream.pipeline.plan import Task
 from stream.pipeline.replies import Replies
 from stream.pipeline.stage import Output, Site, Stage, for_one_step
 from stream.pipeline.stash import Stash
 
-_decode = msgspec.msgpack.Decoder(Outline | Matched | Heard).decode
+_decode = msgspec.msgpack.Decoder(Outline | Matched | Heard | Lap).decode
 _decode_outline = msgspec.msgpack.Decoder(Outline).decode
 _decode_matched = msgspec.msgpack.Decoder(Matched).decode
 
@@ -43,6 +44,7 @@ class Routing(Stage):
 
     def start(self) -> None:
         self._stash = Stash(self._store)
+        self._tallier = Tallier(self._site, self._store)
 
     def step(self, messages: Sequence[Message], now: float) -> tuple[int, list[Output]]:
         outputs: list[Output] = []
@@ -53,6 +55,8 @@ class Routing(Stage):
                     self._stash.put(f"{serial}", raw)
                 case Matched(serial, shard):
                     self._stash.put(f"{serial} {shard}", raw)
+                case Lap() as lap:
+                    outputs += self._tallier.hear(lap, self._shards)
                 case heard:
                     outputs += self._hear(heard, now)
             while outline := self._next_batch():
@@ -61,6 +65,7 @@ class Routing(Stage):
         return taken, outputs
 
     def committed(self, now: float) -> None:
+        self._tallier.committed()
         self._site.metrics.moved.inc(self._moved)
         self._moved = 0
 
@@ -76,6 +81,8 @@ class Routing(Stage):
         self._store.add("routed", 1)
         stash.take(f"{serial}")
         answers = [_decode_matched(stash.take(key)) for key in keys]
+        outline.comparisons = sum(answer.comparisons for answer in answers)
+        outline.cpu_seconds += sum(answer.cpu_seconds for answer in answers)
         for place, entry in enumerate(outline.entries):
             if isinstance(entry, Stepped):
                 entry.found = [_joined(step, answers) for step in entry.steps]
@@ -99,6 +106,10 @@ class Routing(Stage):
                 for order in orders if step.doublings else ():
                     order.entries.extend([LowerPrior(step.doublings)] * (order is not home))
                 home.entries.append(entry)
+                share = (outline.comparisons / len(stepped), outline.cpu_seconds / len(stepped))
+                if (run := self._tallier.count(entry.produced, *share, entry.records)) is not None:
+                    for order in orders:
+                        order.entries.append(EndRun(run))
             elif isinstance(entry, Lookup):
                 self._ask(entry, orders)
             else:

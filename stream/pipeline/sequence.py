@@ -48,7 +48,7 @@ class Sequencing(Stage):
         for taken, message in for_one_step(messages):  # noqa: B007
             outputs += self._sequence(_decode(message.value or b""), message.time, now)
         lookups = [lookup for query in self._parking.release(now) for lookup in self._lookup(query, outputs)]
-        outputs += self._send([], [*lookups], now)
+        outputs += self._send([], [*lookups], now, 0)
         self._tally.sequence_seconds += time.perf_counter() - began
         return taken, outputs
 
@@ -58,6 +58,7 @@ class Sequencing(Stage):
 
     def _sequence(self, batch: LogBatch, oldest: float, now: float) -> list[Output]:
         outputs: list[Output] = []
+        began = time.thread_time()
         steps: list[Step] = []
         entries: list[Stepped | SettleAt | Lookup] = []
         self._ledger.prefetch(entry for entry in batch.entries if isinstance(entry, Prepared))
@@ -68,11 +69,13 @@ class Sequencing(Stage):
                 entries.append(SettleAt(self._ledger.number))
             elif taken := self._steps(entry, outputs):
                 steps += [step for step in taken if step.profile or step.retired]
-                entries.append(Stepped(list(map(_bare, taken)), self._held(entry), produced))
+                entries.append(
+                    Stepped(list(map(_bare, taken)), self._held(entry), produced, self._ledger.count)
+                )
                 if any(step.number % self._site.config.repair.settle_every == 0 for step in taken):
                     entries.append(SettleAt(taken[-1].number))
         self._parking.advance(batch.topic, batch.partition, batch.end)
-        return outputs + self._send(steps, entries, oldest)
+        return outputs + self._send(steps, entries, oldest, batch.cpu_seconds + time.thread_time() - began)
 
     def _steps(self, entry: Prepared | Judged, outputs: list[Output]) -> list[Step]:
         if isinstance(entry, Prepared):
@@ -96,7 +99,7 @@ class Sequencing(Stage):
         return [Lookup(query, question)]
 
     def _send(
-        self, steps: list[Step], entries: list[Stepped | SettleAt | Lookup], oldest: float
+        self, steps: list[Step], entries: list[Stepped | SettleAt | Lookup], oldest: float, cpu_seconds: float
     ) -> list[Output]:
         """A batch that needs no matching, such as one of lookups, does not go through the match shards."""
         if not entries:
@@ -109,7 +112,7 @@ class Sequencing(Stage):
         }
         shards = self._site.config.service.shards if steps or searches else 0
         work = msgspec.msgpack.encode(Work(serial, steps, searches))
-        outline = msgspec.msgpack.encode(Outline(serial, shards, entries))
+        outline = msgspec.msgpack.encode(Outline(serial, shards, entries, cpu_seconds))
         to_match = [Output(dataset.topic("match"), None, work, shard, oldest) for shard in range(shards)]
         return [*to_match, Output(dataset.topic("route"), None, outline, 0, oldest)]
 

@@ -27,6 +27,7 @@ class Site:
     topics: Topics
     metrics: Metrics
     fail: Callable[[BaseException], None]
+    workers: Callable[[], int] = lambda: 1
 
 
 class Output(NamedTuple):

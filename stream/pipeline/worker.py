@@ -25,6 +25,7 @@ from stream.broker.dataset import Dataset, ServiceError
 from stream.broker.topics import Topics, all_roles
 from stream.formats.events import registry_of
 from stream.pipeline.assignor import Claim, assignor_for
+from stream.pipeline.monitor import Monitor
 from stream.pipeline.plan import Task, plan
 from stream.pipeline.restore import sweep
 from stream.pipeline.runner import Runner
@@ -75,7 +76,10 @@ class Worker:
     def __init__(
         self, dataset: Dataset, config: Config, state: Path, topics: Topics, tasks: list[Task]
     ) -> None:
-        self._site = Site(dataset, config, state, topics, Metrics(), self._fail)
+        self._site = Site(
+            dataset, config, state, topics, Metrics(), self._fail, lambda: self._monitor.workers
+        )
+        self._monitor: Monitor = Monitor(self._site)
         self._tasks = tasks
         # Our partitions of the tasks topic; None before the first assignment.
         self._slots: Set[int] | None = None
@@ -90,9 +94,7 @@ class Worker:
         for number in (signal.SIGTERM, signal.SIGINT):
             self._loop.add_signal_handler(number, self._done.set)
         app = self._app(address)
-        with closing(
-            WorkerDesk(self._site, lambda: self._tasks, lambda: list(self._runners.values()))
-        ) as desk:
+        with closing(WorkerDesk(self._site, self._monitor, lambda: list(self._runners.values()))) as desk:
             web: Any = app.web
             add_probes(web.web_app, self._site.metrics, self._waiting_for)
             add_console(web.web_app, address, desk)
@@ -180,7 +182,7 @@ class Worker:
         )
 
     async def _watch(self) -> None:
-        """Partitions that are added to an input topic become tasks, and unused stores are removed."""
+        """New partitions of an input topic become tasks, the load is watched, and unused stores go."""
         site, service = self._site, self._site.config.service
         while True:
             await asyncio.sleep(WATCH_SECONDS)
@@ -190,6 +192,7 @@ class Worker:
                 if len(tasks) > len(self._tasks):
                     self._tasks = tasks
                     self._reconcile()
+                await asyncio.to_thread(self._monitor.look, self._tasks, list(self._runners))
             if self._slots is not None:
                 in_use = [
                     runner.path for runner in (*self._runners.values(), *self._leaving) if runner.is_alive()

@@ -9,7 +9,7 @@ from clustering.records.changes import Judge
 from clustering.resolver import Resolver
 from stream.broker.client import Client
 from stream.formats.queries import Answer, Query, answer, checked
-from stream.pipeline.plan import Task
+from stream.pipeline.monitor import Monitor
 from stream.pipeline.resolve import Resolve
 from stream.pipeline.runner import Runner
 from stream.pipeline.stage import Site
@@ -27,11 +27,13 @@ class Desk(Protocol):
     def judge(self, judge: Judge) -> None:
         """Returns once it is applied."""
 
-    def backlog(self) -> int | None:
-        """How many input messages wait, if there is an input."""
+    @property
+    def monitor(self) -> Monitor | None: ...
 
 
 class StoreDesk:
+    monitor = None
+
     def __init__(self, resolver: Resolver, changed: Callable[[], None]) -> None:
         self.name = resolver.store.path.resolve().name
         self._resolver, self._changed = resolver, changed
@@ -46,18 +48,13 @@ class StoreDesk:
             self._resolver.apply([judge])
             self._changed()
 
-    def backlog(self) -> None:
-        return None
-
 
 class WorkerDesk:
     """Answers from this worker's own store if it can, and else through the query topic."""
 
-    def __init__(
-        self, site: Site, tasks: Callable[[], list[Task]], runners: Callable[[], list[Runner]]
-    ) -> None:
+    def __init__(self, site: Site, monitor: Monitor, runners: Callable[[], list[Runner]]) -> None:
         self.name = site.dataset.name
-        self._site, self._tasks, self._runners = site, tasks, runners
+        self._site, self.monitor, self._runners = site, monitor, runners
         self._client: Client | None = None
         self._connecting = threading.Lock()
 
@@ -77,9 +74,6 @@ class WorkerDesk:
 
     def judge(self, judge: Judge) -> None:
         self._connected().judge(*judge.records, judge.verdict)
-
-    def backlog(self) -> int:
-        return self._site.topics.unread([(t.inbox, t.partition) for t in self._tasks() if t.takes_changes])
 
     def _connected(self) -> Client:
         dataset = self._site.dataset

@@ -14,7 +14,7 @@ from clustering.steps import Tally
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
 _TALLIED = {
-    "changes": ("changes", "Upserts and deletes processed"),
+    "changes": ("changes", "Upserts, deletes and judgements processed"),
     "ignored": ("ignored", "Changes that were stale, or changed nothing"),
     "comparisons": ("comparisons", "Pairs scored"),
     "merges": ("merges", "Entities merged into another"),
@@ -63,6 +63,12 @@ class Metrics:
         self.task_seconds = counter("task_cpu_seconds", "CPU time of each task's thread", "task")
         self.restarts = counter("task_restarts", "Times that a task started again after a doubt or damage")
         self.moved = counter("moved_vertices", "Vertices moved between repair shards")
+        self.desired_workers = gauge("desired_workers", "The workers that the dataset's load needs")
+        self.desired_workers.set(1)
+        self.duplicate_share = gauge("duplicate_share", "The share of records beyond one for each entity")
+        self._runs = counter("sla_runs", "Runs that have ended")
+        self._violations = counter("sla_violations", "Runs that were over the limit")
+        self._cost = counter("sla_cost", "The cost of the runs' workers and penalties")
         self.ready = gauge("ready", "1 while /readyz says so")
         self._lock = threading.Lock()
         self._held: dict[str, tuple[tuple[int, ...], dict[str, int]]] = {}
@@ -95,6 +101,18 @@ class Metrics:
             self._rules.update(sizes)
             for rule in self._rules:
                 self._overflowing.labels(rule).set(sum(own.get(rule, 0) for _, own in self._held.values()))
+
+    def held(self) -> tuple[int, int]:
+        """This worker's records and entities."""
+        with self._lock:
+            return sum(own[0] for own, _ in self._held.values()), sum(
+                own[1] for own, _ in self._held.values()
+            )
+
+    def run(self, violation: bool, cost: float) -> None:
+        self._runs.inc()
+        self._violations.inc(violation)
+        self._cost.inc(cost)
 
     def observe(self, produced: list[float], now: float) -> None:
         """Move the times at which changes were produced into the latency histogram."""

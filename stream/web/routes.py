@@ -7,6 +7,7 @@ from importlib.resources import files
 from typing import Any, TypeAlias
 
 from aiohttp import web
+from msgspec import to_builtins
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from clustering.errors import InputError, JudgementError, OnefoldError
@@ -58,6 +59,7 @@ def add_console(app: web.Application, address: Address, desk: Desk) -> None:
         (web.get, "/v1/explain", api.explain),
         (web.get, "/v1/{list:review|judgements}", api.listing),
         (web.post, "/v1/judgements", api.judge),
+        (web.get, "/v1/runs", api.runs),
         (web.get, "/v1/status", api.status),
     ]
     for file in files("stream.web").joinpath("console").iterdir():
@@ -125,8 +127,15 @@ class _Api:
         return web.json_response(await self._ask(request, explain=judge.records))
 
     async def status(self, request: web.Request) -> web.Response:
-        status, backlog = await self._ask(request, status=True), await asyncio.to_thread(self._desk.backlog)
-        return _response(status | {"name": self._desk.name, "backlog": backlog})
+        status, monitor = await self._ask(request, status=True), self._desk.monitor
+        return _response(status | {"name": self._desk.name, "backlog": monitor.waiting if monitor else None})
+
+    async def runs(self, request: web.Request) -> web.Response:
+        if (monitor := self._desk.monitor) is None:
+            raise InputError("Only the service has runs, and this is a store with no broker.")
+        return _response(
+            {"runs": to_builtins(monitor.runs), "workers": monitor.workers, "desired": monitor.desired}
+        )
 
     async def _ask(self, request: web.Request, **asked: Any) -> Answer:
         limit = request.query.get("limit", "")[:9]

@@ -119,13 +119,15 @@ def test_a_split_and_a_review_on_a_store(page, state):
 
 
 def test_a_split_through_a_sharded_worker(page, service):
-    worker = service.start(PEOPLE, "service.shards=2", "service.repair_shards=2").ready()
+    worker = service.start(PEOPLE, "service.shards=2", "service.repair_shards=2", "sla.run_changes=2").ready()
     service.apply(RECORDS)
     search_open_and_part(page, url := f"http://127.0.0.1:{worker.port}")
     assert len({entity for _, entity in service.client.memberships()}) == 4
     assert call(f"{url}/v1/judgements", {"records": ["1", "<b>2"], "verdict": "same"})[0] == 409
     assert call(f"{url}/v1/search", {"colour": "red"})[0] == 400
-    assert json.loads(call(f"{url}/v1/status")[1])["backlog"] == 0
+    until(lambda: json.loads(call(f"{url}/v1/status")[1])["backlog"] == 0)
+    page.get_by_role("link", name="Service levels").click()
+    expect(page.locator("tbody tr")).to_have_count(2)
     assert "judged to be different" in onefold("explain", "1", "<b>2", *service.options)
 
 

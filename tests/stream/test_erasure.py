@@ -51,16 +51,18 @@ def test_the_service(service):
         }
         return {topic for topic, text in texts.items() if any(trace in text for trace in TRACES)}
 
-    assert in_topics() >= {f"{name}.changes", f"{name}.log-changelog", f"{name}.match-changelog"}
+    assert in_topics() >= {
+        f"{name}.{role}" for role in ("changes", "entities", "log-changelog", "match-changelog")
+    }
     assert in_files(worker.state)
     (deleted,) = service.client.send([Delete("secret")])
     service.apply([])
 
-    # Time is made to pass: the changes expire, and the changelogs are compacted at once.
+    # Time is made to pass: the changes expire, and the changelogs and golden records are compacted at once.
     for future in broker.admin.delete_records([TopicPartition(deleted.topic, 0, deleted.offset)]).values():
         future.result()
     for topic in topics:
-        if topic.endswith("changelog"):
+        if topic.endswith(("changelog", "entities")):
             broker.configure(
                 topic, {"max.compaction.lag.ms": 200, "segment.ms": 200, "delete.retention.ms": 200}
             )

@@ -3,6 +3,7 @@
 import { empty, html, toast } from "./dom.js";
 import { entityPage } from "./entity.js";
 import { judgementsPage, pairPage } from "./judgements.js";
+import { levelsPage } from "./levels.js";
 import { reviewPage } from "./review.js";
 import { searchPage } from "./search.js";
 import { watchStatus } from "./status.js";
@@ -13,6 +14,7 @@ const PAGES = {
   pair: pairPage,
   review: reviewPage,
   judgements: judgementsPage,
+  levels: levelsPage,
 };
 let visit = new AbortController();
 

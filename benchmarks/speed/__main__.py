@@ -1,0 +1,33 @@
+"""Measures speed, and writes each part's table and plot into the docs.
+
+python -m benchmarks.speed [PART...]
+"""
+
+import re
+import sys
+from functools import partial
+from pathlib import Path
+
+from benchmarks import sliced_increments
+from benchmarks.speed import budget, peers, scale, service, shapes
+
+DOCS = Path(__file__).parents[2] / "docs"
+PARTS = {
+    "peers": ("performance.md", peers.report),
+    "service": ("performance.md", service.report),
+    "shapes": ("performance.md", shapes.report),
+    "cora": ("repair-methods.md", partial(sliced_increments.report, "cora")),
+    "dblpm4": ("repair-methods.md", partial(sliced_increments.report, "dblpm4")),
+    "budget": ("repair-methods.md", budget.report),
+    "scale": ("performance.md", partial(scale.report, DOCS / "images/scale.svg")),
+    "large": ("performance.md", partial(scale.report_large, DOCS / "images/large.svg")),
+}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - PARTS.keys():
+        sys.exit(f"there is no part {min(unknown)}; choose from {', '.join(PARTS)}")
+    for part in sys.argv[1:] or PARTS:
+        page, report = PARTS[part]
+        print(part, result := report(), sep="\n", flush=True)
+        marked = rf"(?s)(?<=<!-- {part} -->\n).*?(?=<!-- end -->)"
+        (DOCS / page).write_text(re.sub(marked, f"\n{result}\n", (DOCS / page).read_text()))
