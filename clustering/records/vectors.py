@@ -37,8 +37,8 @@ class Grams(NamedTuple):
 
 
 def _mix(numbers: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    numbers = numbers * np.uint64(0x9E3779B97F4A7C15)
-    return (numbers ^ (numbers >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
+    numbers = numbers * 0x9E3779B97F4A7C15
+    return (numbers ^ (numbers >> 32)) * 0xD6E8FEB86659FD93
 
 
 def grams_of(rows: Sequence[Sequence[str]]) -> Grams:
@@ -51,16 +51,17 @@ def grams_of(rows: Sequence[Sequence[str]]) -> Grams:
     lengths = np.fromiter(map(len, texts), np.int64, len(texts))
     codes = np.frombuffer(("".join(texts) + " " * (_SIZE - 1)).encode("utf-32-le"), _PACKED).astype(np.uint64)
     counts = lengths - (_SIZE - 1)
-    field = np.repeat(np.arange(len(texts)), counts)
-    starts = np.arange(len(field)) + field * (_SIZE - 1)
-    hashes = codes[starts]
+    field = np.arange(len(texts)).repeat(counts)
+    hashes = codes[: 1 - _SIZE]
     for offset in range(1, _SIZE):
-        hashes = hashes * np.uint64(1_114_111) + codes[starts + offset]
-    buckets = (_mix(hashes) >> np.uint64(44)).astype(np.int64)
+        hashes = hashes * 1_114_111 + codes[offset : offset + len(hashes)]
+    buckets = (_mix(hashes[np.arange(len(field)) + field * (_SIZE - 1)]) >> 44).astype(np.int64)
     shares = np.rint(64 / np.sqrt(np.sqrt(counts))).astype(np.int64)
     # Sorted so that a gram that a record has twice keeps its larger share.
     keys = np.sort((np.array(owners, np.int64)[field] << 27) | (buckets << 7) | (127 - shares[field]))
-    keys = keys[np.diff(keys >> 7, prepend=-1) != 0]
+    is_first = np.ones(len(keys), np.bool_)
+    is_first[1:] = keys[1:] ^ keys[:-1] > 127
+    keys = keys[is_first]
     return Grams(keys >> 27, (keys >> 7) & (BUCKETS - 1), 127 - (keys & 127))
 
 
@@ -81,10 +82,10 @@ def vectorise(rows: Sequence[Sequence[str]], rarity: NDArray[np.uint8], damping:
     lengths = np.sqrt(squares + max(damping, 1))
     raw = grams.share * rarity[grams.bucket]
     weights = np.minimum(np.rint(raw * LENGTH / lengths[grams.record]), LENGTH).astype(np.int64)
-    draws = (_mix(grams.bucket.astype(np.uint64) + np.uint64(1)) >> np.uint64(24)).astype(np.int64)
+    draws = (_mix(grams.bucket.astype(np.uint64) + 1) >> 24).astype(np.int64)
     order = np.lexsort((draws // (raw + 1), grams.record))
     packed = ((grams.bucket << WEIGHT_BITS) | weights)[order].astype(_PACKED).tobytes()
-    ends = (np.cumsum(np.bincount(grams.record, minlength=len(rows))) * 4).tolist()
+    ends = (np.bincount(grams.record, minlength=len(rows)).cumsum() * 4).tolist()
     return [
         packed[start : min(end, start + 4 * MAX_GRAMS)] for start, end in zip([0, *ends], ends, strict=False)
     ]

@@ -25,17 +25,20 @@ class Arrivals:
         self._last_visit = tally.edge_visits + allowance
 
     def copy(self, record: str, vertex: int) -> Outcome | None:
-        """One more copy, where there are so many that it adds no weight."""
+        """None, with nothing changed, if the full repair is needed. A copy pulls as a new vertex would."""
         row = self._vertices[vertex]
-        if row.weight < MAX_WEIGHT:
+        id, home, weight = row.cluster, self._clusters[row.cluster], row.weight
+        if weight < MAX_WEIGHT and (
+            row.barred or self._upsets(home, id, row.edges, self._links(row.edges), vertex)
+        ):
             return None
         self._graph.add_record(vertex, record)
-        self._clusters[row.cluster].size += 1
-        self._clusters.touch(row.cluster)
-        return Outcome([(record, row.cluster)], [row.cluster])
+        home.size, home.weight = home.size + 1, home.weight + row.weight - weight
+        self._clusters.touch(id)
+        return Outcome([(record, id)], [id])
 
     def vertex(self, step: Step, sources: tuple[str, ...], edges: Edges) -> Outcome | None:
-        """None, with nothing changed, if the full repair is needed."""
+        """Likewise."""
         if None in edges.values():
             return None
         scores: dict[int, int] = edges  # type: ignore[assignment]
@@ -48,19 +51,25 @@ class Arrivals:
             return None
         id = homes[0] if homes else new_id(str(step.number), step.record)
         home = drawing.pop(id) if homes else Cluster(step.number)
-        if (
-            home.stale
-            or self._is_spent()
-            or self._tempts_a_merge(home, links, id)
-            or (drawing and self._draws_an_outsider(home, scores, id))
-            or self._loosens_a_member(home, scores, id)
-        ):
+        if self._upsets(home, id, scores, links, step.number):
             return None
         self._graph.attach(step.number, step.record, id, sources, scores)
         self._directory.admit(id, home, step.number)
         self._tally.covered += 1 + len(drawing)
         self._tally.kept += 1 + len(drawing)
         return Outcome([(step.record, id)], [id])
+
+    def _upsets(
+        self, home: Cluster, id: str, scores: dict[int, int], links: dict[str, int], vertex: int
+    ) -> bool:
+        """Whether anything might gain, once a record with these edges is added to a cluster."""
+        return (
+            home.stale
+            or self._is_spent()
+            or self._tempts_a_merge(home, links, id)
+            or self._draws_an_outsider(home, scores, id)
+            or self._loosens_a_member(home, scores, id, vertex)
+        )
 
     def _links(self, edges: dict[int, int]) -> dict[str, int]:
         self._tally.edge_visits += len(edges)
@@ -84,9 +93,9 @@ class Arrivals:
 
     def _draws_an_outsider(self, home: Cluster, scores: dict[int, int], id: str) -> bool:
         lifts = self._lifts
-        for other, score in scores.items():
-            row = self._vertices[other]
-            if lifts[score] > lifts.cost and row.cluster != id:
+        for other in sorted(scores.keys() - home.vertices):
+            if lifts[score := scores[other]] > lifts.cost:
+                row = self._vertices[other]
                 could_displace = row.clean_sources or not home.vertices.isdisjoint(row.barred)
                 if could_displace or self._is_spent():
                     return True
@@ -97,15 +106,15 @@ class Arrivals:
                     return True
         return False
 
-    def _loosens_a_member(self, home: Cluster, scores: dict[int, int], id: str) -> bool:
+    def _loosens_a_member(self, home: Cluster, scores: dict[int, int], id: str, vertex: int) -> bool:
         """Whether a member that the vertex does not match would leave, or all of them together would."""
         lifts, vertices, barrier = self._lifts, self._vertices, self._lifts.barrier
         if home.weight < lifts.limit + MAX_WEIGHT:
-            loose = {v for v in home.vertices if v not in scores or lifts[scores[v]] < lifts.cost}
+            loose = {v for v in home.vertices if v not in scores or lifts[scores[v]] < lifts.cost} - {vertex}
         else:  # one more pair with no edge costs nothing
             loose = {v for v, score in scores.items() if lifts[score] < 0 and v in home.vertices}
         tie = loose_weight = 0
-        for member in loose:
+        for member in sorted(loose):
             row = vertices[member]
             could_be_displaced = row.barred or row.clean_sources
             if could_be_displaced or self._is_spent():

@@ -131,6 +131,8 @@ class Table(dict[K, V]):
 
     def pending(self) -> list[tuple[bytes, bytes | None]]:
         """The uncommitted writes, encoded; None is a removal."""
+        if not self._dirty:
+            return []
         keys = sorted(self._dirty)  # RocksDB takes them faster in order
         rows = [None if row is None else _encode(row) for row in map(self.get, keys)]
         return list(zip(self._stored_keys(keys), rows, strict=True))
