@@ -110,6 +110,7 @@ class Goldens:
         self._votes = votes
         self._ballots: dict[str, Ballot] = {}  # the least recently used first
         self._ballot_of: dict[str, Ballot] = {}  # by record
+        self._room = CACHED_RECORDS
 
     def afresh(self, id: str) -> Golden:
         return self._count(self._directory.members(self._directory.clusters[id])).result()
@@ -117,11 +118,12 @@ class Goldens:
     def current(self, id: str) -> Golden:
         """The same, for a caller that has it `follow` every outcome. An entity is then counted only once."""
         cluster = self._directory.clusters[id]
+        self._room = max(self._room, 4 * cluster.size)  # or a huge entity would be counted again and again
         if (ballot := self._ballots.pop(id, None)) is None:
             ballot = self._count(self._directory.members(cluster))
             if cluster.size == 1:
                 return ballot.result()
-            while self._ballots and len(self._ballot_of) > CACHED_RECORDS:
+            while self._ballots and len(self._ballot_of) > self._room:
                 self._drop(next(iter(self._ballots)))
             self._ballot_of.update(dict.fromkeys(ballot.voters, ballot))
         self._ballots[id] = ballot
