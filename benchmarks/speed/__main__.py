@@ -30,4 +30,4 @@ if __name__ == "__main__":
         page, report = PARTS[part]
         print(part, result := report(), sep="\n", flush=True)
         marked = rf"(?s)(?<=<!-- {part} -->\n).*?(?=<!-- end -->)"
-        (DOCS / page).write_text(re.sub(marked, f"\n{result}\n", (DOCS / page).read_text()))
+        (DOCS / page).write_text(re.sub(marked, f"\n{result}\n", (DOCS / page).read_text(), count=1))

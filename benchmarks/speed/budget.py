@@ -11,7 +11,7 @@ BUDGETS = (0, 20, 100, 500, 10**9)
 
 def trial(name, budget, upserts, truth):
     settings = [
-        "repair.filter=most-neighbours",
+        "repair.filter=max-degree",
         "repair.share=0.5",
         "repair.max_work=20000",
         f"repair.budget={budget}",

@@ -99,7 +99,7 @@ class Repair(Section, frozen=True):
     method: Method = "greedy"
     cover: Cover = "direct"
     refine: bool = False
-    filter: Filter = "most-neighbours"
+    filter: Filter = "max-degree"
     share: Annotated[float, Meta(gt=0, le=1)] = 0.5
     budget: Annotated[int, Meta(ge=0)] = 500
     max_work: Positive = 20_000

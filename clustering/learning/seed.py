@@ -23,7 +23,7 @@ STEP = 0.04
 FIRST, LAST = 2, 20  # in steps
 FEWEST_PAIRS, FEWEST_RECORDS = 10, 40
 # The steadiness at a threshold is the agreement between the clusterings a step to either side of it.
-_FIRM, WEAK, _LINKED = 0.88, 0.74, 0.55
+_FIRM, WEAK, _VAGUE, _LINKED = 0.88, 0.74, 0.65, 0.55
 _LEVEL = 0.045  # how far steadiness may vary along one plateau
 _COST = 0.15
 
@@ -74,6 +74,11 @@ def find_plateau(study: Study, config: Config) -> Plateau | None:
             if steady >= _FIRM and not config.match.veto:
                 step += (_length(steadiness, step) + 1) // 2
             return Plateau(step * STEP, steady, clusters(step))
+    # Data that teems with records that are all but identical has duplicates, however vague their plateau.
+    if len(study.rows) >= FEWEST_RECORDS and joined(LAST) >= max(FEWEST_PAIRS, len(study.rows) / 12):
+        step = max(range(LAST // 2 - 2, LAST // 2 + 3), key=steadiness)
+        if steadiness(step) >= _VAGUE and not _are_editions(study, config, clusters(step)):
+            return Plateau(step * STEP, steadiness(step), clusters(step))
     return None
 
 

@@ -2,9 +2,11 @@
 
 import asyncio
 import errno
+import gc
 import logging
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Set
@@ -47,6 +49,9 @@ def serve(
 
     `given` returns the worker's own configuration, if need be as changes to the dataset's.
     """
+    # A task that waits for Kafka must not then wait long for the interpreter, or for a search of all caches.
+    sys.setswitchinterval(0.001)
+    gc.set_threshold(50_000, 20, 100)
     (state / dataset.name).mkdir(mode=0o700, parents=True, exist_ok=True)
     with Topics(dataset) as topics:
         topics.ensure((given(None) or Config()).service, ["config"])
