@@ -44,7 +44,8 @@ def learn(
     labels = labels or {}
     wanted = {name for pair in labels for name in pair}
     sample = take_sample(changes, seed, wanted)
-    if len(unknown := wanted - sample.records.keys()) > len(wanted) / 2:  # a few may have been deleted since
+    unknown = wanted - sample.records.keys()
+    if unknown and len(unknown) >= len(wanted) / 2:  # a few may have been deleted since
         raise InputError(f"{len(unknown)} labelled records are not in the input, such as {min(unknown)}")
     labels = {
         pair: same for pair, same in {**sample.judged, **labels}.items() if sample.records.keys() >= {*pair}

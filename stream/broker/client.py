@@ -93,6 +93,10 @@ class Client:
         """The entity with this id, or the one that it was merged into."""
         return self.ask(Query(uuid.uuid4().hex, entity=id, after=after, cursor=cursor))
 
+    def history(self, id: str) -> list[Answer]:
+        """An entity's recent merges, splits and moves, the latest first."""
+        return list(self.ask(Query(uuid.uuid4().hex, entity=id, details=True)).get("history", ()))
+
     def explain(self, left: str, right: str, *, after: Position | None = None) -> Answer:
         """Why two records are, or are not, one entity."""
         return self.ask(Query(uuid.uuid4().hex, explain=(left, right), after=after))

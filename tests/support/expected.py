@@ -61,4 +61,6 @@ def assert_answers_alike(service, resolver):
         assert answers[id] == {"query_id": id, **answer(resolver, read_query(query))}
     assert list(service.client.goldens()) == list(resolver.goldens())
     assert list(service.client.judgements()) == list(resolver.judgements())
+    for id in {entity_of[record] for record in records[:10]}:
+        assert service.client.history(id) == msgspec.to_builtins(resolver.history(id))
     assert service.client.review(5) == resolver.review(5)

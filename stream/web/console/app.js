@@ -22,7 +22,8 @@ async function show() {
   visit.abort();
   const { signal } = (visit = new AbortController());
   const [, name = "", query = ""] = location.hash.match(/^#\/(\w*)\??(.*)/) ?? [];
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
+  for (const link of document.querySelectorAll("nav a"))
+    link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
   let content;
   try {
     const page = Object.hasOwn(PAGES, name) ? PAGES[name] : searchPage;
@@ -30,7 +31,8 @@ async function show() {
   } catch (error) {
     content = empty(error.message);
   }
-  if (!signal.aborted) document.querySelector("main").replaceChildren(html("div", { class: "page" }, content));
+  if (!signal.aborted)
+    document.querySelector("main").replaceChildren(html("div", { class: "page" }, content));
 }
 
 addEventListener("hashchange", show);

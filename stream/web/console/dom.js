@@ -9,7 +9,8 @@ function fill(element, attributes, children) {
   return element;
 }
 
-export const html = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
+export const html = (tag, attributes = {}, ...children) =>
+  fill(document.createElement(tag), attributes, children);
 
 export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
@@ -20,11 +21,13 @@ export const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).to
 
 export const address = (page, parameters) => `#/${page}?${new URLSearchParams(parameters)}`;
 export const entityLink = (id) => html("a", { class: "id", href: address("entity", { id }) }, id);
-export const recordLink = (record) => html("a", { class: "id", title: record, href: address("entity", { record }) }, record);
+export const recordLink = (record) =>
+  html("a", { class: "id", title: record, href: address("entity", { record }) }, record);
 
 export const badge = (text, tone = "") => html("span", { class: `badge ${tone}` }, text);
 export const empty = (text) => html("p", { class: "empty" }, text);
-export const value = (text) => html("div", { class: "value", dir: "auto", title: text?.length > 60 && text }, text);
+export const value = (text) =>
+  html("div", { class: "value", dir: "auto", title: text?.length > 60 && text }, text);
 
 export const card = (title, aside, ...body) =>
   html("section", { class: "card" }, html("div", { class: "heading" }, html("h2", {}, title), aside), body);
@@ -36,8 +39,26 @@ export const table = (header, rows, kind = "") =>
     html(
       "table",
       { class: kind },
-      html("thead", {}, html("tr", {}, header.map((cell) => html("th", { scope: "col" }, cell)))),
-      html("tbody", {}, rows.map((row) => html("tr", {}, row.map((cell) => html("td", {}, cell))))),
+      html(
+        "thead",
+        {},
+        html(
+          "tr",
+          {},
+          header.map((cell) => html("th", { scope: "col" }, cell)),
+        ),
+      ),
+      html(
+        "tbody",
+        {},
+        rows.map((row) =>
+          html(
+            "tr",
+            {},
+            row.map((cell) => html("td", {}, cell)),
+          ),
+        ),
+      ),
     ),
   );
 

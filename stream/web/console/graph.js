@@ -6,7 +6,10 @@ const [WIDTH, HEIGHT, MARGIN] = [560, 400, 44];
 
 // Fruchterman and Reingold's layout, from a circle, so that one graph always looks the same.
 function layOut(count, springs) {
-  const points = Array.from({ length: count }, (_, at) => [Math.cos((6.283 * at) / count), Math.sin((6.283 * at) / count)]);
+  const points = Array.from({ length: count }, (_, at) => [
+    Math.cos((6.283 * at) / count),
+    Math.sin((6.283 * at) / count),
+  ]);
   const stiffness = 6 / Math.max(6, (2 * springs.length) / count);
   for (let round = 300; round > 0; round--) {
     const forces = points.map(([x, y]) => [-0.6 * x, -0.6 * y]);
@@ -41,23 +44,52 @@ export function graph({ entity, nodes, edges, threshold, scale }, { onEdge, onNo
     const pair = [nodes[a].records[0], nodes[b].records[0]];
     const ends = { x1: points[a][0], y1: points[a][1], x2: points[b][0], y2: points[b][1] };
     const title = `${pair.join(" and ")}: ${score == null ? "kept apart" : signed(score / scale)}`;
-    const line = svg("g", { class: `edge ${kind(score)}`, onclick: () => onEdge(pair) }, svg("title", {}, title), svg("line", ends), svg("line", { ...ends, class: "target" }));
-    return { line, touches: (record) => nodes[a].records.includes(record) || nodes[b].records.includes(record) };
+    const line = svg(
+      "g",
+      { class: `edge ${kind(score)}`, onclick: () => onEdge(pair) },
+      svg("title", {}, title),
+      svg("line", ends),
+      svg("line", { ...ends, class: "target" }),
+    );
+    return {
+      line,
+      touches: (record) => nodes[a].records.includes(record) || nodes[b].records.includes(record),
+    };
   });
   const dots = nodes.map((node, at) => {
     const [[x, y], [record]] = [points[at], node.records];
     const radius = node.size > 1 ? 11 : nodes.length > 20 ? 6 : 8;
     return svg(
       "g",
-      { class: `node ${node.entity === entity ? "" : "outside"}`, transform: `translate(${x} ${y})`, onclick: () => onNode(node) },
-      svg("title", {}, node.records.join(", "), node.size > 1 && (node.judged ? ", judged the same" : ", copies")),
+      {
+        class: `node ${node.entity === entity ? "" : "outside"}`,
+        transform: `translate(${x} ${y})`,
+        onclick: () => onNode(node),
+      },
+      svg(
+        "title",
+        {},
+        node.records.join(", "),
+        node.size > 1 && (node.judged ? ", judged the same" : ", copies"),
+      ),
       svg("circle", { r: radius }),
       node.size > 1 && svg("text", { class: "count", y: 3.5 }, node.size > 99 ? "99+" : node.size),
-      nodes.length <= 20 && svg("text", { y: radius + 14 }, record.length > 16 ? `…${record.slice(-15)}` : record),
+      nodes.length <= 20 &&
+        svg("text", { y: radius + 14 }, record.length > 16 ? `…${record.slice(-15)}` : record),
     );
   });
-  const attributes = { class: `graph ${edges.length > 120 ? "dense" : ""}`, viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "The entity's graph" };
-  const element = svg("svg", attributes, lines.map(({ line }) => line), dots);
+  const attributes = {
+    class: `graph ${edges.length > 120 ? "dense" : ""}`,
+    viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
+    role: "img",
+    "aria-label": "The entity's graph",
+  };
+  const element = svg(
+    "svg",
+    attributes,
+    lines.map(({ line }) => line),
+    dots,
+  );
   const highlight = (pair) => {
     const chosen = (node) => pair.some((record) => node.records.includes(record));
     nodes.forEach((node, at) => dots[at].classList.toggle("chosen", chosen(node)));

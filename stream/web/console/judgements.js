@@ -16,13 +16,26 @@ export async function judgementsPage(parameters, { reload }) {
     event.preventDefault();
     location.hash = address("pair", new FormData(event.target));
   };
-  const input = (name, label) => html("label", {}, label, html("input", { name, required: true, placeholder: "source:id" }));
+  const input = (name, label) =>
+    html("label", {}, label, html("input", { name, required: true, placeholder: "source:id" }));
   return [
-    card("Compare any two records", null, html("form", { class: "fields", onsubmit: compare }, input("left", "One record"), input("right", "Another"), html("button", { class: "primary" }, "Compare"))),
+    card(
+      "Compare any two records",
+      null,
+      html(
+        "form",
+        { class: "fields", onsubmit: compare },
+        input("left", "One record"),
+        input("right", "Another"),
+        html("button", { class: "primary" }, "Compare"),
+      ),
+    ),
     card(
       "Judgements",
       cursor && html("a", { href: address("judgements", { cursor }) }, "Next"),
-      judgements.length ? table(["Record", "Record", "Verdict", "", ""], judgements.map(row)) : empty("Nobody has overruled the matching yet."),
+      judgements.length
+        ? table(["Record", "Record", "Verdict", "", ""], judgements.map(row))
+        : empty("Nobody has overruled the matching yet."),
     ),
   ];
 }

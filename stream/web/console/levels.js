@@ -4,7 +4,12 @@ import { get } from "./api.js";
 import { badge, card, empty, html, number, plural, svg, table } from "./dom.js";
 import { tile } from "./status.js";
 
-const money = (amount) => amount.toLocaleString("en", { maximumSignificantDigits: 3, maximumFractionDigits: 2, roundingPriority: "morePrecision" });
+const money = (amount) =>
+  amount.toLocaleString("en", {
+    maximumSignificantDigits: 3,
+    maximumFractionDigits: 2,
+    roundingPriority: "morePrecision",
+  });
 
 function chart(runs) {
   const limit = runs.at(-1).limit_seconds;
@@ -13,7 +18,13 @@ function chart(runs) {
   const bar = (run, at) =>
     svg(
       "rect",
-      { class: run.violation ? "bad" : "good", x: `${at * width}%`, width: `${0.8 * width}%`, y: `${Math.min(99, y(run.seconds))}%`, height: "100%" },
+      {
+        class: run.violation ? "bad" : "good",
+        x: `${at * width}%`,
+        width: `${0.8 * width}%`,
+        y: `${Math.min(99, y(run.seconds))}%`,
+        height: "100%",
+      },
       svg("title", {}, `${run.seconds} s`),
     );
   return svg(
@@ -43,12 +54,23 @@ export async function levelsPage() {
     html(
       "div",
       { class: "tiles" },
-      tile("Kept", `${(100 - (100 * sum("violation")) / runs.length).toFixed(1)}%`, `of the last ${plural(runs.length, "run")}`),
+      tile(
+        "Kept",
+        `${(100 - (100 * sum("violation")) / runs.length).toFixed(1)}%`,
+        `of the last ${plural(runs.length, "run")}`,
+      ),
       tile("Cost", money(sum("cost")), `with ${money(sum("penalty"))} in penalties`),
       tile("Workers", workers, "in the group now"),
       tile("Workers needed", desired, "for the present load"),
     ),
     card("From produce to publish", null, chart(runs)),
-    card("Latest runs", null, table(["Ended", "Changes", "Comparisons", "µs each", "Workers", "Seconds", "Cost", ""], runs.slice(-25).reverse().map(row))),
+    card(
+      "Latest runs",
+      null,
+      table(
+        ["Ended", "Changes", "Comparisons", "µs each", "Workers", "Seconds", "Cost", ""],
+        runs.slice(-25).reverse().map(row),
+      ),
+    ),
   ];
 }

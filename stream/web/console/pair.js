@@ -13,7 +13,15 @@ export function weights({ records, fields, score, threshold, scale }) {
     svg(
       "svg",
       { class: "bar", "aria-hidden": true },
-      from !== to && svg("rect", { class: tone, x: `${x(Math.min(from, to))}%`, width: `${Math.max(0.5, Math.abs(x(to) - x(from)))}%`, y: "22%", height: "56%", rx: 2 }),
+      from !== to &&
+        svg("rect", {
+          class: tone,
+          x: `${x(Math.min(from, to))}%`,
+          width: `${Math.max(0.5, Math.abs(x(to) - x(from)))}%`,
+          y: "22%",
+          height: "56%",
+          rx: 2,
+        }),
       svg("line", { x1: `${x(threshold)}%`, x2: `${x(threshold)}%`, y1: 0, y2: "100%" }),
     );
   const rows = parts.map((part, at) => [
@@ -24,7 +32,14 @@ export function weights({ records, fields, score, threshold, scale }) {
     bar(ends[at], ends[at + 1], part.weight < 0 ? "bad" : "good"),
     part.weight || part.similarity != null ? signed(part.weight / scale) : "",
   ]);
-  rows.push(["Score", html("span", { class: "quiet" }, `A match from ${signed(threshold / scale)}`), "", "", bar(0, score, "total"), signed(score / scale)]);
+  rows.push([
+    "Score",
+    html("span", { class: "quiet" }, `A match from ${signed(threshold / scale)}`),
+    "",
+    "",
+    bar(0, score, "total"),
+    signed(score / scale),
+  ]);
   return table(["Field", ...records, "Alike", "", "Weight"], rows, "weights");
 }
 
@@ -32,7 +47,10 @@ export function sideBySide({ records, values: [left, right] }) {
   const [ours, theirs] = [new Map(Object.entries(left)), new Map(Object.entries(right))];
   const rows = [...new Set([...ours.keys(), ...theirs.keys()])].map((name) => {
     const differ = ours.has(name) && theirs.has(name) && ours.get(name) !== theirs.get(name);
-    return [name, ...[ours, theirs].map((side) => html("div", { class: differ && "differs" }, value(side.get(name))))];
+    return [
+      name,
+      ...[ours, theirs].map((side) => html("div", { class: differ && "differs" }, value(side.get(name)))),
+    ];
   });
   return table(["", ...records.map(recordLink)], rows, "sides");
 }
@@ -45,7 +63,12 @@ export function finding(account) {
     account.found && badge(together ? "One entity" : "Two entities", together ? "good" : "bad"),
     html("span", { class: "grow" }, account.message),
     !together && entities.filter(Boolean).map(entityLink),
-    path.length > 2 && html("div", { class: "path" }, path.map((record, at) => [at > 0 && " → ", recordLink(record)])),
+    path.length > 2 &&
+      html(
+        "div",
+        { class: "path" },
+        path.map((record, at) => [at > 0 && " → ", recordLink(record)]),
+      ),
   );
 }
 
@@ -60,6 +83,8 @@ export function verdictButtons(account, done) {
     };
     return html("button", { class: verdict, onclick }, text);
   };
-  const buttons = account.judged ? button("clear", "Clear the judgement") : [button("same", "Same"), button("different", "Different")];
+  const buttons = account.judged
+    ? button("clear", "Clear the judgement")
+    : [button("same", "Same"), button("different", "Different")];
   return html("div", { class: "buttons" }, buttons);
 }

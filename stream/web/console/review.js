@@ -25,7 +25,11 @@ function stake({ kind, sizes: [a, b] }) {
 export async function reviewPage(_, { signal }) {
   const doubts = await worthiest();
   if (!doubts.length) return empty("Nothing is in doubt.");
-  const [list, panel, progress] = [html("ol", { class: "plain queue" }), html("div", { class: "page" }), html("span", { class: "quiet" })];
+  const [list, panel, progress] = [
+    html("ol", { class: "plain queue" }),
+    html("div", { class: "page" }),
+    html("span", { class: "quiet" }),
+  ];
   const answered = [];
   let [at, busy] = [0, false];
 
@@ -62,16 +66,28 @@ export async function reviewPage(_, { signal }) {
   async function open(place) {
     at = Math.max(0, Math.min(place, doubts.length - 1));
     const account = await explain(doubts[at].records);
-    const buttons = Object.entries(keys).map(([key, [text, onclick, tone]]) => html("button", { class: tone, onclick }, text, html("kbd", {}, key)));
+    const buttons = Object.entries(keys).map(([key, [text, onclick, tone]]) =>
+      html("button", { class: tone, onclick }, text, html("kbd", {}, key)),
+    );
     panel.replaceChildren(
-      card("Are these the same?", html("div", { class: "buttons" }, buttons), finding(account), sideBySide(account)),
+      card(
+        "Are these the same?",
+        html("div", { class: "buttons" }, buttons),
+        finding(account),
+        sideBySide(account),
+      ),
       account.found ? card("Weights", null, weights(account)) : "",
     );
     const item = (doubt, place) =>
       html(
         "li",
         { "aria-current": place === at && "true", onclick: action(() => open(place)) },
-        html("div", { class: "grow" }, html("div", { class: "id" }, doubt.records.join(" · ")), html("small", {}, stake(doubt))),
+        html(
+          "div",
+          { class: "grow" },
+          html("div", { class: "id" }, doubt.records.join(" · ")),
+          html("small", {}, stake(doubt)),
+        ),
         doubt.verdict && badge(doubt.verdict, doubt.verdict === "same" ? "good" : "bad"),
       );
     list.replaceChildren(...doubts.map(item));

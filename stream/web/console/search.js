@@ -21,10 +21,18 @@ function result(match, { threshold, scale }) {
       "div",
       { class: "heading" },
       html("a", { class: "id", href: address("entity", { id: match.entity }) }, match.entity),
-      html("span", { class: "quiet grow" }, `${plural(match.size, "record")}; the closest is ${match.record}`),
+      html(
+        "span",
+        { class: "quiet grow" },
+        `${plural(match.size, "record")}; the closest is ${match.record}`,
+      ),
       badge(...VERDICTS[match.verdict]),
     ),
-    html("dl", {}, values.map(([name, text]) => html("div", {}, html("dt", {}, name), html("dd", {}, value(text))))),
+    html(
+      "dl",
+      {},
+      values.map(([name, text]) => html("div", {}, html("dt", {}, name), html("dd", {}, value(text)))),
+    ),
     html(
       "details",
       {},
@@ -37,8 +45,17 @@ function result(match, { threshold, scale }) {
 async function results(fields) {
   const found = await post("search", { fields, limit: 20 }).catch((error) => ({ error }));
   if (found.error) return empty(found.error.message);
-  if (!found.matches.length) return empty("Nothing like that was found. In a large dataset, try more fields, or whole values.");
-  return card("Entities", null, html("ol", { class: "plain" }, found.matches.map((match) => result(match, found))));
+  if (!found.matches.length)
+    return empty("Nothing like that was found. In a large dataset, try more fields, or whole values.");
+  return card(
+    "Entities",
+    null,
+    html(
+      "ol",
+      { class: "plain" },
+      found.matches.map((match) => result(match, found)),
+    ),
+  );
 }
 
 function form(kind, onsubmit, ...children) {
@@ -52,15 +69,33 @@ function form(kind, onsubmit, ...children) {
 export async function searchPage(parameters) {
   const { fields } = await get("status");
   const inputs = fields.map((name) =>
-    html("label", {}, name, html("input", { name, value: parameters.get(name), autocomplete: "off", dir: "auto" })),
+    html(
+      "label",
+      {},
+      name,
+      html("input", { name, value: parameters.get(name), autocomplete: "off", dir: "auto" }),
+    ),
   );
   const open = ([[, name] = []]) => name && (location.hash = address("entity", { name: name.trim() }));
   return [
     tiles,
     card(
       "Search by any fields",
-      form("jump", open, html("input", { name: "name", placeholder: "Open source:id, or an entity id", "aria-label": "Open a record or an entity" })),
-      form("fields", (given) => (location.hash = address("", given)), inputs, html("button", { class: "primary" }, "Search")),
+      form(
+        "jump",
+        open,
+        html("input", {
+          name: "name",
+          placeholder: "Open source:id, or an entity id",
+          "aria-label": "Open a record or an entity",
+        }),
+      ),
+      form(
+        "fields",
+        (given) => (location.hash = address("", given)),
+        inputs,
+        html("button", { class: "primary" }, "Search"),
+      ),
     ),
     parameters.size > 0 && (await results(Object.fromEntries(parameters))),
   ];

@@ -11,12 +11,22 @@ let last;
 export const tiles = html("div", { class: "tiles" });
 
 export const tile = (label, figure, ...notes) =>
-  html("div", { class: "tile" }, html("span", {}, label), html("strong", {}, figure), html("small", {}, notes));
+  html(
+    "div",
+    { class: "tile" },
+    html("span", {}, label),
+    html("strong", {}, figure),
+    html("small", {}, notes),
+  );
 
 function sparkline() {
   const top = Math.max(1, ...rates);
   const points = rates.map((rate, at) => `${POINTS - rates.length + at},${19 - (18 * rate) / top}`).join(" ");
-  return svg("svg", { class: "spark", viewBox: `0 0 ${POINTS} 20`, preserveAspectRatio: "none" }, svg("polyline", { points }));
+  return svg(
+    "svg",
+    { class: "spark", viewBox: `0 0 ${POINTS} 20`, preserveAspectRatio: "none" },
+    svg("polyline", { points }),
+  );
 }
 
 function draw({ name, records, entities, judgements, backlog }) {
