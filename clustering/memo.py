@@ -7,7 +7,7 @@ K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
 VALUES = 20_000
-PAIRS = 100_000
+PAIRS = 40_000
 
 
 class Memo(dict[K, V]):

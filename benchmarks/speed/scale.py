@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from benchmarks.growth import upserts
 from benchmarks.labelled import table
-from onefold import Resolver, learn
+from onefold import Resolver, learn, measure
+from stream.people import people
 
 SIZES = (100_000, 1_000_000)
 LARGE = 5_000_000
@@ -27,6 +28,7 @@ class Load(NamedTuple):
     megabytes: float
     disk: float
     comparisons: float
+    f1: float | None
 
 
 def apart(function, *arguments):
@@ -44,11 +46,11 @@ def learned(records):
 
 def loaded(config, records):
     """Making up the people is not timed."""
-    people, curve, total = upserts(records, seed=0), [], 0
+    changes, curve, total = upserts(records, seed=0), [], 0
     with TemporaryDirectory() as folder:
         with Resolver(config, folder) as resolver:
             for _ in range(POINTS):
-                seconds, stretch = 0, islice(people, records // POINTS)
+                seconds, stretch = 0, islice(changes, records // POINTS)
                 while batch := list(islice(stretch, 1_000)):
                     began = time.perf_counter()
                     resolver.apply(batch)
@@ -56,9 +58,12 @@ def loaded(config, records):
                 total += seconds
                 curve.append((resolver.record_count, records / POINTS / seconds))
                 print(f"{curve[-1][0]:,} records, {curve[-1][1]:,.0f}/s", file=sys.stderr, flush=True)
+            megabytes, comparisons = peak_megabytes(), resolver.tally.comparisons / records
         disk = sum(file.stat().st_size for file in Path(folder).iterdir())
-    comparisons = resolver.tally.comparisons / records
-    return Load(records, records / total, curve, peak_megabytes(), disk / records, comparisons)
+        with Resolver(state=folder) as resolver:
+            truth = {f"main:{id}": entity for id, _, entity in people(records)} if records < LARGE else None
+            f1 = truth and measure(dict(resolver.memberships()), truth).f1
+    return Load(records, records / total, curve, megabytes, disk / records, comparisons, f1)
 
 
 def cells(load):
@@ -77,8 +82,8 @@ def report(plot):
     models = [apart(learned, records) for records in SIZES]
     loads = [apart(loaded, config, records) for (config, _), records in zip(models, SIZES, strict=True)]
     draw(loads, plot)
-    rows = [[*cells(load), f"{peak:,.0f} MB"] for load, (_, peak) in zip(loads, models, strict=True)]
-    return table([*HEADER, "In learning"], rows)
+    rows = [[*cells(load), f"{peak:,.0f} MB", load.f1] for load, (_, peak) in zip(loads, models, strict=True)]
+    return table([*HEADER, "In learning", "F1"], rows)
 
 
 def report_large(plot):

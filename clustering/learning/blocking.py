@@ -21,7 +21,7 @@ from clustering.records.vectors import Integers, unpack_vector
 KEY_COST = 2.0  # of keeping one key in the index
 BUDGET = 200
 GROWTH = 30  # a rule must also be affordable when the data is this many times as large
-LEAST_GAIN = 0.0002  # the share of the matches that a unit of cost must bring; less on small data
+LEAST_GAIN = 0.0002  # the share of the matches that a unit of cost must bring
 
 _FIELDS = 8
 _MATCHES = 5_000
@@ -53,7 +53,9 @@ def choose_blocking(
     enough = matches.sum() >= 100
     rules = options.required()
     if enough:
-        rules = _cover(options.all(), rules, LEAST_GAIN * min(1, max(0.25, study.population / 20_000)))
+        # Small data can afford more, and in large data each candidate must be read from disk.
+        price = np.interp(study.population, [5_000, 20_000, 100_000, 1_000_000], [0.25, 1, 1, 3])
+        rules = _cover(options.all(), rules, LEAST_GAIN * float(price))
     else:
         rules += options.cautious()
     found = float((_covered(rules) > 0).mean()) if enough else None
