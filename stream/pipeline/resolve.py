@@ -63,32 +63,30 @@ class Resolve(Stage):
 
     def _apply(self, batch: LogBatch, now: float) -> list[Output]:
         outputs: list[Output] = []
-        resolver, began = self.resolver, time.thread_time() - batch.cpu_seconds
+        resolver, began, effects = self.resolver, time.thread_time(), []
         resolver.prefetch([entry for entry in batch.entries if isinstance(entry, Prepared)])
-        shared = (time.thread_time() - began) / max(1, len(batch.entries))
         for entry, produced in zip(batch.entries, batch.times, strict=True):
+            number, compared = resolver.ledger.number, resolver.tally.comparisons
             if isinstance(entry, Asked):
                 outputs += [self._reply(entry.query)] if self._parking.admit(entry.query, now) else []
-                continue
-            number, compared, began = resolver.ledger.number, resolver.tally.comparisons, time.thread_time()
-            outputs += (
-                self._judge(entry)
-                if isinstance(entry, Judged)
-                else self._publisher.publish(resolver.advance(entry))
-            )
+            elif isinstance(entry, Judged):
+                outputs += self._judge(entry)
+            else:
+                outputs += self._publisher.publish(resolver.advance(entry))
             self._produced += [produced] * isinstance(entry, Prepared | Judged)
             if resolver.ledger.number > number:
-                self._meter(
-                    produced, resolver.tally.comparisons - compared, shared + time.thread_time() - began
-                )
+                compared = resolver.tally.comparisons - compared
+                effects.append((produced, compared, resolver.record_count, resolver.entity_count))
         self._parking.advance(batch.topic, batch.partition, batch.end)
-        return outputs
 
-    def _meter(self, produced: float, comparisons: int, cpu_seconds: float) -> None:
-        self._stopwatch.note(produced, 0)
-        run = self._tallier.count(produced, comparisons, cpu_seconds, self.resolver.record_count)
-        if run is not None:
-            self._stopwatch.end(run, self.resolver.entity_count)
+        cpu_seconds = batch.cpu_seconds + time.thread_time() - began
+        for produced, compared, records, entities in effects:
+            self._stopwatch.note(produced, 0)
+            if (
+                run := self._tallier.count(produced, compared, cpu_seconds / len(effects), records)
+            ) is not None:
+                self._stopwatch.end(run, entities)
+        return outputs
 
     def _judge(self, entry: Judged) -> list[Output]:
         try:

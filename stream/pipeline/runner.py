@@ -30,6 +30,8 @@ from stream.pipeline.transaction import REBUILD, Transactions
 
 POLL_SECONDS = 0.2
 TRIM_SECONDS = 10
+GATHER_SECONDS = 0.03  # between two batches of changes, since small ones cost more for each
+ANNOUNCE_SECONDS = 0.5
 PATIENCE_SECONDS = 300  # of failing, with no commit or quiet spell between
 
 _HOPELESS = (
@@ -63,6 +65,7 @@ class Runner(threading.Thread):
         self._stopping = threading.Event()
         self._woken = threading.Event()
         self._failing_since: float | None = None
+        self._announced = (-1, 0.0)  # the offset that the group was last told, and when
         self._oldest = time.time()  # when the next message to process was produced, or near it
 
     def stop(self) -> None:
@@ -153,14 +156,17 @@ class Runner(threading.Thread):
 
     def _consume(self, stage: Stage) -> None:
         backlog: list[Message] = []
-        trim_at = time.monotonic() + TRIM_SECONDS
+        trim_at, read_at = time.monotonic() + TRIM_SECONDS, 0.0
         while True:
             self._check()
             began = time.thread_time()
             if held_back := not self._throttle.is_open():
                 self._stopping.wait(POLL_SECONDS / 4)
             elif not backlog:
+                if self.task.takes_changes:
+                    self._stopping.wait(read_at + GATHER_SECONDS - time.monotonic())
                 backlog = self._inbox.read(WINDOW if self.task.is_internal else 2_000, POLL_SECONDS)
+                read_at = time.monotonic() if backlog else read_at
             with self.lock:
                 self.stage = None  # until the commit is known to be whole
                 backlog = backlog[self._commit(stage, [] if held_back else backlog, not backlog) :]
@@ -186,18 +192,26 @@ class Runner(threading.Thread):
         offset = messages[taken - 1].offset + 1 if taken else store.count("input")
         if drained and self._inbox.position > offset + WINDOW // 4:
             offset = self._inbox.position  # past aborted messages, which would look like a backlog for ever
-        elif not taken and not outputs:
+        # Only lag tools and throttles read the group's offset, and sending it would double a commit's time.
+        told, told_at = self._announced
+        due = offset > max(told, 0) and (
+            time.monotonic() > told_at + ANNOUNCE_SECONDS
+            or (self.task.is_internal and offset > told + WINDOW // 2)
+        )
+        if not (taken or outputs or due or offset != store.count("input")):
             return 0
         store.counts.put("input", offset)
         writes = store.pending(derived=False)
 
         transactions.send(outputs)
         transactions.send_state(self.task, writes)
-        transactions.send_offset(self.task, offset, self._inbox.group)
+        if due:
+            transactions.send_offset(self.task, offset, self._inbox.group)
         position = transactions.commit()
 
         self._bookmark.move(position, time.time())
         store.commit(writes)
+        self._announced = (offset, time.monotonic()) if due else self._announced
         self._throttle.spend(outputs)
         rejected = self._site.dataset.topic("rejected")
         self._site.metrics.rejected.inc([output.topic for output in outputs].count(rejected))

@@ -14,7 +14,7 @@ from stream.broker.reader import Message
 from stream.broker.topics import Topics
 from stream.web.metrics import Metrics
 
-STEP_SECONDS = 0.25
+STEP_SECONDS = 0.75  # only a backlog fills it, and then fewer commits write each row fewer times
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from stream.pipeline.resolve import Resolve
 from stream.pipeline.transaction import Transactions
 
 task, step, count = os.environ["CRASH"].split()
-remaining = int(count)
+remaining, armed = int(count), {"MainThread"}
 STEPS = {
     "step": (Resolve if task == "resolve" else Intake, "step"),
     "send": (Transactions, "send"),
@@ -24,10 +24,21 @@ owner, method = STEPS[step]
 original = getattr(owner, method)
 
 
+def arming(step):
+    """A task may commit as it starts, and a crash counts only once it has taken messages."""
+
+    def armed_step(self, messages, now):
+        if messages:
+            armed.add(threading.current_thread().name)
+        return step(self, messages, now)
+
+    return armed_step
+
+
 def then_die(self, *arguments):
     global remaining
     result = original(self, *arguments)
-    if threading.current_thread().name == task and (not arguments or arguments[0]):
+    if threading.current_thread().name == task and task in armed and (not arguments or arguments[0]):
         remaining -= 1
         if not remaining:
             if step in ("send", "state"):
@@ -37,4 +48,5 @@ def then_die(self, *arguments):
 
 
 setattr(owner, method, then_die)
+Resolve.step, Intake.step = arming(Resolve.step), arming(Intake.step)
 main()
