@@ -1,24 +1,18 @@
 """Onefold beside Splink on historical_50k: one change, batches, and a whole load."""
 
 import random
-import time
 from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 
 from benchmarks.labelled import folder, load, table
+from benchmarks.speed.clock import timed
 from benchmarks.speed.splink_loop import Splink
 from onefold import Delete, Resolver, Upsert, learn, measure
 from stream.cli.run import run
 
 SET = "historical_50k"
 LOADED, SINGLES, BATCH = 47_000, 578, 1_000
-
-
-def timed(action, *arguments, **options):
-    began = time.perf_counter()
-    action(*arguments, **options)
-    return time.perf_counter() - began
 
 
 def incremental(upserts, truth):

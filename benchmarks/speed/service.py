@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from confluent_kafka import OFFSET_END, Consumer, Producer, TopicPartition
 
 from benchmarks.labelled import load, saved, table
+from benchmarks.speed.clock import timed
 from onefold import Resolver, learn
 from stream.formats.native import encode_change
 from stream.sla import sizing
@@ -20,11 +21,9 @@ QUERIES_A_SECOND = 20
 
 
 def embedded(config, upserts, state):
+    """The seconds for the first stretch, and for the second."""
     with Resolver(config, state) as resolver:
-        resolver.load(upserts[:LOADED])
-        began = time.perf_counter()
-        resolver.load(upserts[LOADED:TIMED])
-        return (TIMED - LOADED) / (time.perf_counter() - began)
+        return [timed(resolver.load, stretch) for stretch in (upserts[:LOADED], upserts[LOADED:TIMED])]
 
 
 def applied(service, upserts):
@@ -82,7 +81,7 @@ def report():
         folder = Path(scratch)
         alone = embedded(learned.config, upserts, folder / "embedded")
         measured = sizing.measure(learned.config, upserts[: sizing.SAMPLE])
-        planned = sizing.plan(measured, (LOADED + TIMED) // 2, 1, learned.config.sla).worker_rate
+        planned = TIMED / sizing.plan(measured, TIMED, 1, learned.config.sla).load_seconds
         broker = Broker(folder)
         broker.start()
         service = Service(broker, "speed", folder)
@@ -90,8 +89,8 @@ def report():
             worker = service.start(config := saved(learned, folder), "service.session_seconds=10").ready()
             service.apply([])
             loading = applied(service, upserts[:LOADED])
-            timed = applied(service, upserts[LOADED:TIMED])
-            rate = (TIMED - LOADED) / timed
+            late = applied(service, upserts[LOADED:TIMED])
+            rate = (TIMED - LOADED) / late
             changes, queries = latencies(service, upserts[TIMED:], rate / 2)
             worker.stop()
             began = time.perf_counter()
@@ -100,11 +99,15 @@ def report():
         finally:
             service.close()
             broker.stop()
-    resolving = loading + timed + (len(upserts) - TIMED) / rate
+    resolving, mean = loading + late + (len(upserts) - TIMED) / rate, TIMED / (loading + late)
     rows = [
-        ["Embedded", f"{alone:,.0f}/s"],
-        ["One worker", f"{rate:,.0f}/s, {rate / alone:.0%} of that"],
-        ["One worker, as `onefold plan` predicts", f"{planned:,.0f}/s, {planned / rate - 1:+.0%}"],
+        [f"{TIMED:,} records, embedded", f"{TIMED / sum(alone):,.0f}/s"],
+        ["The same, through one worker", f"{mean:,.0f}/s, {sum(alone) / (loading + late):.0%} of that"],
+        ["The same, as `onefold plan` predicts", f"{planned:,.0f}/s, {planned / mean - 1:+.0%}"],
+        [
+            f"The last {TIMED - LOADED:,} of them, through the worker",
+            f"{rate:,.0f}/s, {alone[1] / late:.0%} of embedded",
+        ],
         ["At half that rate, produce to membership: median, p99", spread(changes)],
         ["A query meanwhile: median, p99", spread(queries)],
         [

@@ -14,7 +14,7 @@ from clustering.steps import Fields, Outcome, Scalar
 
 MAX_VALUES = 100  # under the rule "all"
 MAX_BYTES = 400_000
-CACHED_RECORDS = 30_000
+CACHED_RECORDS = 50_000
 
 Value: TypeAlias = Scalar | tuple[Scalar, ...]
 Written: TypeAlias = Callable[[str], tuple[int, Fields]]
