@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
+from itertools import groupby
 
 from clustering.config.schema import Config, Service
 from stream.sla.estimators import Default
@@ -37,9 +38,11 @@ class Advisor:
         changes = waiting + limit * (arrived - before) / max(now - then, min(limit, steady))
 
         history = History(self._choices)
-        for run in runs:
-            if run.queued and run.elapsed and run.cpu_seconds:
-                history.add(Task(1, run.cpu_seconds, run.elapsed), history.clamp(run.workers))
+        # Runs that end in one step share its time unevenly, so each stretch of queued ones counts as one.
+        for (queued, count), stretch in groupby(runs, lambda run: (run.queued, run.workers)):
+            cpu_seconds, elapsed = map(sum, zip(*((r.cpu_seconds, r.elapsed) for r in stretch), strict=True))
+            if queued and cpu_seconds and elapsed:
+                history.add(Task(1, cpu_seconds, elapsed), history.clamp(count))
         recent = runs[-_RECENT:]
         each = sum(run.cpu_seconds for run in recent) / max(1, sum(run.changes for run in recent))
         needed, ample = (Default().choose(Task(changes * more, each, limit), history) for more in (1, _SPARE))

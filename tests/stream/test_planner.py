@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from random import Random
 
 import pytest
+from msgspec.structs import replace
 
 from clustering.config.schema import Config, Service, Sla
 from onefold import InputError
@@ -163,6 +164,13 @@ def test_the_advice_follows_the_load_up_and_later_down_within_what_the_shards_ca
     desired = advice([100] * 30 + [1_500] * 30 + [50_000] * 30 + [100] * 60)
     assert [desired[at] for at in (29, 59, 89, 105, 149)] == [1, 3, 5, 5, 1]
     assert set(advice([50_000] * 30, shards=1)) == {1}
+
+
+def test_the_advice_learns_from_queued_runs_however_they_share_their_time():
+    config = Config(service=Service(shards=8))
+    for elapsed, needed in (([1, 1, 1], 2), ([0.01, 0.01, 2.98], 2), ([3, 3, 3], 5)):
+        runs = [replace(run(config.sla), queued=True, workers=1, elapsed=seconds) for seconds in elapsed]
+        assert Advisor(config)(0, 0, 90_000, runs, 1) == needed
 
 
 def test_the_advice_is_steady_when_a_noisy_load_lies_on_a_boundary():
