@@ -48,6 +48,7 @@ def onefold(
 
 def main() -> None:
     logging.getLogger("kafka").setLevel(logging.CRITICAL)  # its errors reach us as exceptions
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         app()
     except (OnefoldError, OSError) as error:

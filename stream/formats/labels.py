@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from clustering.errors import InputError
-from clustering.records.changes import full_name
+from clustering.records.changes import checked_judge
 from clustering.records.columns import column_key
 from stream.formats.memberships import from_cell
 from stream.formats.tables import read_rows
@@ -25,7 +25,10 @@ def read_labels(path: Path) -> dict[tuple[str, str], bool]:
             raise InputError(
                 f"{path}, line {line}: each row needs left, right, and a verdict of same or different"
             )
-        left, right = sorted(full_name(row[side]) for side in ("left", "right"))
+        try:
+            left, right = checked_judge([row["left"], row["right"]], "same").records
+        except InputError as error:
+            raise InputError(f"{path}, line {line}: {error}") from None
         if labels.setdefault((left, right), same) != same:
             raise InputError(f"{path}, line {line}: an earlier line gives this pair the other verdict")
     return labels

@@ -162,3 +162,12 @@ def test_the_commands_on_a_store_and_formulas_stay_text(state, tmp_path):
     assert onefold("judge", "--from", tmp_path / "queue.csv", "--state", state) == "1 judgements\n"
     assert json.loads(onefold("explain", "3", "4", "--json", "--state", state))["reason"] == "judged-same"
     assert "two entities" in onefold("judge", "3", "4", "clear", "--state", state)
+
+
+def test_results_are_utf_8_in_any_locale_and_a_bad_judgement_is_named_by_its_line(state, tmp_path):
+    onefold("judge", "青松", "3", "same", "--state", state)
+    assert "main:青松" in onefold(
+        "judgements", "--state", state, env=os.environ | {"PYTHONIOENCODING": "ascii"}
+    )
+    (tmp_path / "pairs.csv").write_text("left,right,verdict\n1,3,same\n4,4,same\n")
+    assert "line 3" in onefold("judge", "--from", tmp_path / "pairs.csv", "--state", state, fails=True)
