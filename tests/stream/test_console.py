@@ -8,15 +8,13 @@ import os
 import shutil
 import subprocess
 import sys
-import urllib.error
-import urllib.request
 from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from onefold import Resolver, Upsert, load_config
-from tests.support.broker import free_port, until
+from tests.support.broker import fetch, free_port, until
 from tests.support.cli import onefold
 from tests.support.faults import PEOPLE
 
@@ -62,14 +60,7 @@ def state(tmp_path):
 
 def call(url, body=None, **headers):
     headers = {"Content-Type": "application/json"} | {k.replace("_", "-"): v for k, v in headers.items()}
-    request = urllib.request.Request(url, body and json.dumps(body).encode(), headers)
-    try:
-        with urllib.request.urlopen(request, timeout=30) as response:
-            return response.status, response.read().decode()
-    except urllib.error.HTTPError as error:
-        return error.code, error.read().decode()
-    except OSError:
-        return None, ""
+    return fetch(url, body and json.dumps(body).encode(), headers)
 
 
 @contextmanager

@@ -37,6 +37,17 @@ def until(condition, seconds=90):
     return value
 
 
+def fetch(url, body, headers):
+    """The status and the text; None if nothing answers."""
+    try:
+        with urllib.request.urlopen(urllib.request.Request(url, body, headers), timeout=30) as response:
+            return response.status, response.read().decode()
+    except urllib.error.HTTPError as error:
+        return error.code, error.read().decode()
+    except OSError:
+        return None, ""
+
+
 class Broker:
     def __init__(self, folder, properties=""):
         self.folder = folder
@@ -117,14 +128,7 @@ class Worker:
             )
 
     def get(self, path, headers=None):
-        request = urllib.request.Request(f"http://127.0.0.1:{self.port}{path}", headers=headers or {})
-        try:
-            with urllib.request.urlopen(request, timeout=30) as response:
-                return response.status, response.read().decode()
-        except urllib.error.HTTPError as error:
-            return error.code, error.read().decode()
-        except OSError:
-            return None, ""
+        return fetch(f"http://127.0.0.1:{self.port}{path}", None, headers or {})
 
     def ready(self):
         def is_ready():
