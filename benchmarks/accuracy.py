@@ -1,82 +1,66 @@
-"""Pairwise F1 with no configuration and no labels, and how well it holds when the data is altered.
+"""Accuracy with no configuration and no labels, and how often scored pairs are true.
 
-python -m benchmarks.accuracy [SET...]
+python -m benchmarks.accuracy [BOARD or SET...]
 """
 
-import random
 import sys
-from itertools import pairwise
 from multiprocessing import Pool
+from statistics import fmean
 
-from benchmarks.labelled import CLEAN, TARGETS, load, print_table
-from onefold import Resolver, Upsert, learn, measure
+import numpy as np
 
-SHUFFLES = 5
+from benchmarks import invented
+from benchmarks.labelled import BENCHMARKS, LISTS, TABLES, figure, is_list, learned_for, load, print_table
+from clustering.matching.learned import probability_of
+from onefold import Resolver, measure
+
+BOARDS = {"benchmarks": BENCHMARKS, "tables": TABLES, "lists": LISTS, "invented": invented.NAMES}
+DRAWS = 4
+BANDS = ((0.5, 0.7), (0.7, 0.9), (0.9, 1.0))
 
 
-def name_of(upsert):
-    return f"{upsert.source}:{upsert.id}"
+def scored_pairs(resolver, truth):
+    """The probability of each pair of records that has an edge, and whether it is true."""
+    graph = resolver.repairer.graph
+    for vertex, row in graph.vertices.scan():
+        for other, edge in row.edges.items():
+            if vertex < other:
+                probability = probability_of(resolver.view.score(edge))
+                for a in graph.records([vertex]):
+                    yield from ((probability, truth[a] == truth[b]) for b in graph.records([other]))
 
 
-def resolve(upserts, config):
-    with Resolver(config) as resolver:
+def trial(name, seed):
+    """Its size, its measures, and for each band the pairs, their summed probabilities and the true ones."""
+    upserts, truth = load(name, seed)
+    with Resolver(learned_for(name, upserts)) as resolver:
         resolver.load(upserts)
-        return dict(resolver.memberships())
-
-
-def f1(upserts, truth, config):
-    found = resolve(upserts, config)
-    return measure(found, {record: truth[record] for record in found}).f1
-
-
-def best_column(upserts, truth):
-    """The column whose words, taken alone, best tell duplicates from strangers."""
-    by_entity = {}
-    for upsert in upserts:
-        by_entity.setdefault(truth[name_of(upsert)], []).append(upsert)
-    duplicates = [group[:2] for group in by_entity.values() if len(group) > 1]
-    strangers = [(a, b) for (a, _), (_, b) in pairwise(duplicates)]
-
-    def overlap(column, pairs):
-        sets = ([set(upsert.fields[column].lower().split()) for upsert in pair] for pair in pairs)
-        return sum(len(a & b) / len(a | b) for a, b in sets if a and b) / len(pairs)
-
-    return max(upserts[0].fields, key=lambda c: overlap(c, duplicates) - 3 * overlap(c, strangers))
+        found, pairs = dict(resolver.memberships()), list(scored_pairs(resolver, truth))
+    bands = [[(1, p, true) for p, true in pairs if low < p <= high] for low, high in BANDS]
+    measures = [figure(found, truth)] if is_list(truth) else measure(found, truth)[:3]
+    return len(upserts), measures, [np.sum([(0, 0, 0), *band], axis=0) for band in bands]
 
 
 def study(name):
-    upserts, truth = load(name)
-    base = {"match": {"clean_sources": name in CLEAN}}
-
-    def altered(change):
-        return learned([Upsert(upsert.id, change(upsert.fields), upsert.source) for upsert in upserts])
-
-    def learned(records):
-        return f1(records, truth, learn(records, base).config)
-
-    config, rng = learn(upserts, base).config, random.Random(0)
-    orders = [f1(rng.sample(upserts, len(upserts)), truth, config) for _ in range(SHUFFLES)]
-    best = best_column(upserts, truth)
-    without = (
-        altered(lambda row: {c: row[c] for c in row if c != best}) if len(upserts[0].fields) > 1 else None
+    """Its row, its figure and its bands. A set that is reshaped at random is drawn several times."""
+    sizes, measures, bands = zip(
+        *(trial(name, seed) for seed in range(DRAWS if ":" in name else 1)), strict=True
     )
-    distinct = list({truth[name_of(upsert)]: upsert for upsert in upserts}.values())
-    merged = 1 - len(set(resolve(distinct, learn(distinct).config).values())) / len(distinct)
-    return [
-        name,
-        f1(upserts, truth, config),
-        max(orders) - min(orders),
-        altered(lambda row: {f"c{number}": value for number, value in enumerate(row.values())}),
-        "-" if without is None else f"{without:.3f} ({best})",
-        learned(rng.sample(upserts, len(upserts) // 5)),
-        f"{merged:.1%}",
-    ]
+    means = np.mean(measures, axis=0).tolist()
+    shown = means if len(means) > 1 else ["", "", f"{means[0]:.2%} merged"]
+    return [name, f"{sizes[0]:,}", *shown], means[-1], bands[0]
 
 
 if __name__ == "__main__":
-    names = sys.argv[1:] or list(TARGETS)
-    load(names[0])
-    with Pool(2) as pool:
-        rows = pool.map(study, names, chunksize=1)
-    header = ["Set", "F1", "Range over orders", "Nameless columns", "Best column removed", "A fifth"]
-    print_table([*header, "Merged, with no duplicates"], rows)
+    load("flats")
+    for board in sys.argv[1:] or BOARDS:
+        with Pool(2) as pool:
+            rows, figures, bands = zip(*pool.map(study, BOARDS.get(board, [board]), chunksize=1), strict=True)
+        mean = [["Mean", "", "", "", fmean(figures)]] if board in ("benchmarks", "tables") else []
+        print_table(["Set", "Records", "Precision", "Recall", "F1"], [*rows, *mean])
+        if board == "tables":
+            totals = zip(BANDS, np.sum(bands, axis=0), strict=True)
+            rows = [
+                [f"{a} to {b}", f"{n:,.0f}", scored / n, true / n] for (a, b), (n, scored, true) in totals
+            ]
+            print_table(["Scored", "Pairs", "Mean probability", "True"], rows)

@@ -1,7 +1,7 @@
 """Verifies the invariants of a store: a whole one, or the part that one stage holds."""
 
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import combinations, zip_longest
 
 from clustering.entities.directory import Directory
 from clustering.graph.similarity import MAX_WEIGHT, Graph
@@ -9,7 +9,7 @@ from clustering.matching.matcher import Matcher
 from clustering.records.changes import Upsert, split_name
 from clustering.records.placement import Copies
 from clustering.resolver import Resolver
-from clustering.steps import Prepared, Tally
+from clustering.steps import Prepared, Tally, marks_differ
 from clustering.storage.store import Store
 
 
@@ -96,6 +96,8 @@ def _entities(graph: Graph, directory: Directory) -> Iterator[str]:
         sources = [source for row in rows for source in row.clean_sources]
         if len(sources) > len(set(sources)):
             yield f"the entity {id} holds two records of a clean source"
+        if any(marks_differ(a, b) for a, b in combinations({row.marks for row in rows}, 2)):
+            yield f"the entity {id} holds records that a rule keeps apart"
         if directory.redirects.find(id) or cluster.stale != bool(directory.deferred.find(id)):
             yield f"the entity {id} is wrongly listed as merged or deferred"
         entities += 1

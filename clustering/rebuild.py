@@ -1,5 +1,6 @@
 """Resolves a store's records again under another configuration, and keeps their entity ids."""
 
+import math
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -9,7 +10,7 @@ from clustering.config.schema import Config
 from clustering.entities.succession import succeed
 from clustering.records.changes import Change, Delete, Upsert, split_name
 from clustering.resolver import Resolver
-from clustering.steps import Outcome
+from clustering.steps import Cause, Outcome
 from clustering.storage.store import Store
 
 Track: TypeAlias = Callable[[Iterable[Change]], Iterable[Change]]
@@ -68,8 +69,10 @@ def stored_changes(resolver: Resolver) -> Iterator[Change]:
         )
 
 
-def rebuild_into(old: Resolver, new: Resolver, changes: Iterable[Change]) -> None:
-    """Fill the empty `new` with the `stored_changes` of `old`."""
+def rebuild_into(
+    old: Resolver, new: Resolver, changes: Iterable[Change], *, as_they_are: bool = False
+) -> None:
+    """Fill the empty `new` with the `stored_changes` of `old`. A migration keeps entities `as_they_are`."""
     new.store.add("changes", old.ledger.number)  # so that no new id can be one that was ever given
     new.load(changes)
     for count, (name, entry) in enumerate(old.ledger.entries()):  # so that the newest stays the newest
@@ -77,6 +80,8 @@ def rebuild_into(old: Resolver, new: Resolver, changes: Iterable[Change]) -> Non
             new.ledger.backdate(name, entry.number)
         if count % 5_000 == 0:
             new.store.commit()
+    if as_they_are:
+        _regroup(old, new)
     graph = new.repairer.graph
 
     def entity_of(record: str) -> str:
@@ -84,6 +89,25 @@ def rebuild_into(old: Resolver, new: Resolver, changes: Iterable[Change]) -> Non
         return graph.vertices[entry.vertex].cluster if entry and entry.vertex else ""
 
     succeed(old.repairer.directory, new.repairer.directory, graph, entity_of)
+
+
+def _regroup(old: Resolver, new: Resolver) -> None:
+    """Give `new` the entities of `old`, but for records that have become copies or may not be together."""
+    directory, vertices = old.repairer.directory, new.repairer.graph.vertices
+    for count, (id, cluster) in enumerate(directory.clusters.scan()):
+        members = {entry.vertex or 0 for entry in map(new.ledger.find, directory.members(cluster)) if entry}
+        if members != new.repairer.directory.clusters[vertices[min(members)].cluster].vertices:
+            space = new.repairer.workspace(new.ledger.number, math.inf)
+            label = space.draft.open()
+            for vertex in sorted(members):
+                if not space.rivals(vertex, space.draft.cluster(label).vertices):
+                    space.draft.move(vertex, label)
+            for touched in space.draft.clusters.values():
+                touched.stale = False
+            space.draft.close(f"migration {id}", Cause("settle", []), new.tally)
+        if count % 5_000 == 0:
+            old.store.trim()
+            new.store.commit()
 
 
 def rebuild(state: str | Path, config: Config, track: Track = iter) -> Rebuilt:

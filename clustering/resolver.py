@@ -51,6 +51,10 @@ class Resolver:
             )
         self.store = state if isinstance(state, Store) else Store(None if state is None else Path(state))
         try:
+            if self.store is not state and self.store.needs_migration:
+                from clustering.migration import migrate  # which needs resolvers of its own
+
+                migrate(self.store)
             self.config = adopt(self.store, config)
         except BaseException:
             if self.store is not state:
@@ -117,7 +121,9 @@ class Resolver:
 
     def compare(self, left: Fields, right: Fields) -> Explanation:
         """The score of two records' fields, with what each field adds to it."""
-        return self.scorer.explain(self.prepare.profile(left), self.prepare.profile(right))
+        return self.scorer.explain(
+            self.prepare.profile(left), self.prepare.profile(right), self.ledger.doublings
+        )
 
     def entity_of(self, record: str, cursor: str | None = None) -> Entity | None:
         entry = self.ledger.find(full_name(record))

@@ -14,8 +14,15 @@ from msgspec import Struct
 Scalar: TypeAlias = str | int | float | bool | None
 Fields: TypeAlias = dict[str, Scalar | list[Scalar]]
 
-# A vertex's neighbours, each with the pair's raw score, or None where a veto bars the pair.
+# A vertex's neighbours, each with the edge that the scorer gave the pair, or None where a veto bars the pair.
 Edges: TypeAlias = dict[int, int | None]
+
+# For each field whose differing values never match: hashes of a vertex's values. Empty if it has none at all.
+Marks: TypeAlias = tuple[tuple[bytes, ...], ...]
+
+
+def marks_differ(a: Marks, b: Marks) -> bool:
+    return any(x and y and set(x).isdisjoint(y) for x, y in zip(a, b, strict=False))
 
 
 def add_edges(edges: Edges, more: Iterable[tuple[int, int | None]]) -> Edges:
@@ -33,6 +40,7 @@ class Profile(Struct, array_like=True, frozen=True, gc=False):
     clean_sources: tuple[str, ...] = ()  # those of its vertex's sources that hold no duplicates of their own
     vector: bytes = b""  # of its text, if the model uses that
     stands_for: int = 0  # its vertex, if it is a judged record's; any other has its vertex's number
+    marks: Marks = ()
 
 
 class Content(Struct, array_like=True, frozen=True, gc=False):

@@ -1,29 +1,41 @@
 """Block keys: an OR of rules, each an AND of transformed fields (Santos 2008, 2.2.2)."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice, product, takewhile
 from operator import itemgetter
 
 from clustering.blocking.transforms import MAX_PARTS, TRANSFORMS
-from clustering.config.schema import Config
+from clustering.config.schema import Config, Field
 from clustering.errors import ConfigError, suggest
 from clustering.memo import Memo
-from clustering.records.kinds import ITEM_BREAK
 from clustering.records.vectors import sketch
 from clustering.steps import Profile
+from clustering.values.kinds import KINDS, without_country
+from clustering.values.normalise import ITEM_BREAK
 
 MAX_KEYS_PER_RULE = 64
 
 _CALL = re.compile(r"([\w-]+)\s*\((.*)\)", re.DOTALL)
 _SKETCH = re.compile(r"sketch\(\s*([1-9][0-9]?)\s*\)")
-_WORDY = ("text", "person", "organisation", "address", "verbatim")
+_WORDY = (
+    "text",
+    "person",
+    "given-name",
+    "middle-name",
+    "surname",
+    "town",
+    "organisation",
+    "address",
+    "verbatim",
+)
 
 
 class Term:
     """One transformed field, such as `prefix(surname, 3)` or `sorted(given + family)`; or `sketch(8)`."""
 
-    def __init__(self, text: str, fields: list[str], key: str) -> None:
+    def __init__(self, text: str, configured: Mapping[str, Field], key: str) -> None:
+        fields = list(configured)
         self._apply = None
         self._numbers: list[int] = []
         self._indexes: list[int] = []
@@ -45,6 +57,7 @@ class Term:
             if name not in fields:
                 raise ConfigError(key, f"{name!r} is not a field; {suggest(name, fields)}")
             self._indexes.append(fields.index(name))
+        self._has_country = KINDS[configured[fields[self._indexes[0]]].kind].has_country
         self._select = itemgetter(*self._indexes)
         self._known = Memo(self._parts)
 
@@ -61,6 +74,8 @@ class Term:
     def _parts(self, selected: str | tuple[str, ...]) -> Sequence[str]:
         value = selected if isinstance(selected, str) else " ".join(selected) * all(selected)
         parts = value.split(ITEM_BREAK) if value else []
+        if self._has_country and isinstance(selected, str):
+            parts = list(map(without_country, parts))
         if self._apply:
             parts = [part for item in parts for part in self._apply(item, *self._numbers) if part]
         return tuple(parts if len(parts) == 1 else dict.fromkeys(parts))[:MAX_PARTS]
@@ -77,13 +92,17 @@ class KeyMaker:
             rules = [[f"words({name})" if config.fields[name].kind in _WORDY else name] for name in fields]
         if not rules:
             raise ConfigError("blocking.keys", "is empty, so nothing is compared; [[]] compares every pair")
+        rules = [
+            *rules,
+            *(rule.equal for rule in config.match.rule if rule.equal and rule.equal not in rules),
+        ]
         if dividers is None:
             dividers = [f"prefix({name}, {length})" for length in (4, 12) for name in heaviest[:4]]
         self.rules = [" & ".join(rule) or "all" for rule in rules]
         places = {
             text: f"blocking.keys[{i}][{j}]" for i, rule in enumerate(rules) for j, text in enumerate(rule)
         }
-        terms = {text: Term(text, fields, place) for text, place in places.items()}
+        terms = {text: Term(text, config.fields, place) for text, place in places.items()}
         self._terms = list(terms.values())
         self._rules = [[terms[text] for text in rule] for rule in rules]
         # Each picks a rule's number and its terms' parts from those of all terms, which are made only once.
@@ -92,7 +111,9 @@ class KeyMaker:
             for number, rule in enumerate(rules)
         ]
         self._constants = [*((str(number),) for number in range(len(rules))), ("",)]
-        self.dividers = [Term(text, fields, f"blocking.divide_by[{i}]") for i, text in enumerate(dividers)]
+        self.dividers = [
+            Term(text, config.fields, f"blocking.divide_by[{i}]") for i, text in enumerate(dividers)
+        ]
         if not config.model and any(term.sketched for rule in [*self._rules, self.dividers] for term in rule):
             raise ConfigError("blocking", "sketch() needs a model; learn one with `onefold init`")
 

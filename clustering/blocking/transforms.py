@@ -5,9 +5,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import jellyfish
+from doublemetaphone import doublemetaphone
 
-from clustering.blocking.double_metaphone import double_metaphone
-from clustering.records.han import romanise
+from clustering.values.han import romanise
 
 MAX_PARTS = 16
 
@@ -28,8 +28,8 @@ def _sounds(code: Callable[[str], str]) -> Callable[[str], list[str]]:
     return lambda value: [" ".join(map(coded, value.split()))]
 
 
-_PRIMARY = _sounds(lambda word: double_metaphone(word)[0])
-_ALTERNATE = _sounds(lambda word: double_metaphone(word)[1])
+_PRIMARY = _sounds(lambda word: doublemetaphone(word)[0])
+_ALTERNATE = _sounds(lambda word: doublemetaphone(word)[1] or doublemetaphone(word)[0])
 
 
 def _grams(size: int) -> Callable[[str, int], list[str]]:

@@ -12,8 +12,10 @@ import msgspec
 from clustering.blocking.keys import KeyMaker
 from clustering.config.schema import Config
 from clustering.config.shape import convert
+from clustering.config.upgrade import upgraded
 from clustering.errors import ConfigError, suggest
 from clustering.matching.scorers import make_scorer
+from clustering.values.kinds import KINDS
 
 Settings: TypeAlias = str | Path | Mapping[str, Any] | Config
 
@@ -38,7 +40,7 @@ def read_config(source: Settings, overrides: Iterable[str] = ()) -> Config:
         _override(data, override)
     if isinstance(data.get("model"), str):
         data["model"] = _read_model(folder / data["model"])
-    return convert(data, Config)
+    return convert(upgraded(data), Config)
 
 
 def _read_model(path: Path) -> object:
@@ -77,7 +79,7 @@ def _override(data: dict[str, Any], override: str) -> None:
 
 
 def _check(config: Config) -> None:
-    if all(field.weight == 0 for field in config.fields.values()):
+    if not any(field.is_evidence for field in config.fields.values()):
         raise ConfigError("fields", 'nothing to match on; add a table such as [fields.name] kind = "person"')
     references = {f"fields.{name}.without": field.without for name, field in config.fields.items()}
     references |= {f"sources.{name}.columns": list(source.columns) for name, source in config.sources.items()}
@@ -85,10 +87,29 @@ def _check(config: Config) -> None:
         if not veto.fields:
             raise ConfigError(f"match.veto[{index}].fields", "is empty")
         references |= {f"match.veto[{index}].fields": veto.fields, f"match.veto[{index}].unless": veto.unless}
+    for index, rule in enumerate(config.match.rule):
+        if not rule.equal and not rule.different:
+            raise ConfigError(
+                f"match.rule[{index}]", 'is empty; give it equal = ["FIELD"] or different = ["FIELD"]'
+            )
+        references |= {
+            f"match.rule[{index}].equal": rule.equal,
+            f"match.rule[{index}].different": rule.different,
+        }
+    for name, field in config.fields.items():
+        if field.within and not KINDS[field.kind].within:
+            parts = ", ".join(kind for kind, traits in KINDS.items() if traits.within)
+            raise ConfigError(
+                f"fields.{name}.within", f"needs a kind that is a part of a name or an address: {parts}"
+            )
     for key, names in references.items():
         for name in names:
             if name not in config.fields:
                 raise ConfigError(key, f"{name!r} is not a field; {suggest(name, config.fields)}")
+            if key.startswith("match.") and config.fields[name].role == "bookkeeping":
+                raise ConfigError(
+                    key, f"{name!r} is bookkeeping, which is never read; give it weight = 0 instead"
+                )
     golden = config.golden
     if "preferred-source" in (golden.default, *golden.rules.values()) and not golden.prefer:
         raise ConfigError(

@@ -1,8 +1,13 @@
-"""A learned model, as it stands in its JSON file. Weights are in bits. It holds no field's values."""
+"""A learned model, as it stands in its JSON file.
+
+A pair of records belongs to one *class*: the same, unrelated, or one of a few ways of being related.
+Comparing a field gives a *cell*: its level, and for equal values also how common the value is. The model
+holds, in bits, how likely each class is, and how likely each cell is in each class.
+"""
 
 import base64
 import zlib
-from typing import Annotated, Literal, TypeAlias, TypeVar
+from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
 from msgspec import Meta, Struct
@@ -10,47 +15,55 @@ from numpy.typing import NDArray
 
 from clustering.errors import ConfigError
 
-N = TypeVar("N", bound=np.generic)
+CELLS = 24
+SAME, UNRELATED = 0, 1  # the first two classes
 
-# A comparison's level is the number of these that its similarity reaches. The last level is equality.
-CUTS = (0.2, 0.4, 0.55, 0.7, 0.8, 0.9, 1.0)
-EQUAL = len(CUTS)
-
+Role: TypeAlias = Literal["individual", "shared", "bookkeeping"]
 Bits: TypeAlias = Annotated[float, Meta(ge=-1_000, le=1_000)]
-Chances: TypeAlias = Annotated[list[Annotated[float, Meta(gt=0, le=1)]], Meta(min_length=8, max_length=8)]
+# By class and cell; in hundredths of a bit, against the class of unrelated pairs.
+Table: TypeAlias = list[list[Annotated[int, Meta(ge=-100_000, le=100_000)]]]
 
 
-class FieldModel(Struct, frozen=True, kw_only=True):
-    m: Chances  # of each level, between two records of one entity
-    u: Chances  # and between two records taken at random
-    weight: Bits  # how much of its evidence counts, since fields are not independent
-    sampled: Annotated[int, Meta(ge=0)] = 0  # records that had the field
-    frequent: str = ""  # packed: the checksum and count of each value that was seen more than twice
+class FieldModel(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    role: Role | None = None
+    weight: Bits = 1.0  # how much of its evidence counts
+    by_similarity: bool = False  # its levels are those of its comparator's similarity
+    values: str = ""  # packed: how common each bucket of values is
+    words: str = ""  # and each bucket of words
+    table: Table
 
 
-class TextModel(Struct, frozen=True, kw_only=True):
-    weight: Bits  # of a similarity of 1
-    minimum: Annotated[float, Meta(ge=0, le=1)]  # a pair that is less alike is not scored
+class TextModel(Struct, frozen=True, kw_only=True, omit_defaults=True):
     damping: Annotated[int, Meta(ge=0)]  # added to a vector's squared length, so that thin records are weak
-    sampled: Annotated[int, Meta(ge=0)]
     rarity: str  # packed: a byte for each bucket of grams
+    minimum: Annotated[float, Meta(ge=0, le=1)] = 0  # a pair that is less alike is not scored
+    table: Table = []  # its cells are even steps of similarity; empty if the text is no evidence
+
+
+class RelationModel(Struct, frozen=True, omit_defaults=True):
+    name: str  # what its pairs have in common; "" if they are only look-alikes, and so strangers
+    needs: str | None = None  # a pair that lacks this field is not of the class
 
 
 class Model(Struct, frozen=True, kw_only=True):
-    format: Literal[1] = 1
-    records: Annotated[int, Meta(ge=1)]  # the size of the data for which `prior` holds
-    prior: Bits
+    format: Literal[2] = 2
+    records: Annotated[int, Meta(ge=1)]  # the size of the data for which `priors` hold
+    priors: Annotated[list[Bits], Meta(min_length=2)]  # of each class
+    relations: list[RelationModel]  # the classes after the first two
     fields: dict[str, FieldModel]
     text: TextModel
 
 
-def pack(array: NDArray[np.generic]) -> str:
-    return base64.b64encode(zlib.compress(array.astype(array.dtype.newbyteorder("<")).tobytes())).decode()
+def pack(array: NDArray[np.uint8]) -> str:
+    return base64.b64encode(zlib.compress(array.tobytes())).decode()
 
 
-def unpack(text: str, kind: type[N]) -> NDArray[N]:
+def unpack(text: str) -> NDArray[np.uint8]:
     try:
-        raw = zlib.decompressobj().decompress(base64.b64decode(text), 64 << 20)
-        return np.frombuffer(raw, np.dtype(kind).newbyteorder("<"))
+        return np.frombuffer(zlib.decompressobj().decompress(base64.b64decode(text), 64 << 20), np.uint8)
     except (ValueError, zlib.error):
-        raise ConfigError("model", "is damaged; learn it again with `onefold init`") from None
+        raise damaged() from None
+
+
+def damaged() -> ConfigError:
+    return ConfigError("model", "is damaged; learn it again with `onefold init`")

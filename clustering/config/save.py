@@ -16,23 +16,23 @@ def model_json(config: Config) -> str:
 def config_toml(config: Config, model_file: str, reasons: Mapping[str, str]) -> str:
     data = msgspec.to_builtins(msgspec.structs.replace(config, model=None))
     lines = [
-        "# From `onefold init`. Edit it freely: `init --config` learns again and keeps your edits.",
+        "# From `onefold init`. After changing a kind or a role, learn again with `init --config`.",
         _line("model", model_file),
     ]
     lines += [_comment(f"{name}: {why}") for name, why in reasons.items() if name not in config.fields]
     for name, field in config.fields.items():
         lines += ["", f"[fields.{_key(name)}]  {_comment(reasons.get(name, 'as configured'))}"]
         lines += [_line(*item) for item in ({"kind": field.kind} | data["fields"][name]).items()]
-        if field.weight is None and config.model and name in config.model.fields:
-            lines.append(f"# weight = {config.model.fields[name].weight}")
     match = data.get("match", {})
-    vetoes = match.pop("veto", [])
+    vetoes, rules = match.pop("veto", []), match.pop("rule", [])
     threshold = _line("threshold", match.pop("threshold"))
     lines += ["", "[match]", f"{threshold}  # a probability; raise it for fewer wrong merges"]
     lines += [_line(*item) for item in match.items()]
     for veto in vetoes:
         lines += ["", "[[match.veto]]  # no match where all these fields differ"]
         lines += [_line(*item) for item in veto.items()]
+    for rule in rules:
+        lines += ["", "[[match.rule]]", *(_line(*item) for item in rule.items())]
     blocking = data["blocking"]
     lines += [
         "",

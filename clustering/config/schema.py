@@ -7,7 +7,7 @@ from typing import Annotated, Literal, TypeAlias
 import msgspec
 from msgspec import Meta, Struct
 
-from clustering.config.model import Model
+from clustering.config.model import Model, Role
 
 Share: TypeAlias = Annotated[float, Meta(ge=0, le=1)]
 Amount: TypeAlias = Annotated[float, Meta(ge=0, le=1e12)]
@@ -15,8 +15,9 @@ Moment: TypeAlias = Annotated[datetime, Meta(tz=True)]
 Positive: TypeAlias = Annotated[int, Meta(ge=1)]
 
 Kind: TypeAlias = Literal[
-    "text", "person", "organisation", "address", "date", "year", "phone", "email",
-    "code", "number", "coordinates", "verbatim",
+    "text", "person", "given-name", "middle-name", "surname", "generation", "sex", "organisation",
+    "address", "town", "postcode", "date", "year", "phone", "email", "website", "identifier", "code",
+    "number", "coordinates", "verbatim",
 ]  # fmt: skip
 ComparatorName: TypeAlias = Literal[
     "exact", "jaro", "jaro-winkler", "levenshtein", "damerau", "token-sort", "token-set", "jaccard", "tokens",
@@ -39,15 +40,22 @@ class Section(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 class Field(Section, frozen=True):
     kind: Kind = "text"
+    role: Role | None = None
     compare: ComparatorName | None = None
     weight: Weight | None = None
     ranks: list[Positive] = []
     columns: list[str] = []
+    within: list[str] = []
     separator: Annotated[str, Meta(min_length=1)] | None = None
     placeholders: list[str] = []
     date_order: Literal["dmy", "mdy"] = "dmy"
     day_zero: Literal["unix", "spreadsheet"] = "unix"
+    country: Annotated[str, Meta(pattern=r"^[A-Z]{2}$")] | None = None
     without: list[str] = []
+
+    @property
+    def is_evidence(self) -> bool:
+        return self.weight != 0 and self.role != "bookkeeping"
 
 
 class Source(Section, frozen=True):
@@ -71,6 +79,11 @@ class Veto(Section, frozen=True):
     firm: bool = True
 
 
+class Rule(Section, frozen=True):
+    equal: list[str] = []
+    different: list[str] = []
+
+
 class Match(Section, frozen=True):
     threshold: Annotated[float, Meta(gt=0, le=1)] | None = None
     floor: Share | None = None
@@ -78,6 +91,7 @@ class Match(Section, frozen=True):
     text_weight: Weight | None = None
     clean_sources: bool = False
     veto: list[Veto] = []
+    rule: list[Rule] = []
 
 
 class Bulk(Section, frozen=True):

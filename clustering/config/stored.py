@@ -5,15 +5,20 @@ from msgspec.structs import replace
 
 from clustering.config.load import load_config
 from clustering.config.schema import Config, Kafka
+from clustering.config.upgrade import upgraded
 from clustering.errors import StoreError
 from clustering.storage.store import Store
+
+
+def stored_config(store: Store) -> Config | None:
+    noted = store.notes.find("config")
+    return None if noted is None else msgspec.convert(upgraded(msgspec.json.decode(noted)), Config)
 
 
 def adopt(store: Store, config: Config | None) -> Config:
     """Check that the store was built with this way of matching, and note the configuration in it."""
     store.check_format()
-    noted = store.notes.find("config")
-    stored = None if noted is None else msgspec.json.decode(noted, type=Config)
+    stored = stored_config(store)
     if config is None:
         if stored is None:
             raise StoreError(f"the store in {store.path} is empty; give a configuration")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from clustering.steps import Edges
+from clustering.steps import Edges, Marks
 from clustering.storage.store import Store
 
 MAX_WEIGHT = 32
@@ -21,6 +21,7 @@ class Vertex(Struct, array_like=True, gc=False):
     edges: dict[int, int] = {}
     barred: list[int] = []  # vertices that a veto or a judgement keeps out of its cluster
     judged: bool = False  # its records are together by judgement, and need not be copies
+    marks: Marks = ()
 
 
 class Graph:

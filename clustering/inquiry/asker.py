@@ -44,7 +44,7 @@ class Asker:
             names,
             vertices,
             judged,
-            self._scorer.explain(x.profile, y.profile),
+            self._scorer.explain(x.profile, y.profile, self.ledger.doublings),
             share_a_block=not set(x.keys).isdisjoint(y.keys),
             share_a_clean_source=not set(x.profile.clean_sources).isdisjoint(y.profile.clean_sources),
         )

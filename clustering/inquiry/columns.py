@@ -8,8 +8,8 @@ from clustering.config.schema import Config, GoldenRule
 from clustering.entities.golden import Value, Vote
 from clustering.memo import Memo
 from clustering.records.columns import column_key, columns_of
-from clustering.records.kinds import Normaliser, as_text
 from clustering.steps import Fields, Scalar
+from clustering.values.normalise import Normaliser, as_text
 
 SHOWN_VALUE, SHOWN_RECORD = 1_000, 4_000  # characters
 

@@ -6,26 +6,29 @@ from typing import ClassVar, Literal, TypeAlias
 from msgspec import Struct
 
 from clustering.inquiry.view import View
-from clustering.matching.scorer import REPELS, Explanation, Part
+from clustering.matching.learned import probability_of
+from clustering.matching.scorer import BINDS, REPELS, Explanation, Part
 from clustering.records.changes import Verdict
 
 Reason: TypeAlias = Literal[
-    "judged-same", "copies", "matched", "linked",
-    "judged-different", "clean-source", "vetoed", "barred", "outvoted", "never-compared", "scored-too-low",
-    "not-found",
+    "judged-same", "copies", "ruled-same", "matched", "linked",
+    "judged-different", "clean-source", "vetoed", "barred", "outvoted", "never-compared", "related",
+    "scored-too-low", "not-found",
 ]  # fmt: skip
 
 _SENTENCES: dict[Reason, str] = {
     "judged-same": "They were judged to be the same.",
     "copies": "They are equal in every field that is compared.",
+    "ruled-same": "A rule joins them: they are equal in {rule}.",
     "matched": "They match.",
     "linked": "They are joined through other records.",
     "judged-different": "They were judged to be different.",
     "clean-source": "They come from one source, which holds no duplicates of its own.",
-    "vetoed": "A veto keeps them apart: they differ in {veto}.",
-    "barred": "They match, but {obstacle} are kept apart by a judgement, a veto or a clean source.",
+    "vetoed": "A veto or a rule keeps them apart: they differ in {veto}.",
+    "barred": "They match, but {obstacle} are kept apart by a judgement, a veto, a rule or a clean source.",
     "outvoted": "They match, but the other records of their entities outvote that.",
     "never-compared": "They were never compared: {unmet}.",
+    "related": "They are related: {relation}.",
     "scored-too-low": "They were compared, and scored too low.",
     "not-found": "There is no record {absent}.",
 }
@@ -48,6 +51,8 @@ class Account(Struct, frozen=True, kw_only=True):
     message: str
     judged: Verdict | None
     score: int | None
+    probability: float | None  # that they are the same, by their own values; None without a model
+    relation: str | None  # such as "same household"
     threshold: int
     scale: int
     fields: list[Part]
@@ -63,6 +68,7 @@ class Sighting(Struct, array_like=True):
     values: dict[int, dict[str, str]] = {}
     edge: int | None = None
     bonded: bool = False  # the edge may be that of another record in one of the vertices
+    is_ruled: bool = False
     links: list[Link] = []
     obstacle: tuple[str, str] | None = None
 
@@ -83,7 +89,8 @@ class Explain(Struct, array_like=True, frozen=True, tag="explain"):
         seen.values = {at: view.excerpt(self.records[at]) for at in rows}
         if len(rows) == 2:
             a, b = (vertex or 0 for vertex in self.vertices)
-            seen.edge, seen.bonded = rows[0].edges.get(b), rows[0].judged or rows[1].judged
+            edge, seen.bonded = rows[0].edges.get(b), rows[0].judged or rows[1].judged
+            seen.edge, seen.is_ruled = None if edge is None else view.score(edge), edge == BINDS
             if rows[0].cluster == rows[1].cluster:
                 seen.links = _links(view, self.records, _path(view, a, b))
             else:
@@ -94,9 +101,14 @@ class Explain(Struct, array_like=True, frozen=True, tag="explain"):
         seen = max(parts, key=lambda part: len(part.entities))
         entities = [next((p.entities[at] for p in parts if at in p.entities), None) for at in (0, 1)]
         score, fields = (self.comparison.score, self.comparison.parts) if self.comparison else (None, [])
-        if score is not None and seen.edge not in (None, REPELS, score):
+        probability = self.comparison.probability if self.comparison else None
+        if score is not None and seen.edge is not None and seen.edge not in (REPELS, score):
             name = "(records judged the same)" if seen.bonded else "(a value too common to count)"
-            score, fields = seen.edge, [*fields, Part(name, (seen.edge or 0) - score)]
+            score, fields = (
+                seen.edge,
+                [*fields, Part("(a rule)" if seen.is_ruled else name, seen.edge - score)],
+            )
+            probability = None if probability is None else probability_of(score)
         reason = self._reason(entities, seen)
         return Account(
             records=self.records,
@@ -106,12 +118,16 @@ class Explain(Struct, array_like=True, frozen=True, tag="explain"):
             reason=reason,
             message=_SENTENCES[reason].format(
                 veto=" and ".join(self.comparison.veto if self.comparison else ()),
+                rule=" and ".join(self.comparison.rule if self.comparison else ()),
+                relation=self.comparison.relation if self.comparison else None,
                 obstacle=" and ".join(seen.obstacle or ()),
                 unmet="what they share is too common" if self.share_a_block else "they share no block",
                 absent=" or ".join(r for r, entity in zip(self.records, entities, strict=True) if not entity),
             ),
             judged=self.judged,
             score=score,
+            probability=probability,
+            relation=self.comparison.relation if self.comparison else None,
             threshold=seen.threshold,
             scale=seen.scale,
             fields=fields,
@@ -127,13 +143,17 @@ class Explain(Struct, array_like=True, frozen=True, tag="explain"):
             return "judged-same" if self.judged == "same" else "judged-different"
         matches = seen.edge is not None and seen.edge >= seen.threshold
         if entities[0] == entities[1]:
-            return "copies" if self.vertices[0] == self.vertices[1] else "matched" if matches else "linked"
+            if self.vertices[0] == self.vertices[1]:
+                return "copies"
+            return "ruled-same" if self.comparison.rule else "matched" if matches else "linked"
         if self.share_a_clean_source:
             return "clean-source"
         if matches:
             return "barred" if seen.obstacle else "outvoted"
-        if self.comparison.verdict == "vetoed" and self.share_a_block:
+        if self.comparison.verdict == "vetoed" and (self.share_a_block or seen.obstacle):
             return "vetoed"
+        if self.comparison.relation:
+            return "related"
         if seen.edge is None and not self.share_a_block:
             return "never-compared"
         if seen.edge is None and self.comparison.verdict != "non-match":
@@ -173,7 +193,7 @@ def _links(view: View, records: tuple[str, str], path: list[int]) -> list[Link]:
         leaving = leaving if view.vertices[near].judged else here
         arriving = records[1] if far == path[-1] and not view.vertices[far].judged else arriving
         go_within(near, leaving)
-        links.append(Link((leaving, arriving), "match", view.vertices[near].edges[far]))
+        links.append(Link((leaving, arriving), "match", view.score(view.vertices[near].edges[far])))
         here = arriving
     if path:
         go_within(path[-1], records[1])

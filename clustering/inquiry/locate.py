@@ -97,7 +97,7 @@ def _details(view: View, id: str, cursor: str) -> Details:
             Node(own, vertices[v].size, vertices[v].judged, vertices[v].cluster) for v, own in held.items()
         ],
         edges=sorted(
-            (place[vertex], place[other], None if score == REPELS else score)
+            (place[vertex], place[other], None if score is None or score == REPELS else view.score(score))
             for vertex in held.keys() & cluster.vertices
             for other, score in view.graph.edges(vertex).items()
             if place[vertex] < place.get(other, -1)

@@ -135,4 +135,4 @@ def _doubt(view: View, edge: _Edge) -> Doubt:
         "weak-link" if near.cluster == far.cluster else "possible-match"
     )
     records, entities = view.ends(edge.near, edge.far), (near.cluster, far.cluster)
-    return Doubt(records, kind, edge.worth, near.edges[edge.far], entities, edge.sizes)
+    return Doubt(records, kind, edge.worth, view.score(near.edges[edge.far]), entities, edge.sizes)

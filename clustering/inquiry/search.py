@@ -56,9 +56,8 @@ class Search(Struct, array_like=True, tag="search"):
 
     def _match(self, view: View, id: str, vertex: int) -> Match:
         record, found = view.closest(self.profile, vertex)
-        verdict = "possible" if found.verdict == "match" and found.score < view.threshold else found.verdict
         size = view.directory.clusters[id].size
-        return Match(id, found.score, verdict, size, record, view.excerpt(record), found.parts)
+        return Match(id, found.score, found.verdict, size, record, view.excerpt(record), found.parts)
 
     def conclude(self, parts: list[Matches]) -> Matches:
         found = (match for part in parts for match in part.matches)

@@ -20,11 +20,18 @@ class View:
 
     @property
     def threshold(self) -> int:
-        return self._scorer.threshold(self.directory.store.count("prior"))
+        return self._scorer.threshold
 
     @property
     def scale(self) -> int:
         return self._scorer.scale
+
+    @property
+    def _doublings(self) -> int:
+        return self.directory.store.count("prior")
+
+    def score(self, edge: int) -> int:
+        return self._scorer.score(edge, self._doublings)
 
     def first_record(self, vertex: int) -> str:
         return next(self.graph.records([vertex]))
@@ -39,7 +46,10 @@ class View:
         """The record of a vertex that is most like a profile."""
         row = self.vertices[vertex]
         records = self.graph.records([vertex]) if row.judged else [self.first_record(vertex)]
-        compared = ((record, self._scorer.explain(profile, self.profile(record))) for record in records)
+        compared = (
+            (record, self._scorer.explain(profile, self.profile(record), self._doublings))
+            for record in records
+        )
         return max(compared, key=lambda pair: pair[1].score)
 
     def ends(self, near: int, far: int) -> tuple[str, str]:

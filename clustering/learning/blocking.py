@@ -7,34 +7,32 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
 from clustering.blocking.keys import Term
-from clustering.config.model import EQUAL
+from clustering.config.model import unpack
 from clustering.config.schema import Blocking, Config, Kind
+from clustering.learning import constants
+from clustering.learning.findings import worth_of
+from clustering.learning.imitation import imitate
+from clustering.learning.mixture import Mixture
 from clustering.learning.pairs import Floats
-from clustering.learning.study import MISSING, Study
-from clustering.matching.swaps import name_fields
-from clustering.records.vectors import Integers, unpack_vector
+from clustering.learning.study import Study
+from clustering.records.columns import name_fields
+from clustering.records.vectors import Integers, grams_of, unpack_vector, vectorise
+from clustering.steps import Profile
 
-# Costs are in candidates for each record.
-KEY_COST = 2.0  # of keeping one key in the index
-BUDGET = 200
-GROWTH = 30  # a rule must also be affordable when the data is this many times as large
-LEAST_GAIN = 0.0002  # the share of the matches that a unit of cost must bring
-
-_FIELDS = 8
-_MATCHES = 5_000
 _SKETCHES = (4, 8, 16, 32)
+_NAME_TERMS = ("{}", "prefix({}, 2)", "metaphone({})")
 _TERMS: dict[Kind, tuple[str, ...]] = {
-    "person": ("{}", "prefix({}, 2)", "metaphone({})"),
+    "person": _NAME_TERMS,
+    "given-name": _NAME_TERMS,
+    "surname": _NAME_TERMS,
     "date": ("{}", "year({})"),
     "email": ("{}", "prefix({}, 6)"),
-    "phone": ("{}",),
     "code": ("{}", "prefix({}, 3)"),
+    "postcode": ("{}", "prefix({}, 3)"),
     "coordinates": ("prefix({}, 5)",),
-    "year": ("{}",),
-    "number": ("{}",),
+    **dict.fromkeys(("phone", "identifier", "year", "number", "sex", "generation"), ("{}",)),
 }
 
 
@@ -42,27 +40,20 @@ class Rule(NamedTuple):
     terms: tuple[str, ...]
     covers: Floats  # for each match: 0 if the rule misses it, and less than 1 if its block is at risk
     cost: float
-    lasts: float  # the share of records whose block will still be whole when the data has grown
 
 
-def choose_blocking(
-    study: Study, config: Config, matches: NDArray[np.bool_]
-) -> tuple[Blocking, float | None]:
-    """The blocking, less what the user has set, and the share of the sample's matches that it finds."""
-    options = _Options(study, config, matches)
-    enough = matches.sum() >= 100
-    rules = options.required()
-    if enough:
-        # Small data can afford more, and in large data each candidate must be read from disk.
-        price = np.interp(study.population, [5_000, 20_000, 100_000, 1_000_000], [0.25, 1, 1, 3])
-        rules = _cover(options.all(), rules, LEAST_GAIN * float(price))
-    else:
-        rules += options.cautious()
-    found = float((_covered(rules) > 0).mean()) if enough else None
-    blocking = config.blocking
-    keys = blocking.keys or [list(terms) for terms in dict.fromkeys(rule.terms for rule in rules)]
+def choose_blocking(study: Study, config: Config, mixture: Mixture, seed: int) -> Blocking:
+    """What the user has set is kept."""
+    options, blocking = _Options(study, config, mixture, seed), config.blocking
     dividers = options.dividers() if blocking.divide_by is None else blocking.divide_by
-    return replace(blocking, keys=keys, divide_by=dividers), None if blocking.keys else found
+    if blocking.keys:
+        return replace(blocking, divide_by=dividers)
+    price = np.interp(study.population, list(constants.PRICES), list(constants.PRICES.values()))
+    rules = _cover(options.all(), options.required(), constants.LEAST_GAIN * float(price))
+    keys = [list(terms) for terms in dict.fromkeys(rule.terms for rule in rules)]
+    if options.rest_on_one_shared_field(keys):
+        keys.append(["sketch(8)"])
+    return replace(blocking, keys=keys, divide_by=dividers)
 
 
 def _covered(rules: list[Rule]) -> Floats:
@@ -71,7 +62,7 @@ def _covered(rules: list[Rule]) -> Floats:
 
 
 def _cover(options: list[Rule], required: list[Rule], least_gain: float) -> list[Rule]:
-    nothing = Rule((), np.zeros(len(options[0].covers)), 0, 0)
+    nothing = Rule((), np.zeros(len(options[0].covers)), 0)
     rules = [nothing, *required]
     while True:
         spent, covered = sum(rule.cost for rule in rules), _covered(rules)
@@ -80,7 +71,7 @@ def _cover(options: list[Rule], required: list[Rule], least_gain: float) -> list
         for option in options:
             cost = option.cost - sketched * _is_sketch(option)
             if (
-                0 < cost <= BUDGET - spent
+                0 < cost <= constants.CANDIDATES - spent
                 and (gain := np.maximum(option.covers - covered, 0).mean() / cost) > best_gain
             ):
                 best, best_gain = option, gain
@@ -99,39 +90,53 @@ def _is_sketch(rule: Rule) -> bool:
 
 
 class _Options:
-    def __init__(self, study: Study, config: Config, matches: NDArray[np.bool_]) -> None:
+    def __init__(self, study: Study, config: Config, mixture: Mixture, seed: int) -> None:
         self._study, self._config = study, config
-        self._thinning = max(1, int(matches.sum()) // _MATCHES)
-        self._left, self._right = (side[matches][:: self._thinning] for side in study.pairs)
         self._names = list(config.fields)
         self._codes: dict[str, Integers] = {}
+        (matches,) = np.nonzero((mixture.same > 0.5) & (study.pairs.left != study.pairs.right))
+        self._thinning = max(1, len(matches) // constants.MOST_MATCHES)
+        left, right = (side[matches[:: self._thinning]] for side in study.pairs)
+        imitated = imitate(study, mixture, self._names, max(0, constants.FEWEST_MATCHES - len(matches)), seed)
+        self._profiles = study.profiles + self._profiles_of(list(imitated.values()))
+        self._left = np.concatenate([left, np.array(list(imitated), np.int64)])
+        self._right = np.concatenate([right, np.arange(len(study.rows), len(self._profiles))])
 
-        def telling(name: str) -> float:
-            column = study.columns[name]
-            present = (column.random_levels != MISSING).sum()
-            return float(present * np.log((present + 2) / ((column.random_levels == EQUAL).sum() + 1)))
-
-        usable = [name for name, field in config.fields.items() if field.weight != 0]
-        self._fields = sorted(usable, key=telling, reverse=True)[:_FIELDS]
+        telling = {term.name: term.filled**2 * worth_of(term, mixture).agreement for term in mixture.terms}
+        fields = sorted(telling, key=telling.__getitem__, reverse=True)[: constants.BLOCKING_FIELDS]
         self._terms = [
             (name, form.format(name))
-            for name in self._fields
+            for name in fields
             for form in _TERMS.get(config.fields[name].kind, ("{}", "prefix({}, 5)"))
         ]
 
+    def _profiles_of(self, rows: list[tuple[str, ...]]) -> list[Profile]:
+        if not rows:
+            return []
+        used, text = [self._names.index(field.name) for field in self._study.fields], self._study.text
+        grams = grams_of([[row[index] for index in used] for row in rows])
+        vectors = vectorise(grams, len(rows), unpack(text.rarity), text.damping)
+        return [Profile(row, (), vector) for row, vector in zip(rows, vectors, strict=True)]
+
     def required(self) -> list[Rule]:
-        """Whole phones and emails, which are cheap and show when one is shared; and swapped names."""
-        fields = self._config.fields
-        rules = [self._rule(name) for name in self._fields if fields[name].kind in ("phone", "email")]
+        """Whole identifiers, phones and emails, which also show when one is shared; and swapped names."""
+        usable = {field.name: field.field.kind for field in self._study.fields}
+        rules = [
+            self._rule(name) for name, kind in usable.items() if kind in ("identifier", "phone", "email")
+        ]
+        # Companies' names are clipped from the end, in ways that a sample seldom shows.
+        named = [field for field in self._study.fields if field.field.role == "individual"]
+        rules += [self._rule(f"prefix({f.name}, 7)") for f in named if f.field.kind == "organisation"]
         swappable = [self._names[index] for index in name_fields(self._config)]
-        if swappable and all(name in self._fields and "+" not in name for name in swappable):
+        if swappable and all(name in usable and "+" not in name for name in swappable):
             rules.append(self._rule(f"sorted({' + '.join(swappable)})"))
         return rules
 
-    def cautious(self) -> list[Rule]:
-        """For want of matches to cover: the text, and the most selective fields."""
-        whole = sorted((self._rule(name) for name in self._fields), key=lambda rule: rule.cost)
-        return [self._sketch(8), *(rule for rule in whole[:4] if rule.lasts > 0.5)]
+    def rest_on_one_shared_field(self, keys: list[list[str]]) -> bool:
+        """Whether a record that has moved, say, would meet none of its earlier ones."""
+        shared = [name for name, field in self._config.fields.items() if field.role == "shared"]
+        own = ({name, *(term for field, term in self._terms if field == name)} for name in shared)
+        return any(all(not terms.isdisjoint(rule) for rule in keys) for terms in own)
 
     def all(self) -> list[Rule]:
         both = [(a, b) for (one, a), (other, b) in combinations(self._terms, 2) if one != other]
@@ -153,8 +158,8 @@ class _Options:
     def _coded(self, text: str) -> Integers:
         """Each record's first key part for the term, as a number; -1 if it has none."""
         if text not in self._codes:
-            term, numbers = Term(text, self._names, "blocking.keys"), {"": -1}
-            parts = (next(iter(term(profile)), "") for profile in self._study.profiles)
+            term, numbers = Term(text, self._config.fields, "blocking.keys"), {"": -1}
+            parts = (next(iter(term(profile)), "") for profile in self._profiles)
             self._codes[text] = np.array(
                 [numbers.setdefault(part, len(numbers) - 1) for part in parts], np.int64
             )
@@ -189,9 +194,9 @@ class _Options:
     def _sketches(self) -> Integers:
         """The first buckets of each record's vector, and -1 past its end."""
         size = 4 * max(_SKETCHES)
-        heads = b"".join(profile.vector[:size].ljust(size, b"\xff") for profile in self._study.profiles)
+        heads = b"".join(profile.vector[:size].ljust(size, b"\xff") for profile in self._profiles)
         buckets = unpack_vector(heads)[0].astype(np.int64).reshape(-1, size // 4)
-        lengths = np.array([len(profile.vector) // 4 for profile in self._study.profiles])
+        lengths = np.array([len(profile.vector) // 4 for profile in self._profiles])
         return np.where(np.arange(size // 4) < lengths[:, None], buckets, -1)
 
     def _priced(
@@ -203,7 +208,11 @@ class _Options:
             0.0, 1 - (meeting > 0).sum() * self._thinning / max(1, (sizes * (sizes - 1) // 2).sum())
         )
         now, meets = (sizes - 1) * study.scale * strangers, (meeting - 2) * study.scale * strangers
-        covers = np.select([meeting == 0, meets > limit, meets * GROWTH > limit], [0.0, 0.6, 0.95], 1.0)
-        met = (0.9 * np.minimum(now, limit) + 0.1 * np.minimum(now * GROWTH, limit)) / 2  # the earlier half
-        cost = float(sizes @ (met * distinct + KEY_COST)) / len(study.rows)
-        return Rule(terms, covers, cost + 0.01, float(sizes @ (now * GROWTH <= limit)) / max(1, sizes.sum()))
+        covers = np.select(
+            [meeting == 0, meets > limit, meets * constants.GROWTH > limit], [0.0, 0.6, 0.95], 1.0
+        )
+        met = (
+            0.9 * np.minimum(now, limit) + 0.1 * np.minimum(now * constants.GROWTH, limit)
+        ) / 2  # the earlier half
+        cost = float(sizes @ (met * distinct + constants.KEY_COST)) / len(self._profiles)
+        return Rule(terms, covers, cost + 0.01)

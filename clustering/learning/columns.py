@@ -1,124 +1,128 @@
-"""Chooses the fields: one for each column, less ids, empty columns and columns that repeat others."""
+"""Chooses the fields: what each column means, which columns are one field, and the role of each."""
 
-import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from itertools import permutations
+from collections.abc import Sequence
 
 from msgspec import convert, to_builtins
 from msgspec.structs import replace
 
-from clustering.config.schema import Field
-from clustering.learning.kinds import infer_field
+from clustering.config.schema import Config, Field, Kind, Source
+from clustering.errors import InputError
+from clustering.learning import constants
+from clustering.learning.draft import Draft, Drafts
+from clustering.learning.joining import (
+    drop_repeats,
+    join_coordinates,
+    join_dates,
+    join_lists,
+    join_streets,
+    pair_up,
+)
+from clustering.learning.meanings import Column, meaning_of
+from clustering.learning.roles import assign_roles
+from clustering.learning.splitting import find_surname, split_addresses, split_names
+from clustering.records.changes import Upsert
 from clustering.records.columns import column_key
-from clustering.records.kinds import as_text
-from clustering.records.text import words
-from clustering.steps import Fields
+from clustering.values.normalise import as_text
 
-ROWS = 2_000  # are enough to tell a column's kind
-
-_UUID = re.compile(r"\{?[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\}?")
-_COUNTER = re.compile(r"(\D*)(\d{1,15})")
-_AXES = (("lat", "lon"), ("lat", "lng"), ("lat", "long"), ("latitude", "longitude"))
-_NEARLY_ALWAYS = 0.9
+# A configured kind gives way to a narrower one that the column proves to be.
+_NARROWER: dict[Kind, tuple[Kind, ...]] = {
+    "person": ("given-name", "middle-name", "surname"),
+    "code": ("identifier", "postcode"),
+}
 
 
-def choose_fields(
-    rows: Sequence[Fields], population: int, given: Mapping[str, Field]
-) -> tuple[dict[str, Field], dict[str, str]]:
-    """The fields, and for each column why it is, or is not, one. The rows are a sample of `population`."""
-    rows = rows[:ROWS]
-    names = {column_key(name): name for name in given}
-    taken = {column_key(column) for field in given.values() for column in field.columns}
-    columns: dict[str, dict[int, list[str]]] = defaultdict(dict)
-    for index, row in enumerate(rows):
-        for name, raw in row.items():
-            name = names.setdefault(column_key(name), name)
+def choose_fields(base: Config, records: Sequence[Upsert], population: int) -> tuple[Config, dict[str, str]]:
+    """The configuration with its fields, and for each column why it is, or is not, one."""
+    records = records[: constants.ROWS_TO_RECOGNISE]
+    columns = _columns(base, records)
+    ruled = _named_in_rules(base)
+    mapped = [name for source in base.sources.values() for name in source.columns]
+    configured = {name: Field() for name in ruled + mapped if column_key(name) in columns} | base.fields
+    taken = {column_key(name) for field in configured.values() for name in (*field.columns, *field.within)}
+    drafts = Drafts()
+    drafts += [
+        _configured(name, field, columns, population, name in ruled) for name, field in configured.items()
+    ]
+    for key, column in columns.items():
+        if key in map(column_key, configured):
+            continue
+        if key in taken:
+            drafts.reasons[column.name] = "a part of a configured field"
+        elif not column.values:
+            drafts.reasons[column.name] = "it is empty"
+        else:
+            drafts.append(Draft(column, *meaning_of(column, population)))
+    for step in (join_dates, join_coordinates, join_streets, find_surname, split_names, split_addresses):
+        step(drafts)
+    pair_up(drafts, [record.source for record in records])
+    join_lists(drafts)
+    drop_repeats(drafts)
+    assign_roles(drafts)
+
+    reasons = {draft.name: draft.reason for draft in drafts} | drafts.reasons
+    fields = [draft for draft in drafts if draft.is_configured or draft.is_evidence]
+    if not fields:
+        raise InputError(
+            "the input has no column to match on: each is empty, or only bookkeeping; "
+            "to use one all the same, give --set fields.COLUMN.role=individual"
+        )
+    sources = dict(base.sources)
+    for draft in fields:
+        for source, own in draft.columns_in.items():
+            settings = sources.get(source, Source())
+            sources[source] = replace(settings, columns={draft.name: own} | settings.columns)
+    return replace(base, fields={draft.name: draft.field for draft in fields}, sources=sources), reasons
+
+
+def _named_in_rules(config: Config) -> list[str]:
+    match = config.match
+    lists = [
+        *(rule.equal + rule.different for rule in match.rule),
+        *(v.fields + v.unless for v in match.veto),
+    ]
+    return [name for names in lists for name in names]
+
+
+def _columns(base: Config, records: Sequence[Upsert]) -> dict[str, Column]:
+    """By their keys. A column that the configuration maps to a field goes by that field's name."""
+    mapped = {
+        (source, column_key(column)): name
+        for source, settings in base.sources.items()
+        for name, own in settings.columns.items()
+        for column in own
+    }
+    names: dict[str, str] = {}
+    cells: dict[str, dict[int, list[str]]] = defaultdict(dict)
+    for row, record in enumerate(records):
+        for name, raw in record.fields.items():
+            name = mapped.get((record.source, column_key(name)), name)
+            names.setdefault(column_key(name), name)
             if items := [
                 text for item in (raw if isinstance(raw, list) else [raw]) if (text := as_text(item))
             ]:
-                columns[name][index] = items
-    fields: dict[str, Field] = {}
-    reasons: dict[str, str] = {}
-    for name in sorted(names.values(), key=lambda name: name not in given):
-        values = [item for items in columns[name].values() for item in items]
-        if name in given:
-            fields[name], reasons[name] = given[name], "as configured"
-            if (
-                given[name].kind == "text"
-                and given[name].compare is None
-                and values
-                and not given[name].columns
-            ):
-                inferred, reasons[name] = infer_field(name, values)
-                fields[name] = convert(to_builtins(inferred) | to_builtins(given[name]), Field)
-        elif column_key(name) in taken:
-            reasons[name] = "a part of a configured field"
-        elif not values:
-            reasons[name] = "left out: it is empty"
-        elif _is_id(values, len(rows), population):
-            reasons[name] = "left out: it numbers the rows"
-        else:
-            fields[name], reasons[name] = infer_field(name, values)
-    _join_coordinates(fields, reasons, names)
-    tokens = {
-        name: {i: set(words(" ".join(items))) for i, items in columns[name].items()}
-        for name in fields
-        if name not in given
-    }
-    _drop_repeats(fields, reasons, tokens)
-    return fields, reasons
+                cells[column_key(name)][row] = items
+    return {key: Column.of(name, cells[key]) for key, name in names.items()}
 
 
-def _is_id(values: list[str], rows: int, population: int) -> bool:
-    """Unique, and a UUID or a counter. Other unique codes may be evidence; learning will tell."""
-    if len(values) < max(rows * _NEARLY_ALWAYS, 3) or len(set(values)) < len(values):
-        return False
-    if all(map(_UUID.fullmatch, values)):
-        return True
-    counters = [found for value in values if (found := _COUNTER.fullmatch(value))]
-    if len(counters) < len(values) or len({found[1] for found in counters}) > 5:
-        return False
-    numbers = [int(found[2]) for found in counters]
-    return max(numbers) - min(numbers) <= 20 * population
-
-
-def _join_coordinates(fields: dict[str, Field], reasons: dict[str, str], names: dict[str, str]) -> None:
-    for axes in _AXES:
-        pair = [names.get(axis, "") for axis in axes]
-        if all(name in fields and fields[name].kind in ("number", "code") for name in pair):
-            fields[pair[0]] = Field(kind="coordinates", columns=pair)
-            del fields[pair[1]]
-            reasons[pair[0]], reasons[pair[1]] = f"with {pair[1]}, it is a point", f"a part of {pair[0]}"
-
-
-def _drop_repeats(
-    fields: dict[str, Field], reasons: dict[str, str], tokens: dict[str, dict[int, set[str]]]
-) -> None:
-    """A column that holds other columns' words keeps only the words that it adds, if it adds any."""
-    parts: dict[str, list[str]] = defaultdict(list)
-    for whole, part in permutations(tokens, 2):
-        small, large = tokens[part], tokens[whole]
-        within = sum(1 for row, found in small.items() if row in large and found <= large[row])
-        if len(small) >= max(5, len(large) / 2) and within >= _NEARLY_ALWAYS * len(small):
-            parts[whole].append(part)
-    sizes = {name: (sum(map(len, found.values())), -at) for at, (name, found) in enumerate(tokens.items())}
-    for whole in sorted(parts, key=sizes.__getitem__):  # of two equal columns, the later goes
-        # Of the columns that it holds, those that hold none of the others.
-        inside = [part for part in parts[whole] if part in fields]
-        held = [a for a in inside if not any(b in parts[a] and a not in parts[b] for b in inside)]
-        if not held:
-            continue
-        rest = [
-            found.difference(*(tokens[p].get(row, ()) for p in held)) for row, found in tokens[whole].items()
-        ]
-        if sum(map(bool, rest)) <= (1 - _NEARLY_ALWAYS) * len(rest):
-            del fields[whole]
-            reasons[whole] = f"left out: it repeats {' and '.join(held)}"
-        elif fields[whole].kind in ("text", "person", "organisation", "address"):
-            fields[whole] = replace(fields[whole], without=held)
-            reasons[whole] += f"; it counts for what it adds to {' and '.join(held)}"
-    for name in tokens.keys() & fields.keys():  # a part may have been left out since
-        fields[name] = replace(
-            fields[name], without=[part for part in fields[name].without if part in fields]
-        )
+def _configured(
+    name: str, field: Field, columns: dict[str, Column], population: int, is_ruled: bool
+) -> Draft:
+    """What the configuration leaves open of a field is found as for any column."""
+    parts = [columns[key] for key in map(column_key, field.columns or [name]) if key in columns]
+    rows = sorted({row for part in parts for row in part.cells})
+    cells = {row: [" ".join(item for part in parts for item in part.cells.get(row, ()))] for row in rows}
+    column = Column.of(name, parts[0].cells if len(parts) == 1 else cells)
+    given, reason = field, "as configured"
+    if column.values and field.compare is None:
+        found, why = meaning_of(column, population)
+        if field.kind == "text" or (field.role is None and found.kind in _NARROWER.get(field.kind, ())):
+            field, reason = (
+                convert(to_builtins(found) | to_builtins(field) | {"kind": found.kind}, Field),
+                why,
+            )
+            if found.role == "bookkeeping" and given.role is None:  # whoever names it wants it read
+                field = replace(
+                    field, role="shared", weight=0 if is_ruled and given.weight is None else given.weight
+                )
+    return Draft(column, field, reason, is_configured=True)

@@ -1,4 +1,7 @@
-"""The pairs that learning looks at: each sampled record's nearest neighbours by text, and random pairs."""
+"""The pairs that learning looks at, each weighted so that together they stand for all pairs of the sample.
+
+They are each record's nearest neighbours by text, pairs that agree in one field, and random pairs.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
@@ -8,20 +11,13 @@ import scipy
 from numpy.typing import NDArray
 
 from clustering.config.model import TextModel, pack
-from clustering.records.vectors import (
-    BUCKETS,
-    LENGTH,
-    Integers,
-    grams_of,
-    squared_lengths,
-    unpack_vector,
-)
+from clustering.learning import constants
+from clustering.matching.frequencies import BUCKETS_FOR_EACH, FEWEST_SHARERS
+from clustering.records.vectors import BUCKETS, LENGTH, Grams, Integers, squared_lengths, unpack_vector
 
 Floats: TypeAlias = NDArray[np.float64]
+Flags: TypeAlias = NDArray[np.bool_]
 
-DAMPING = 0.1  # of the median record's squared length
-_PAIRS = 200_000  # about how many near pairs are kept
-_PRODUCTS = 40_000_000  # the search leaves out the commonest grams, to multiply no more than this
 _CHUNK = 2_000
 
 
@@ -30,29 +26,27 @@ class Pairs(NamedTuple):
     right: Integers
 
 
-def learn_text(rows: Sequence[Sequence[str]]) -> TextModel:
-    """How rare each gram is. The weight and the minimum are yet to be learned."""
-    grams = grams_of(rows)
+def learn_text(grams: Grams, records: int) -> TextModel:
+    """How rare each gram is, kept as `matching.frequencies` keeps values."""
     counts = np.bincount(grams.bucket, minlength=BUCKETS)
-    # A gram seen once is taken as one never seen, so that the model tells nothing of any one record.
-    rarity = np.rint(16 * np.log((len(rows) + 20) / (np.maximum(counts, 2) + 0.5))).astype(np.uint8)
-    damping = DAMPING * float(np.median(squared_lengths(grams, rarity, len(rows))))
-    return TextModel(weight=0, minimum=0, damping=round(damping), sampled=len(rows), rarity=pack(rarity))
+    (common,) = np.nonzero(counts >= FEWEST_SHARERS)
+    table = np.full(min(BUCKETS, len(common) * BUCKETS_FOR_EACH + 1), 2)
+    np.maximum.at(table, common % len(table), counts[common])
+    rarity = np.rint(16 * np.log((records + 20) / (table + 0.5))).astype(np.uint8)
+    damping = constants.DAMPING * float(np.median(squared_lengths(grams, rarity, records)))
+    return TextModel(damping=round(damping), rarity=pack(rarity))
 
 
-class Neighbourhood:
-    """`sources` numbers each record's clean source, and is -1 where its source may hold duplicates."""
+class Texts:
+    """The sample's vectors, as a matrix."""
 
-    def __init__(self, vectors: list[bytes], sources: Integers) -> None:
+    def __init__(self, vectors: list[bytes]) -> None:
         buckets, weights = unpack_vector(b"".join(vectors))
         starts = np.cumsum([0, *(len(vector) // 4 for vector in vectors)])
-        used, columns = np.unique(buckets, return_inverse=True)
         self._matrix = scipy.sparse.csr_array(
-            (weights.astype(np.int32), columns, starts), (len(vectors), len(used))
+            (weights.astype(np.int32), buckets.astype(np.int32), starts), (len(vectors), BUCKETS)
         )
         self._matrix.sort_indices()
-        self._sources = sources
-        self.size = len(vectors)
 
     def cosines(self, pairs: Pairs) -> Floats:
         matrix, step = self._matrix, 25 * _CHUNK
@@ -62,35 +56,71 @@ class Neighbourhood:
         ]
         return np.concatenate([np.zeros(0), *dots]) / LENGTH**2
 
-    def nearest(self) -> Pairs:
+    def nearest(self, sources: Integers) -> Pairs:
+        size = len(sources)
         counts = np.bincount(self._matrix.indices, minlength=1)
-        ordered = np.sort(counts)
-        commonest = ordered[max(0, int(np.searchsorted(np.cumsum(ordered**2), _PRODUCTS)) - 1)]
-        rare = self._matrix[:, np.flatnonzero((counts > 1) & (counts <= commonest))]
+        ordered = np.sort(counts[counts > 0], stable=True)
+        affordable = ordered[np.cumsum(ordered**2) <= constants.PRODUCTS]  # the commonest grams are left out
+        rare = self._matrix[:, np.flatnonzero((counts > 1) & (counts <= affordable.max(initial=2)))]
         transposed = rare.T.tocsr()
-        wanted = min(100, max(8, _PAIRS // self.size))
-        found = [np.zeros(0, np.int64)]
-        for start in range(0, self.size, _CHUNK):
+        wanted = int(
+            np.clip(constants.NEAR_PAIRS // size, constants.FEWEST_NEIGHBOURS, constants.MOST_NEIGHBOURS)
+        )
+        left, right = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
+        for start in range(0, size, _CHUNK):
             products = rare[start : start + _CHUNK] @ transposed
             for record, (first, last) in enumerate(
                 zip(products.indptr, products.indptr[1:], strict=False), start
             ):
                 others, dots = products.indices[first:last].astype(np.int64), products.data[first:last]
-                allowed = self._allowed(record, others)
+                allowed = _may_match(sources, record, others)
                 others, dots = others[allowed], dots[allowed]
                 if len(others) > wanted:
-                    others = others[np.argpartition(-(dots * np.int64(self.size) + others), wanted)[:wanted]]
-                found.append(np.minimum(record, others) * self.size + np.maximum(record, others))
-        return Pairs(*np.divmod(np.unique(np.concatenate(found)), self.size))
+                    others = others[np.argpartition(-(dots * np.int64(size) + others), wanted)[:wanted]]
+                left.append(np.full(len(others), record))
+                right.append(others)
+        return Pairs(np.concatenate(left), np.concatenate(right))
 
-    def random(self, count: int, seed: int) -> Pairs:
-        left, right = np.random.default_rng(seed).integers(self.size, size=(2, min(count, self.size**2 // 2)))
-        allowed = self._allowed(left, right)
-        return Pairs(left[allowed], right[allowed])
 
-    def _allowed(self, left: Integers | int, right: Integers) -> NDArray[np.bool_]:
-        sources = self._sources
-        allowed: NDArray[np.bool_] = (left != right) & (
-            (sources[right] < 0) | (sources[left] != sources[right])
-        )
-        return allowed
+def draw_pairs(
+    certain: Sequence[Pairs], codes: Sequence[Integers], sources: Integers, seed: int
+) -> tuple[Pairs, Floats]:
+    """The pairs, in order, and for how many each stands.
+
+    `codes` numbers each field's values, and `sources` each record's clean source; -1 is none.
+    """
+    size, random = len(sources), np.random.default_rng(seed)
+
+    def keys_of(pairs: Pairs) -> Integers:
+        keys: Integers = np.minimum(*pairs) * size + np.maximum(*pairs)
+        return keys[_may_match(sources, *pairs)]
+
+    strata = [
+        (np.zeros(size, np.int64), constants.RANDOM_PAIRS),
+        *((code, constants.AGREEING_PAIRS) for code in codes),
+    ]
+    drawn = [_agreeing(code, count, random) for code, count in strata]
+    sure = np.concatenate([keys_of(pairs) for pairs in certain])
+    keys = np.unique(np.concatenate([sure, *(keys_of(pairs) for pairs, _ in drawn)]))
+    pairs = Pairs(*np.divmod(keys, size))
+    missed = np.where(np.isin(keys, sure), 0.0, 1.0)
+    for (code, _), (_, chance) in zip(strata, drawn, strict=True):
+        missed *= 1 - chance * ((code[pairs.left] == code[pairs.right]) & (code[pairs.left] >= 0))
+    return pairs, 1 / (1 - missed)
+
+
+def _agreeing(codes: Integers, count: int, random: np.random.Generator) -> tuple[Pairs, float]:
+    """Some of the pairs that have one code, and the chance that each had."""
+    order = np.argsort(codes, stable=True)
+    order = order[codes[order] >= 0]
+    earlier = np.arange(len(order)) - np.searchsorted(codes[order], codes[order])  # with the same code
+    ends: Integers = np.cumsum(earlier)
+    total = int(earlier.sum())
+    chosen: Integers = np.arange(total) if total <= count else random.choice(total, count, replace=False)
+    second: Integers = np.searchsorted(ends, chosen, side="right")
+    return Pairs(order[second - (ends[second] - chosen)], order[second]), len(chosen) / max(total, 1)
+
+
+def _may_match(sources: Integers, left: Integers | int, right: Integers) -> Flags:
+    allowed: Flags = (left != right) & ((sources[right] < 0) | (sources[left] != sources[right]))
+    return allowed

@@ -6,11 +6,8 @@ from collections.abc import Collection, Iterable
 from hashlib import blake2b
 from typing import NamedTuple
 
+from clustering.learning import constants
 from clustering.records.changes import Change, Delete, Judge, Upsert, checked_judge
-
-# A sample holds a share of the duplicate pairs that falls with the square of its own share, so it grows
-# with the square root of the data.
-SMALLEST, LARGEST, PER_ROOT = 12_000, 60_000, 60
 
 
 class Sample(NamedTuple):
@@ -21,6 +18,7 @@ class Sample(NamedTuple):
 
 def take_sample(changes: Iterable[Change], seed: int = 0, wanted: Collection[str] = ()) -> Sample:
     """Keeps the records whose names hash lowest, and those that are `wanted` or judged."""
+    largest = constants.LARGEST_SAMPLE
     wanted, judged = set(wanted), {}
     kept: dict[str, tuple[float, Upsert]] = {}
     cut = 1.0
@@ -37,15 +35,17 @@ def take_sample(changes: Iterable[Change], seed: int = 0, wanted: Collection[str
                 kept.pop(name, None)
             elif change.keep is not True and (draw < cut or name in wanted):
                 kept[name] = (draw, change)
-                if len(kept) > 1.5 * LARGEST + len(wanted):
-                    cut = heapq.nsmallest(LARGEST + 1, (draw for draw, _ in kept.values()))[-1]
+                if len(kept) > 1.5 * largest + len(wanted):
+                    cut = heapq.nsmallest(largest + 1, (draw for draw, _ in kept.values()))[-1]
                     kept = {name: row for name, row in kept.items() if row[0] < cut or name in wanted}
     ordered = sorted(kept, key=lambda name: kept[name][0])
-    if len(ordered) > LARGEST:
-        population = round(LARGEST / kept[ordered[LARGEST]][0])
+    if len(ordered) > largest:
+        population = round(largest / kept[ordered[largest]][0])
     else:
         population = round(len(ordered) / cut)
-    size = min(LARGEST, max(SMALLEST, round(PER_ROOT * math.sqrt(population))))
+    size = min(
+        largest, max(constants.SMALLEST_SAMPLE, round(constants.SAMPLE_FOR_EACH_ROOT * math.sqrt(population)))
+    )
     chosen = [name for at, name in enumerate(ordered) if at < size or name in wanted]
     same = {pair: verdict == "same" for pair, verdict in judged.items() if verdict != "clear"}
     return Sample({name: kept[name][1] for name in chosen}, population, same)

@@ -1,50 +1,74 @@
-"""The sample, compared: everything about its pairs that does not change while a model is learned."""
+"""The sample, compared: everything about its pairs that does not depend on the model."""
 
 from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.typing import NDArray
 
-from clustering.config.model import EQUAL, pack, unpack
-from clustering.config.schema import Config
-from clustering.learning.grouping import group
-from clustering.learning.pairs import Floats, Neighbourhood, Pairs, learn_text
+from clustering.config.model import unpack
+from clustering.config.schema import Config, Field
+from clustering.learning import constants
+from clustering.learning.pairs import Floats, Pairs, Texts, draw_pairs, learn_text
 from clustering.learning.sample import Sample
-from clustering.matching.comparators import comparator
-from clustering.matching.evidence import Evidence, checksum, default_field
-from clustering.matching.scorer import REPULSION
-from clustering.matching.swaps import aligned, name_fields
-from clustering.matching.vetoes import Vetoes
-from clustering.records.columns import FieldReader
-from clustering.records.kinds import ITEM_BREAK
-from clustering.records.vectors import Integers, vectorise
+from clustering.matching.evidence import MISSING, Comparison
+from clustering.matching.frequencies import FEWEST_SHARERS, Frequencies, checksum, pack_shares
+from clustering.matching.swaps import aligned
+from clustering.records.columns import FieldReader, name_fields
+from clustering.records.vectors import Integers, grams_of, vectorise
 from clustering.steps import Profile
-
-MISSING = -1  # as a level
-NEAR = 0.04  # pairs whose text is less alike teach nothing
-_RANDOM_PAIRS = 20_000
-_MOST_FREQUENT = 5_000
+from clustering.values.kinds import KINDS
+from clustering.values.normalise import ITEM_BREAK
 
 
-class Column:
-    """One field's values, and its levels in the near pairs and the random ones."""
+class Compared:
+    """One field: its values in the sample, and its level in each pair."""
 
-    def __init__(
-        self, evidence: Evidence, near: list[tuple[str, str]], random: list[tuple[str, str]]
-    ) -> None:
-        found = {pair: evidence.level(*pair) for pair in {*near, *random} if pair[0] and pair[1]}
-        absent = (MISSING, "")
-        self.levels = np.array([found.get(pair, absent)[0] for pair in near], np.int64)
-        self.random_levels = np.array([found.get(pair, absent)[0] for pair in random], np.int64)
-        self.shared = [found[near[index]][1] for index in np.flatnonzero(self.levels == EQUAL)]
+    def __init__(self, name: str, field: Field, values: list[str]) -> None:
+        self.name, self.field = name, field
+        self.by_similarity = field.compare is not None
+        self.words = _common_words(field, values)
+        self._comparison = Comparison(name, field, "", self.words, self.by_similarity)
+        # A list counts as its first item.
+        self._counted = [self._comparison.counted_as(value.partition(ITEM_BREAK)[0]) for value in values]
+        numbers = {"": -1}
+        self.codes = np.array(
+            [numbers.setdefault(value, len(numbers) - 1) for value in self._counted], np.int64
+        )
+        self._distinct = list(numbers)[1:]
+        self.levels = np.zeros(0, np.int64)
 
-    def weights(self, evidence: Evidence) -> Floats:
-        table = np.array([*map(evidence.weight_of, range(EQUAL + 1)), 0], np.float64)
-        weights = table[self.levels]
-        equal = {value: evidence.equal(value) for value in set(self.shared)}
-        weights[self.levels == EQUAL] = [equal[value] for value in self.shared]
-        return weights
+    def compare(self, values: list[tuple[str, str]]) -> None:
+        outcome = self._comparison.outcome
+        found = {(a, b): outcome(a, b)[0] if a and b else MISSING for a, b in set(values)}
+        self.levels = np.array([found[pair] for pair in values], np.int64)
+
+    def count(self, weights: Floats) -> tuple[str, Integers]:
+        """The packed frequencies of its values among entities, of which each record is such a part.
+
+        With them, how common each record's value then seems to be.
+        """
+        entities = np.bincount(self.codes + 1, weights, len(self._distinct) + 1)[1:]
+        least = float(FEWEST_SHARERS)
+        if self.field.kind == "date" and len(entities):  # they are few enough to try them all
+            least = max(least, 4 * float(np.median(entities)))
+        common = np.flatnonzero(entities >= least).tolist()
+        packed = pack_shares(
+            {checksum(self._distinct[code]): entities[code] / entities.sum() for code in common}
+        )
+        seems = np.array(
+            [*map(Frequencies(packed), self._distinct), 0] if common else [0] * (len(entities) + 1)
+        )
+        return packed, seems[self.codes]
+
+
+def _common_words(field: Field, values: list[str]) -> str:
+    split = KINDS[field.kind].tokens
+    if not split or field.compare:
+        return ""
+    distinct = {item for value in values for item in value.split(ITEM_BREAK)}
+    counts = Counter(word for item in distinct for word in set(split(item)))
+    common = {word: count for word, count in counts.items() if count >= FEWEST_SHARERS}
+    return pack_shares({checksum(word): count / len(distinct) for word, count in sorted(common.items())})
 
 
 class Study:
@@ -55,7 +79,7 @@ class Study:
     ) -> None:
         read = FieldReader(config)
         distinct: dict[tuple[tuple[str, ...], str | None], int] = {}
-        number_of = {
+        self.number_of = {
             name: distinct.setdefault(
                 (
                     read(record.fields, record.source),
@@ -66,70 +90,53 @@ class Study:
             for name, record in sample.records.items()
         }
         self.rows = [values for values, _ in distinct]
+        self.copies = np.bincount(list(self.number_of.values()))
         self.population = sample.population
         self.scale = max(1.0, sample.population / len(sample.records))
-        self.copies = len(sample.records) - len(distinct)
         clean = {source: number for number, source in enumerate(sorted({s for _, s in distinct if s}))}
         self.sources = np.array([clean.get(source or "", -1) for _, source in distinct], np.int64)
 
-        used = [index for index, field in enumerate(config.fields.values()) if field.weight != 0]
-        texts = [[row[index] for index in used] for row in self.rows]
-        self.text = learn_text(texts)
-        vectors = vectorise(texts, unpack(self.text.rarity, np.uint8), self.text.damping)
+        used = {index: name for index, (name, field) in enumerate(config.fields.items()) if field.is_evidence}
+        grams = grams_of([[row[index] for index in used] for row in self.rows])
+        self.text = learn_text(grams, len(self.rows))
+        vectors = vectorise(grams, len(self.rows), unpack(self.text.rarity), self.text.damping)
         self.profiles = [Profile(row, (), vector) for row, vector in zip(self.rows, vectors, strict=True)]
-        neighbourhood = Neighbourhood(vectors, self.sources)
-        self._choose_pairs(
-            neighbourhood, {(number_of[a], number_of[b]): same for (a, b), same in labels.items()}
+        self.fields = [
+            Compared(name, config.fields[name], [row[index] for row in self.rows])
+            for index, name in used.items()
+        ]
+
+        texts, ends = (
+            Texts(vectors),
+            np.array([[self.number_of[name] for name in pair] for pair in labels], np.int64),
         )
+        labelled = Pairs(*ends.reshape(-1, 2).T)
+        codes = [field.codes for field in self.fields]
+        pairs, weights = draw_pairs([texts.nearest(self.sources), labelled], codes, self.sources, seed)
+        (copied,) = np.nonzero((self.copies > 1) & (self.sources < 0))
+        self.pairs = Pairs(*(np.concatenate([side, copied]) for side in pairs))
+        times = np.minimum(self.copies, constants.COPIES)
+        self.weights = np.concatenate(
+            [weights * times[pairs.left] * times[pairs.right], times[copied] * (times[copied] - 1) / 2]
+        )
+        self.chosen_for = np.concatenate([weights, np.zeros(len(copied))])  # the same, but for copies
+        self.cosines = texts.cosines(self.pairs)
+        self.verdicts = self._verdicts(labelled, list(labels.values()))
 
         names = name_fields(config)
-        self._compared = [
-            aligned(names, self.rows[a], self.rows[b]) for a, b in zip(*self.pairs, strict=True)
+        rows = [
+            aligned(names, self.rows[a], self.rows[b])
+            for a, b in zip(*(side.tolist() for side in self.pairs), strict=True)
         ]
-        random = [
-            (self.rows[a], self.rows[b])
-            for a, b in zip(*neighbourhood.random(_RANDOM_PAIRS, seed), strict=True)
-        ]
-        self.columns = {
-            name: Column(
-                Evidence(default_field(field.kind), comparator(name, field)),
-                [(a[index], b[index]) for a, b in self._compared],
-                [(a[index], b[index]) for a, b in random],
-            )
-            for index, (name, field) in enumerate(config.fields.items())
-        }
-        self.vetoed = np.zeros(len(self.cosines), np.bool_)
+        for index, field in zip(used, self.fields, strict=True):
+            field.compare([(a[index], b[index]) for a, b in rows])
 
-    def _choose_pairs(self, neighbourhood: Neighbourhood, labels: dict[tuple[int, int], bool]) -> None:
-        size, nearest = neighbourhood.size, neighbourhood.nearest()
-        verdicts = {min(pair) * size + max(pair): same for pair, same in labels.items() if pair[0] != pair[1]}
-        keys = np.union1d(nearest.left * size + nearest.right, np.array(list(verdicts), np.int64))
-        judged = np.zeros(len(keys), np.int64)  # 1 for the same, -1 for different
-        judged[np.searchsorted(keys, list(verdicts))] = [1 if same else -1 for same in verdicts.values()]
-        cosines = neighbourhood.cosines(Pairs(*np.divmod(keys, size)))
-        kept = (cosines > NEAR) | (judged != 0)
-        self.pairs, self.cosines, self.judged = (
-            Pairs(*np.divmod(keys[kept], size)),
-            cosines[kept],
-            judged[kept],
+    def _verdicts(self, labelled: Pairs, same: list[bool]) -> Integers:
+        """For each pair: 1 if it is labelled the same, -1 if different, and else 0."""
+        size = len(self.rows)
+        keys, wanted = (
+            self.pairs.left * size + self.pairs.right,
+            np.minimum(*labelled) * size + np.maximum(*labelled),
         )
-
-    def apply_vetoes(self, config: Config) -> None:
-        if config.match.veto:
-            broken = Vetoes(config).broken
-            self.vetoed = np.array([broken(a, b) is not None for a, b in self._compared], np.bool_)
-
-    def group(self, affinities: Floats, no_edge_cost: float) -> Integers:
-        affinities = np.where(self.vetoed & (affinities > -no_edge_cost), REPULSION, affinities)
-        return group(self.pairs, affinities, no_edge_cost, self.sources)
-
-    def together(self, clusters: Integers) -> NDArray[np.bool_]:
-        together: NDArray[np.bool_] = clusters[self.pairs.left] == clusters[self.pairs.right]
-        return together
-
-    def frequencies(self, index: int) -> tuple[int, str]:
-        """How many records have the field, and its frequent values as the model holds them."""
-        values = [row[index] for row in self.rows if row[index]]
-        counts = Counter(checksum(item) for value in values for item in value.split(ITEM_BREAK))
-        frequent = sorted(entry for entry in counts.most_common(_MOST_FREQUENT) if entry[1] > 2)
-        return len(values), pack(np.array(frequent, np.uint32))
+        is_same = np.array(same, np.bool_)
+        return np.isin(keys, wanted[is_same]).astype(np.int64) - np.isin(keys, wanted[~is_same])

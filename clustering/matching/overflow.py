@@ -14,14 +14,15 @@ from clustering.blocking.index import BlockIndex
 from clustering.blocking.keys import KeyMaker
 from clustering.config.schema import Config
 from clustering.matching.scorer import Scorer
-from clustering.records.kinds import ITEM_BREAK
 from clustering.steps import Edges, Profile, Tally
 from clustering.storage.store import Store
 from clustering.storage.table import Table
+from clustering.values.kinds import KINDS, without_country
+from clustering.values.normalise import ITEM_BREAK
 
 RECENT = 64
 
-_POINTING = ("phone", "email", "address", "code")
+_POINTING = ("phone", "email", "address", "code", "identifier", "website")
 _SHORTEST = 6  # a shorter code is expected to be common, and is weighed accordingly
 _PROBES = 4
 
@@ -37,7 +38,12 @@ class Overflow:
         profiles: Table[int, Profile],
         tally: Tally,
     ) -> None:
-        self._pointing = {i for i, field in enumerate(config.fields.values()) if field.kind in _POINTING}
+        ruled = {name for rule in config.match.rule for name in rule.equal}  # these match however common
+        self._pointing = {
+            index: KINDS[field.kind].has_country
+            for index, (name, field) in enumerate(config.fields.items())
+            if field.kind in _POINTING and name not in ruled
+        }
         self._scorer = scorer
         self._keys = keys
         self._index = index
@@ -76,7 +82,9 @@ class Overflow:
         if not shared:
             return profile
         values = tuple(
-            ITEM_BREAK.join(item for item in value.split(ITEM_BREAK) if (index, item) not in shared)
+            ITEM_BREAK.join(
+                item for item in value.split(ITEM_BREAK) if (index, self._keyed(index, item)) not in shared
+            )
             for index, value in enumerate(profile.values)
         )
         return replace(profile, values=values, vector=self._scorer.vectors([values])[0])
@@ -93,6 +101,9 @@ class Overflow:
                 live = [other for other in recent if self._profiles.find(other)]
                 if 2 * sum(self._is_match(edges.get(other)) for other in live) >= len(live):
                     self._recent.put(key, [*live[1 - RECENT :], vertex])
+
+    def _keyed(self, index: int, item: str) -> str:
+        return without_country(item) if self._pointing.get(index) else item
 
     def _value(self, key: str) -> tuple[int, str] | None:
         value = self._keys.value_of(key)

@@ -7,9 +7,12 @@ from msgspec import Struct
 
 from clustering.steps import Profile
 
-# The score of an edge whose pair breaks a veto that is not firm, and what such an edge is worth.
+# The edge of a pair that is related and not the same, or breaks a veto that is not firm; and its worth.
 REPELS = -(10**9)
 REPULSION = -1.0
+# The edge of a pair that a rule says is the same. It outweighs all that two entities can have against it.
+BINDS = 10**9
+BOND = 1_000.0
 
 
 class Part(Struct, frozen=True):
@@ -26,27 +29,31 @@ class Explanation(Struct, frozen=True):
     score: int  # the sum of the parts' weights
     parts: list[Part]
     verdict: str  # "match", "possible", "non-match" or "vetoed"
-    veto: list[str] = []  # the fields of the veto that the pair breaks
+    veto: list[str] = []  # the fields of the veto or rule that the pair breaks
+    rule: list[str] = []  # the fields of the rule that joins it
+    probability: float | None = None  # that they are the same, if a model scored them
+    relation: str | None = None  # such as "same household", if they are likeliest to be related
 
 
 class Scorer(Protocol):
     scale: int  # a score divided by this is in bits, or a similarity
-
-    def threshold(self, doublings: int) -> int:
-        """The least score that is a match."""
+    threshold: int  # the least score that is a match
 
     def vectors(self, rows: Sequence[tuple[str, ...]]) -> list[bytes]:
         """For each row of normalised values, the vector that its profile needs."""
 
     def edges(self, profile: Profile, others: list[Profile]) -> list[tuple[int, int | None]]:
-        """For each of `others` that has an edge: its index and raw score, None if a firm veto bars it.
+        """For each of `others` that has an edge: its index and the edge, None if a firm veto bars it.
 
-        A pair's score depends on the two profiles alone, and not on their order.
+        An edge depends on the two profiles alone, and not on their order. A better match has a greater one.
         """
 
-    def explain(self, a: Profile, b: Profile) -> Explanation: ...
+    def score(self, edge: int, doublings: int) -> int:
+        """An edge's score, once the data has doubled so often since the model was learned."""
 
-    def affinity(self, score: int, doublings: int) -> float:
+    def explain(self, a: Profile, b: Profile, doublings: int = 0) -> Explanation: ...
+
+    def affinity(self, edge: int, doublings: int) -> float:
         """What it is worth to have the pair in one entity: up to 0.5 for a match, else below 0."""
 
     def matches_itself(self, profile: Profile) -> bool:

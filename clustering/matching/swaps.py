@@ -1,15 +1,5 @@
 """Given name and surname, entered in each other's columns."""
 
-from clustering.config.schema import Config
-
-
-def name_fields(config: Config) -> list[int]:
-    """The indexes of the two fields that may be swapped, or none."""
-    names = [
-        i for i, field in enumerate(config.fields.values()) if field.kind == "person" and not field.without
-    ]
-    return names[:2] if len(names) > 1 else []
-
 
 def crosswise(names: list[int], row: tuple[str, ...], columns: list[tuple[str, ...]]) -> set[int]:
     """The positions in some columns of the rows that may have this row's names the other way round."""

@@ -6,11 +6,11 @@ import numpy as np
 
 from clustering.config.schema import Config
 from clustering.errors import ConfigError
-from clustering.matching.comparators import best_pair, comparator, similarities
 from clustering.matching.ranks import rank_weights
-from clustering.matching.scorer import REPELS, REPULSION, Explanation, Part
-from clustering.matching.vetoes import Vetoes
+from clustering.matching.rules import Rules
+from clustering.matching.scorer import BINDS, BOND, REPELS, REPULSION, Explanation, Part
 from clustering.steps import Profile
+from clustering.values.comparators import best_pair, comparator, similarities
 
 SCALE = 10_000
 
@@ -25,20 +25,20 @@ class WeightedMean:
         self._names = list(config.fields)
         fields = [(weights[name], comparator(name, field)) for name, field in config.fields.items()]
         self._fields = [(index, weight, compare) for index, (weight, compare) in enumerate(fields) if weight]
-        self._vetoes = Vetoes(config)
+        self._rules = Rules(config)
         match = config.match
         threshold = match.threshold or 0.85
         if threshold < 0.2:
             raise ConfigError("match.threshold", "must be at least 0.2")
         self._needed = max(match.min_overlap * sum(weights.values()) - 1e-9, 0)
-        self._threshold = round(threshold * SCALE)
+        self.threshold = round(threshold * SCALE)
         self._floor = round((threshold - 0.1 if match.floor is None else match.floor) * SCALE)
-        if self._floor > self._threshold:
+        if self._floor > self.threshold:
             raise ConfigError("match.floor", f"must be at most match.threshold, {threshold}")
         self._no_edge_cost = config.repair.no_edge_cost
 
-    def threshold(self, doublings: int) -> int:
-        return self._threshold
+    def score(self, edge: int, doublings: int) -> int:
+        return SCALE if edge == BINDS else edge
 
     def vectors(self, rows: Sequence[tuple[str, ...]]) -> list[bytes]:
         return [b""] * len(rows)
@@ -52,9 +52,10 @@ class WeightedMean:
             shared += weight * (found >= 0)
         scores = np.rint(total / np.maximum(shared, 1e-9) * SCALE)
         kept = np.flatnonzero((scores >= self._floor) & (shared > self._needed))
-        return [(i, self._vetoes.edge(values, others[i].values, int(scores[i]))) for i in kept.tolist()]
+        scored = {at: int(scores[at]) for at in kept.tolist()}
+        return self._rules.edges(scored, set(), lambda at: (values, others[at].values), len(others))
 
-    def explain(self, a: Profile, b: Profile) -> Explanation:
+    def explain(self, a: Profile, b: Profile, doublings: int = 0) -> Explanation:
         shared = sum(weight for index, weight, _ in self._fields if a.values[index] and b.values[index])
         parts, total, score = [], 0.0, 0
         for index, weight, compare in self._fields:
@@ -66,22 +67,21 @@ class WeightedMean:
                 parts.append(Part(name, score - earlier, similarity, x, y))
             else:
                 parts.append(Part(name, 0, None, x, y))
-        if veto := self._vetoes.broken(a.values, b.values):
-            return Explanation(score, parts, "vetoed", veto.fields)
+        verdict = "match" if score >= self.threshold else "possible"
         if score < self._floor or shared <= self._needed:
-            return Explanation(score, parts, "non-match")
-        return Explanation(score, parts, "match" if score >= self._threshold else "possible")
+            verdict = "non-match"
+        return self._rules.explain(a.values, b.values, Explanation(score, parts, verdict))
 
     def affinity(self, score: int, doublings: int) -> float:
         """A match is worth its similarity less 0.5, as in the thesis's penalty (Eq. 2.2).
 
         A weak edge costs the more the nearer it is to the floor, where it is as good as none.
         """
-        if score == REPELS:
-            return REPULSION
-        if score >= self._threshold:
-            return (score - min(SCALE // 2, self._threshold - SCALE // 10)) / SCALE
-        return -self._no_edge_cost * (self._threshold - score) / (self._threshold - self._floor)
+        if score in (REPELS, BINDS):
+            return REPULSION if score == REPELS else BOND
+        if score >= self.threshold:
+            return (score - min(SCALE // 2, self.threshold - SCALE // 10)) / SCALE
+        return -self._no_edge_cost * (self.threshold - score) / (self.threshold - self._floor)
 
     def matches_itself(self, profile: Profile) -> bool:
         return sum(weight for index, weight, _ in self._fields if profile.values[index]) > self._needed
@@ -91,7 +91,9 @@ def _weights(config: Config) -> dict[str, float]:
     ranked = {name: field.ranks for name, field in config.fields.items() if field.ranks}
     weights = dict(zip(ranked, rank_weights(list(ranked.values())), strict=True)) if ranked else {}
     for name, field in config.fields.items():
-        if field.weight is not None:
+        if not field.is_evidence:
+            weights[name] = 0
+        elif field.weight is not None:
             weights[name] = field.weight
         elif ranked and name not in ranked:
             raise ConfigError(f"fields.{name}", "needs ranks or a weight, since other fields have ranks")

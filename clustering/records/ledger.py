@@ -32,6 +32,11 @@ class Ledger:
     def count(self) -> int:
         return self._store.count("records")
 
+    @property
+    def doublings(self) -> int:
+        """How often the records have doubled since the model was learned."""
+        return self._store.count("doublings")
+
     def find(self, record: str) -> Entry | None:
         entry = self._entries.find(record)
         return entry if entry and entry.vertex is not None else None
@@ -110,7 +115,7 @@ class Ledger:
                 steps, Cause("delete" if not content else "update" if existed else "insert", [name])
             )
         # The prior steps down each time that the number of records first doubles.
-        if self._learned_for and count >= self._learned_for << (self._store.count("doublings") + 1):
+        if self._learned_for and count >= self._learned_for << (self.doublings + 1):
             steps[0] = replace(steps[0], doublings=self._store.add("doublings", 1))
         return steps
 

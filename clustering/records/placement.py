@@ -66,11 +66,13 @@ class Placement:
         """
         vertex = self._store.count("changes") + 1
         sources = tuple(sorted({s for _, content in members.values() for s in content.profile.clean_sources}))
+        marked = [content.profile.marks for _, content in members.values() if content.profile.marks]
+        marks = tuple(tuple(sorted(set().union(*field))) for field in zip(*marked, strict=True))
         barred = sorted({foe.vertex for foe in foes if foe.profile and foe.vertex})
         steps = []
         for name, (entry, content) in members.items():
             number, profile = self._store.add("changes", 1), content.profile
-            profile = replace(profile, clean_sources=sources, stands_for=vertex)
+            profile = replace(profile, clean_sources=sources, stands_for=vertex, marks=marks)
             steps.append(
                 Step(number, name, entry.vertex, vertex, self._leave(entry), profile, content.keys, barred)
             )

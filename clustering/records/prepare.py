@@ -9,6 +9,7 @@ import msgspec
 from clustering.blocking.keys import KeyMaker
 from clustering.config.schema import Config
 from clustering.errors import InputError
+from clustering.matching.rules import Rules
 from clustering.matching.scorer import Scorer
 from clustering.records.changes import (
     MAX_FIELDS,
@@ -33,6 +34,7 @@ class Preparer:
         self._config = config
         self._read = FieldReader(config)
         self._keys = KeyMaker(config)
+        self._rules = Rules(config)
         self._scorer = scorer
 
     def __call__(self, change: Change) -> Ready:
@@ -74,7 +76,7 @@ class Preparer:
             upserts, stored, rows, self._scorer.vectors(rows), strict=True
         ):
             clean = (upsert.source,) if self._config.is_clean(upsert.source) else ()
-            profile = Profile(values, clean, vector)
+            profile = Profile(values, clean, vector, marks=self._rules.marks(values))
             digest = blake2b(msgspec.msgpack.encode((values, clean)), digest_size=16).digest()
             shareable = not clean and self._scorer.matches_itself(profile)
             yield Content(fields, profile, self._keys(profile), digest, shareable)

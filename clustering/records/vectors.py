@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from clustering.records.han import romanise
+from clustering.values.han import romanise
 
 BUCKETS = 1 << 20
 WEIGHT_BITS = 12
@@ -23,7 +23,6 @@ MAX_GRAMS = 512  # of the rest, those last in the order of the sketch are droppe
 Integers: TypeAlias = NDArray[np.int64]
 
 _SIZE = 4
-_THIN = 0.8  # of the damping
 _PACKED = np.dtype("<u4")
 _BUCKET_SHIFT, _WEIGHT_MASK = np.uint32(WEIGHT_BITS), np.uint32(LENGTH)
 
@@ -66,26 +65,20 @@ def grams_of(rows: Sequence[Sequence[str]]) -> Grams:
 
 
 def squared_lengths(grams: Grams, rarity: NDArray[np.uint8], count: int) -> NDArray[np.float64]:
-    weights = grams.share * rarity[grams.bucket]
+    weights = grams.share * rarity[grams.bucket % len(rarity)]
     return np.bincount(grams.record, weights * weights, count).astype(np.float64)
 
 
-def vectorise(rows: Sequence[Sequence[str]], rarity: NDArray[np.uint8], damping: int) -> list[bytes]:
-    """Each row's vector, with its grams in a weighted random order that is the same for all records.
-
-    A row with too little in it to identify anything, such as a lone given name, gets an empty vector.
-    """
-    grams = grams_of(rows)
-    squares = squared_lengths(grams, rarity, len(rows))
-    if (thin := squares < damping * _THIN).any():
-        grams = Grams(*(column[~thin[grams.record]] for column in grams))
+def vectorise(grams: Grams, count: int, rarity: NDArray[np.uint8], damping: int) -> list[bytes]:
+    """Each record's vector, with its grams in a weighted random order that is the same for all records."""
+    squares = squared_lengths(grams, rarity, count)
     lengths = np.sqrt(squares + max(damping, 1))
-    raw = grams.share * rarity[grams.bucket]
+    raw = grams.share * rarity[grams.bucket % len(rarity)]
     weights = np.minimum(np.rint(raw * LENGTH / lengths[grams.record]), LENGTH).astype(np.int64)
     draws = (_mix(grams.bucket.astype(np.uint64) + 1) >> 24).astype(np.int64)
     order = np.lexsort((draws // (raw + 1), grams.record))
     packed = ((grams.bucket << WEIGHT_BITS) | weights)[order].astype(_PACKED).tobytes()
-    ends = (np.bincount(grams.record, minlength=len(rows)).cumsum() * 4).tolist()
+    ends = (np.bincount(grams.record, minlength=count).cumsum() * 4).tolist()
     return [
         packed[start : min(end, start + 4 * MAX_GRAMS)] for start, end in zip([0, *ends], ends, strict=False)
     ]

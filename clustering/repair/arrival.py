@@ -29,7 +29,7 @@ class Arrivals:
         row = self._vertices[vertex]
         id, home, weight = row.cluster, self._clusters[row.cluster], row.weight
         if weight < MAX_WEIGHT and (
-            row.barred or self._upsets(home, id, row.edges, self._links(row.edges), vertex)
+            row.barred or row.marks or self._upsets(home, id, row.edges, self._links(row.edges), vertex)
         ):
             return None
         self._graph.add_record(vertex, record)
@@ -96,7 +96,7 @@ class Arrivals:
         for other in sorted(scores.keys() - home.vertices):
             if lifts[score := scores[other]] > lifts.cost:
                 row = self._vertices[other]
-                could_displace = row.clean_sources or not home.vertices.isdisjoint(row.barred)
+                could_displace = row.clean_sources or row.marks or not home.vertices.isdisjoint(row.barred)
                 if could_displace or self._is_spent():
                     return True
                 links, weight = self._links(row.edges), row.weight
@@ -116,7 +116,7 @@ class Arrivals:
         tie = loose_weight = 0
         for member in sorted(loose):
             row = vertices[member]
-            could_be_displaced = row.barred or row.clean_sources
+            could_be_displaced = row.barred or row.clean_sources or row.marks
             if could_be_displaced or self._is_spent():
                 return True
             links, weight = self._links(row.edges), row.weight

@@ -66,6 +66,7 @@ class Repairer:
             or not step.new
             or step.doublings
             or step.cause
+            or (step.profile and step.profile.marks)
             or found.revised
         ):
             return None
@@ -132,6 +133,14 @@ class Repairer:
         old, new = step.old, step.new
         if new is not None and step.profile is not None and new == step.number:
             draft.add_vertex(new, step.profile)
+        if (
+            new is not None
+            and step.profile is not None
+            and step.profile.marks != self.graph.vertices[new].marks
+        ):
+            self.graph.vertices[new].marks = step.profile.marks
+            self.graph.vertices.touch(new)
+            disturbance.grown(new)
         draft.move_record(step.record, old, new)
         if old is not None and old != new:
             disturbance.shrunk(old)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Set
 
 from clustering.entities.draft import Draft
 from clustering.repair.affinity import Lifts
+from clustering.steps import marks_differ
 
 
 class Workspace:
@@ -48,6 +49,9 @@ class Workspace:
                 if not sources.isdisjoint(vertices[other].clean_sources)
                 and other not in (vertex, *row.barred)
             ]
+        if row.marks:
+            known = set(rivals)
+            rivals += [other for other in members - known if marks_differ(row.marks, vertices[other].marks)]
         return rivals
 
     def compatible(self, a: Set[int], b: Set[int]) -> bool:

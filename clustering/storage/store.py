@@ -24,7 +24,7 @@ from rocksdict import (
 from clustering.errors import StoreBusyError, StoreError
 from clustering.storage.table import K, Table, V, failure, stored_rows
 
-FORMAT = 1
+FORMAT = 2
 
 Write: TypeAlias = tuple[bytes, bytes | None]
 
@@ -74,6 +74,7 @@ class Store:
         self._write_options = WriteOptions()
         self._write_options.disable_wal = self._scratch is not None  # type: ignore[assignment, method-assign]
         self._tables: dict[bytes, Table[Any, Any]] = {}
+        self.reads_earlier_formats = False  # set by a migration, whose rows today's types can still read
         self.counts = self.table(b"#", str, int)
         self.notes = self.table(b"!", str, str)
 
@@ -97,12 +98,16 @@ class Store:
         self.counts.put(name, total)
         return total
 
+    @property
+    def needs_migration(self) -> bool:
+        return 0 < self.count("format") < FORMAT or self.count("migrating") > 0
+
     def check_format(self) -> None:
         """Refuse a store in another format, and stamp a new one."""
         found = self.count("format")
         if not found:
             self.counts.put("format", FORMAT)
-        elif found != FORMAT:
+        elif found > FORMAT or (self.needs_migration and not self.reads_earlier_formats):
             raise StoreError(
                 f"the store in {self.path} has format {found} and this Onefold reads format {FORMAT}; "
                 "use the version that wrote it, or a later one"
@@ -140,6 +145,13 @@ class Store:
     def trim(self) -> None:
         for table in self._tables.values():
             table.trim()
+
+    def flush(self) -> None:
+        """Put all that is committed on the disk, where it outlasts a power cut."""
+        try:
+            self._db.flush()
+        except Exception as error:
+            raise failure(error, f"the store in {self.path} cannot be written") from None
 
     def compact(self) -> None:
         """Rewrite all files without what is gone. Another thread may use the store meanwhile."""

@@ -41,7 +41,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: worker
-          image: onefold:0.1.0
+          image: onefold:0.2.0
           args: [serve]
           env:
             - {name: ONEFOLD_BROKERS, value: "kafka:9092"}

@@ -8,6 +8,7 @@ import msgspec
 from kafka import KafkaProducer
 
 from clustering.config.schema import Config, Input, Kafka, Service, Sla, Source
+from clustering.config.upgrade import upgraded
 from clustering.storage.store import FORMAT
 from stream.broker.dataset import Dataset, ServiceError
 from stream.broker.reader import Reader
@@ -28,11 +29,11 @@ def agree(dataset: Dataset, config: Config | None) -> tuple[Dataset, Config]:
         agreed = current(dataset)
     if agreed is None:
         raise ServiceError(f"the dataset {dataset.name} is new, so its first worker needs --config")
-    if agreed.format != FORMAT:
+    if agreed.format > FORMAT:
         raise ServiceError(
             f"the dataset {dataset.name} has format {agreed.format} and this Onefold reads format {FORMAT}"
         )
-    stored = msgspec.convert(agreed.config | {"kafka": msgspec.to_builtins(dataset.kafka)}, Config)
+    stored = msgspec.convert(upgraded(agreed.config) | {"kafka": msgspec.to_builtins(dataset.kafka)}, Config)
     if config and (stored.fingerprint() != config.fingerprint() or _shared(stored) != _shared(config)):
         ours, theirs = _shared(config), _shared(stored)
         differing = [key for key in ours | theirs if ours.get(key) != theirs.get(key)] or ["fields"]
@@ -42,6 +43,11 @@ def agree(dataset: Dataset, config: Config | None) -> tuple[Dataset, Config]:
             "or change the dataset's with `onefold rebuild`"
         )
     return replace(dataset, generation=agreed.generation), config or stored
+
+
+def needs_migration(dataset: Dataset) -> bool:
+    agreed = current(dataset)
+    return agreed is not None and agreed.format < FORMAT
 
 
 def current(dataset: Dataset) -> Agreement | None:

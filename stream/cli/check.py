@@ -7,6 +7,7 @@ import typer
 
 from clustering.check import problems
 from clustering.errors import InputError, StoreDamagedError
+from clustering.migration import migrate
 from clustering.storage.store import Store
 from stream.cli.options import State
 
@@ -29,6 +30,8 @@ def check(
     for path in paths:
         try:
             with Store(path) as store:
+                if store.needs_migration:
+                    migrate(store)
                 found = list(islice(problems(store), SHOWN))
                 if compact and not found:
                     store.compact()

@@ -15,6 +15,7 @@ from clustering.learning.learn import Learned, learn
 from clustering.records.changes import Change
 from stream.broker.dataset import DEFAULT_NAME, Dataset
 from stream.broker.sampling import changes_in, format_of
+from stream.cli.findings import report
 from stream.cli.options import (
     Brokers,
     CleanSources,
@@ -91,49 +92,3 @@ def _topic_source(dataset: Dataset, argument: str, base: Config) -> tuple[Config
     )
     base = replace(base, sources=base.sources | {source: replace(settings, topic=topic, format=format)})
     return base, changes_in(dataset, topic, base, source)
-
-
-def verdict(learned: Learned) -> str:
-    """What was found, and how far to trust it."""
-    start = f"Learned from {learned.sampled:,} records"
-    if learned.plateau is None:
-        return (
-            f"{start}, too few of them clear duplicates to set weights by, so those go by each field's kind."
-        )
-    doubt = (
-        ""
-        if learned.plateau.steadiness >= 0.85
-        else " They do not stand out clearly: check some, or give --labels."
-    )
-    return f"{start}, with {learned.matches:,} likely duplicate pairs.{doubt}"
-
-
-def report(learned: Learned) -> str:
-    config, model = learned.config, learned.config.model
-    assert model
-    width = max(map(len, learned.columns))
-    lines = [verdict(learned), "", f"{'column':{width}}  {'kind':12}  weight  why"]
-    for name, why in learned.columns.items():
-        if field := config.fields.get(name):
-            weight = model.fields[name].weight if field.weight is None else field.weight
-            lines.append(f"{name:{width}}  {field.kind:12}  {weight:6.2f}  {why}")
-        else:
-            lines.append(f"{name:{width}}  {'':20}  {why}")
-    lines.append("")
-    for source, settings in config.sources.items():
-        lines += [f"In {source}, {' and '.join(own)} is {name}." for name, own in settings.columns.items()]
-    if learned.plateau:
-        lines.append(
-            f"Clusters were steadiest at a text similarity of {learned.plateau.threshold:.2f}, "
-            "and the weights and the threshold were learned from those."
-        )
-    for veto in config.match.veto:
-        unless = f", unless {' or '.join(veto.unless)} agrees" if veto.unless else ""
-        lines.append(f"Records that differ in {' and '.join(veto.fields)} do not match{unless}.")
-    found = (
-        ""
-        if learned.blocked is None
-        else f" They find {learned.blocked:.1%} of the sample's duplicate pairs."
-    )
-    lines.append(f"Records are compared when they agree on one of these.{found}")
-    return "\n".join(lines + [f"  {' & '.join(rule)}" for rule in config.blocking.keys or ()])

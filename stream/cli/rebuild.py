@@ -9,10 +9,12 @@ from clustering import rebuild as engine
 from clustering.config.load import load_config, read_config
 from clustering.config.schema import Blocking, Config
 from clustering.errors import InputError
+from clustering.learning.learn import is_partial
 from clustering.records.changes import Change
 from clustering.resolver import Resolver
 from stream.broker.dataset import DEFAULT_NAME
-from stream.cli.init import Labels, learned_from, verdict
+from stream.cli.findings import summary
+from stream.cli.init import Labels, learned_from
 from stream.cli.options import (
     Brokers,
     ConfigFile,
@@ -47,14 +49,19 @@ def rebuild(
         nonlocal total
         total = stored.record_count
         settings = read_config(config or stored.config, overrides or ())
-        if labels or not (config or overrides):
-            if not (config or settings.model):
+        has_new_roles = settings.model and any(
+            field.role != settings.model.fields[name].role
+            for name, field in settings.fields.items()
+            if field.role and field.is_evidence and name in settings.model.fields
+        )
+        if labels or has_new_roles or is_partial(settings) or not (config or overrides):
+            if not (config or settings.model or is_partial(settings)):
                 raise InputError(
                     "its matching was configured, not learned; give the new one with --config or --set"
                 )
             base = settings if config else replace(settings, blocking=Blocking(limit=settings.blocking.limit))
             learned = learned_from(engine.stored_changes(stored), base, labels)
-            stderr.print(verdict(learned))
+            stderr.print(summary(learned))
             settings = learned.config
         return load_config(settings)
 

@@ -7,10 +7,12 @@ import typer
 from clustering.config.load import load_config
 from clustering.config.schema import Config
 from clustering.errors import InputError
-from clustering.records.columns import columns_of
+from clustering.learning.learn import is_partial
+from clustering.records.columns import column_key, columns_of
 from clustering.resolver import Resolver
 from clustering.storage.store import Store
-from stream.cli.init import Labels, learned_from, verdict
+from stream.cli.findings import summary
+from stream.cli.init import Labels, learned_from
 from stream.cli.options import (
     CleanSources,
     ConfigFile,
@@ -50,9 +52,9 @@ def run(
     survey = inputs.survey()
     if labels and earlier:
         raise InputError("the store has its model; to learn from labels, run `onefold rebuild --labels`")
-    if labels or not (earlier or (config and settings.fields)):
+    if labels or (not earlier and (not config or is_partial(settings))):
         learned = learned_from(inputs, settings, labels)
-        stderr.print(verdict(learned))
+        stderr.print(summary(learned))
         inputs.config = settings = learned.config
     _check_columns(load_config(settings), survey)
     if survey.replaced:
@@ -63,8 +65,8 @@ def run(
     with replacing(out) as file, Resolver(settings, state) as resolver:
         resolver.load(progress(inputs, "Resolving", survey.changes))
         write_memberships(file, resolver.memberships())
-        summary = _summary(resolver, time.perf_counter() - began)
-    typer.echo(summary, err=out is None)
+        totals = _totals(resolver, time.perf_counter() - began)
+    typer.echo(totals, err=out is None)
 
 
 def _check_columns(config: Config, survey: Survey) -> None:
@@ -72,7 +74,8 @@ def _check_columns(config: Config, survey: Survey) -> None:
     absent = [
         name
         for name, wanted in zip(config.fields, columns, strict=True)
-        if survey.columns and all(map(survey.columns.isdisjoint, wanted))
+        if survey.columns
+        and all(map(survey.columns.isdisjoint, [*wanted, map(column_key, config.fields[name].within)]))
     ]
     if len(absent) == len(config.fields):
         raise InputError(f"the input has none of the configured fields: {', '.join(absent)}")
@@ -80,7 +83,7 @@ def _check_columns(config: Config, survey: Survey) -> None:
         stderr.print(f"The input has no column for these fields, which count as missing: {', '.join(absent)}")
 
 
-def _summary(resolver: Resolver, seconds: float) -> str:
+def _totals(resolver: Resolver, seconds: float) -> str:
     tally = resolver.tally
     return (
         f"{resolver.record_count:,} records in {resolver.entity_count:,} entities\n"

@@ -59,6 +59,10 @@ def _print(account: Answer) -> None:
     table.add_row("Score", "", "", "", f"{account['score'] / scale:+.2f}", style="bold")
     table.add_row("A match from", "", "", "", f"{account['threshold'] / scale:+.2f}")
     console.print("", table, sep="\n")
+    if account["probability"] is not None:
+        console.print(
+            f"\nBy their own values, they are the same with probability {account['probability']:.3f}."
+        )
 
 
 def judge(

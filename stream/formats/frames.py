@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from clustering.config.load import Settings, load_config, read_config
 from clustering.errors import InputError
-from clustering.learning.learn import learn
+from clustering.learning.learn import is_partial, learn
 from clustering.records.changes import DEFAULT_SOURCE, Upsert
 from clustering.records.columns import column_key
 from clustering.resolver import Resolver
@@ -19,7 +19,7 @@ def resolve(
 ) -> Frame:
     """A frame of the same kind and order, with the id and source columns as they were, and `entity`.
 
-    With no fields in `config`, they are learned from the frame.
+    With no fields in `config`, or a role among them, the rest is learned from the frame.
     """
     import narwhals  # slow to import
 
@@ -47,7 +47,7 @@ def resolve(
             raise InputError(f"row {number}: the id repeats that of row {earlier}")
     settings = read_config(config or {}, ["match.clean_sources=true"] * clean_sources)
     with Resolver(
-        load_config(settings) if settings.fields else learn(upserts(), settings).config
+        learn(upserts(), settings).config if is_partial(settings) else load_config(settings)
     ) as resolver:
         resolver.load(upserts())
         entities = dict(resolver.memberships())

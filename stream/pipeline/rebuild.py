@@ -19,7 +19,7 @@ from clustering.config.schema import Config
 from clustering.rebuild import Rebuilt, Track, differences, rebuild_into, stored_changes
 from clustering.resolver import Resolver
 from clustering.storage.store import Store
-from stream.broker.agreement import agree, announcement
+from stream.broker.agreement import agree, announcement, needs_migration
 from stream.broker.client import Client
 from stream.broker.dataset import Dataset, ServiceError
 from stream.broker.topics import Topics, all_roles
@@ -32,6 +32,10 @@ from stream.pipeline.transaction import REBUILD, Transactions
 from stream.web.metrics import Metrics
 
 LONGEST_TRANSACTION = 900  # seconds; what a broker allows by default
+
+
+class InterruptedRebuildError(ServiceError):
+    """It was shut out, or Kafka failed it. Nothing has changed."""
 
 
 def rebuild(dataset: Dataset, choose: Callable[[Resolver], Config], track: Track = iter) -> Rebuilt:
@@ -50,9 +54,10 @@ def rebuild(dataset: Dataset, choose: Callable[[Resolver], Config], track: Track
             _drain(dataset, before, topics, whole)
             old = Resolver(before, whole)
             config = choose(old)
-            if (config.fingerprint(), config.repair) != (before.fingerprint(), before.repair):
+            differs = (config.fingerprint(), config.repair) != (before.fingerprint(), before.repair)
+            if differs or needs_migration(dataset):
                 new = held.enter_context(Resolver(config))
-                rebuild_into(old, new, track(stored_changes(old)))
+                rebuild_into(old, new, track(stored_changes(old)), as_they_are=not differs)
                 keep_waiting(old.store, new.store)
             else:
                 new = Resolver(config, whole)  # its golden rules may differ
@@ -63,7 +68,7 @@ def rebuild(dataset: Dataset, choose: Callable[[Resolver], Config], track: Track
             last.send(chain(_differences(dataset, old, new), [named]))
             last.commit()
         except KafkaException as error:
-            raise ServiceError(
+            raise InterruptedRebuildError(
                 f"the rebuild did not finish, which it cannot if a worker starts: {error.args[0].str()}"
             ) from None
         topics.delete(

@@ -116,6 +116,7 @@ class Runner(threading.Thread):
         with ExitStack() as held:
             # The store comes first: a predecessor that still holds it is not fenced for nothing.
             store = self._store = held.enter_context(Store(self.path))
+            store.reads_earlier_formats = self._for_rebuild
             held.callback(self._retire)
             self._transactions = held.enter_context(closing(Transactions(site.dataset, task.name)))
             self._transactions.fence(self._check)

@@ -27,6 +27,7 @@ from stream.broker.dataset import Dataset, ServiceError
 from stream.broker.topics import Topics, all_roles
 from stream.formats.events import registry_of
 from stream.pipeline.assignor import Claim, assignor_for
+from stream.pipeline.migration import migrate
 from stream.pipeline.monitor import Monitor
 from stream.pipeline.plan import Task, plan
 from stream.pipeline.restore import sweep
@@ -55,6 +56,7 @@ def serve(
     (state / dataset.name).mkdir(mode=0o700, parents=True, exist_ok=True)
     with Topics(dataset) as topics:
         topics.ensure((given(None) or Config()).service, ["config"])
+    migrate(dataset)
     dataset, config = agree(dataset, given(None) or given(agree(dataset, None)[1]))
     with Topics(dataset) as topics, dataset.explaining():
         topics.ensure(config.service, all_roles(config))

@@ -1,6 +1,7 @@
 import pytest
 
 from clustering.blocking.keys import KeyMaker, Term
+from clustering.config.schema import Field
 from clustering.steps import Profile
 from onefold import Resolver, Upsert, load_config
 from tests.support.histories import history, survivors, tangle
@@ -29,7 +30,7 @@ from tests.support.histories import history, survivors, tangle
     ],
 )
 def test_transforms(term, value, parts):
-    assert list(Term(term, ["name"], "key")(Profile((value,)))) == parts
+    assert list(Term(term, {"name": Field()}, "key")(Profile((value,)))) == parts
 
 
 def test_keys_are_an_or_of_ands():

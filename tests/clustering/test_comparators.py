@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from clustering.matching.comparators import COMPARATORS, best_pair
+from clustering.values.comparators import COMPARATORS, best_pair
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def assert_accounts(resolver, pairs):
         assert sum(part.weight for part in account.fields) == account.score
         near, far = (resolver.ledger.find(record).vertex for record in (a, b))
         if (used := graph.vertices[near].edges.get(far, REPELS)) != REPELS:
-            assert account.score == used
+            assert account.score == resolver.view.score(used)
             explained += 1
         assert (
             account.same_entity
@@ -183,10 +183,15 @@ def test_the_queue_holds_a_possible_match_and_a_weak_link_until_they_are_judged(
         }
 
 
-def test_the_queue_is_mostly_mistakes_or_close_calls_and_does_not_depend_on_its_window(loaded, monkeypatch):
+def test_the_queue_is_mostly_mistakes_or_close_calls_and_does_not_depend_on_its_window(monkeypatch):
     truth = {f"main:{id}": entity for id, _, entity in PEOPLE}
-    queue = loaded.review(20)
-    wrong = [d for d in queue if (truth[d.records[0]] == truth[d.records[1]]) != (d.kind == "weak-link")]
-    assert len(wrong) >= 4
-    monkeypatch.setattr(review, "WINDOW", 500)
-    assert loaded.review(20) == queue
+    thin = [
+        Upsert(u.id, {name: u.fields[name] for name in ("given_name", "surname", "city")}) for u in UPSERTS
+    ]
+    with Resolver(learn(thin).config) as resolver:
+        resolver.load(thin)
+        queue = resolver.review(20)
+        wrong = [d for d in queue if (truth[d.records[0]] == truth[d.records[1]]) != (d.kind == "weak-link")]
+        assert len(wrong) >= 4
+        monkeypatch.setattr(review, "WINDOW", 500)
+        assert resolver.review(20) == queue

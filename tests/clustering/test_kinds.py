@@ -4,7 +4,8 @@ import pytest
 
 from clustering.config.schema import Field
 from clustering.records.columns import FieldReader
-from clustering.records.kinds import KINDS, Normaliser
+from clustering.values.kinds import KINDS
+from clustering.values.normalise import Normaliser
 from onefold import load_config
 
 
@@ -37,8 +38,26 @@ from onefold import load_config
         ("date", "1985", ["1985", 1985]),
         ("date", "", ["1999-15-40", "0000-00-00", "9999-12-31", "soon", "1" * 50]),
         ("year", "1990", ["(1990).", "1990a", 1990]),
-        ("phone", "2079460018", ["+44 20 7946 0018", "020 7946 0018", "0044 (0)20 7946 0018"]),
-        ("phone", "2025550143", ["+1 202 555 0143", "1-202-555-0143", "(202) 555-0143 x12"]),
+        ("date", "", ["1900-01-01", "30/12/1899"]),
+        ("person", "olga", ["Ольга", "Mrs Olga"]),
+        ("person", "", ["John Doe", "Mr"]),
+        ("surname", "prosser", ["Prosser Jr.", "Prosser, III"]),
+        ("sex", "f", ["F", "Female", "weiblich"]),
+        ("text", "size 8.5", ["Size: 8.5."]),
+        ("address", "unit 4 9 elm st", ["#4, 9 Elm Street"]),
+        ("postcode", "", ["8", "00000"]),
+        (
+            "website",
+            "reed.example",
+            ["https://www.Reed.example/", "reed.example", "http://reed.example:80#top"],
+        ),
+        ("identifier", "123456789 gb", ["GB123456789", "gb 123 4567 89"]),
+        ("identifier", "306406152", ["0-306-40615-2", "978-0-306-40615-7", 306406152]),
+        ("identifier", "101000xyz1", ["10.1000/XYZ1", "https://doi.org/10.1000/xyz1"]),
+        ("email", "annlee@gmail.com", ["Ann.Lee+shop@googlemail.com"]),
+        ("email", "ann.lee@example.org", ["ann.lee+shop@example.org"]),
+        ("phone", "2079460018 +44", ["+44 20 7946 0018", "0044 (0)20 7946 0018"]),
+        ("phone", "2025550143", ["1-202-555-0143", "(202) 555-0143 x12"]),
         ("phone", "", ["000-000-0000", "999 999 9999", "123-456-7890", "12"]),
         ("email", "ann@example.org", ["Ann@Example.org", "mailto:ann@example.org"]),
         ("email", "", ["none@none.com", "noreply@example.org"]),
@@ -70,3 +89,37 @@ def test_columns_are_found_in_any_spelling_and_can_be_joined():
     read = FieldReader(load_config({"fields": {"home_town": {}, "name": {"columns": ["given", "family"]}}}))
     assert read({"Home Town": "Cork", "GIVEN": "Ada", "family": "Byrne"}) == ("cork", "ada byrne")
     assert read({"given": "N/A", "family": "Byrne"}) == ("", "byrne")
+
+
+@pytest.mark.parametrize(
+    ("whole", "expected"),
+    [
+        ("Maren Okafor", ("maren", "", "okafor", "")),
+        ("Okafor, Maren", ("maren", "", "okafor", "")),
+        ("Dr. Jan Piet van der Berg Jr.", ("jan", "piet", "van der berg", "jr")),
+        ("Prosser Sr, Wendell", ("wendell", "", "prosser", "sr")),
+        ("Maren O.", ("maren", "", "o", "")),
+        ("John Doe", ("", "", "", "")),
+    ],
+)
+def test_the_parts_of_a_whole_name(whole, expected):
+    kinds = ("given-name", "middle-name", "surname", "generation")
+    read = FieldReader(load_config({"fields": {kind: {"kind": kind, "within": ["name"]} for kind in kinds}}))
+    assert read({"name": whole}) == expected
+    assert read({"name": whole, "surname": "Own"})[2] == "own"
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("1412 Oak Drive, West Kim, TX 59050", ("1412 oak dr", "west kim", "59050")),
+        ("Flat 2, 14 Alder Road, Bath, BA1 8XU, UK", ("flat 2 14 alder rd", "bath", "ba18xu")),
+        ("14 Alder Road, Apt 2, Bath", ("14 alder rd apt 2", "bath", "")),
+        ("Gartenstraße 59, 72622 Nürtingen", ("gartenstrasse 59", "nurtingen", "72622")),
+        ("14 Alder Road Bath BA1 8XU", ("14 alder rd", "bath", "ba18xu")),
+        (",", ("", "", "")),
+    ],
+)
+def test_the_parts_of_an_address_on_one_line(line, expected):
+    fields = {f"its {kind}": {"kind": kind, "within": ["line"]} for kind in ("address", "town", "postcode")}
+    assert FieldReader(load_config({"fields": fields}))({"line": line}) == expected

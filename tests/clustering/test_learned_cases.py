@@ -133,12 +133,21 @@ def test_a_short_name_does_not_join_two_people(resolve):
         assert ids["sam"] in (ids["samuel"], ids["samantha"])
 
 
-def test_twins_are_two_with_a_rule_that_given_names_must_not_conflict(config):
-    strict = replace(config, match=replace(config.match, veto=[Veto(fields=["given_name"], below=0.7)]))
+def test_twins_are_two_though_all_else_is_equal(resolve, loaded):
+    ada, twin, slip = resolve(ADA, ADA | {"given_name": "Harriet"}, ADA | {"given_name": "Philipa"})
+    assert ada.id == slip.id != twin.id
+    account = loaded.explain("case:0", "case:1")
+    assert (account.reason, account.message) == ("related", "They are related: twins.")
+    assert account.probability < 0.5
+
+
+def test_a_veto_parts_what_the_model_would_join(config):
+    strict = replace(config, match=replace(config.match, veto=[Veto(fields=["city"], below=0.7)]))
     with Resolver(strict) as resolver:
-        given = ("Philippa", "Harriet", "", "Philipa")
-        resolver.load(Upsert(str(n), ADA | {"given_name": name}) for n, name in enumerate(given))
-        assert resolver.entity_of("0").id == resolver.entity_of("3").id != resolver.entity_of("1").id
+        resolver.load(
+            Upsert(str(n), ADA | {"city": city}) for n, city in enumerate(("London", "Ely", "Londn"))
+        )
+        assert resolver.entity_of("0").id == resolver.entity_of("2").id != resolver.entity_of("1").id
 
 
 @pytest.mark.parametrize("sources", [("main", "main"), ("a", "b")])

@@ -1,14 +1,14 @@
 import random
 import tomllib
-import uuid
+from collections import defaultdict
+from statistics import fmean
 
-import msgspec
 import pytest
 
 from clustering.config.save import config_toml, model_json
-from clustering.learning import sample
-from clustering.learning.columns import choose_fields
-from clustering.learning.kinds import infer_field
+from clustering.learning import constants, sample
+from clustering.matching.frequencies import Frequencies
+from clustering.records.columns import FieldReader
 from onefold import Delete, InputError, Resolver, Upsert, learn, load_config, measure
 from stream.people import people
 
@@ -18,6 +18,7 @@ def generated(count, **options):
     return [Upsert(id, fields) for id, fields, _ in rows], {f"main:{id}": entity for id, _, entity in rows}
 
 
+NO_DIGITS = str.maketrans("0123456789", "ghklmnprst")
 RECORDS, TRUTH = generated(1_000)
 
 
@@ -27,61 +28,9 @@ def quality(records, truth, config=None):
         return measure(dict(resolver.memberships()), truth)
 
 
-@pytest.mark.parametrize(
-    ("values", "expected"),
-    [
-        ("a@x.org|b@y.org", {"kind": "email"}),
-        ("a@x.org, c@x.org|b@y.org", {"kind": "email", "separator": ","}),
-        ("03/04/1985|25/04/1985|01/02/1990", {"kind": "date"}),
-        ("03/04/1985|04/25/1985|01/02/1990", {"kind": "date", "date_order": "mdy"}),
-        ("1985-03-14|14 mar 1985|19850314", {"kind": "date"}),
-        ("1987,|(1990).|2001", {"kind": "year"}),
-        ("020 7946 0018|+1 (202) 555-0143", {"kind": "phone"}),
-        ("51.50, -0.12|48.85, 2.35", {"kind": "coordinates"}),
-        ("$12.50|$1,200.00|3.25", {"kind": "number"}),
-        ("02134|e9 5qz|ab-1234", {"kind": "code"}),
-        ("7 mill road|12 elm st|hauptstrasse 5", {"kind": "address"}),
-        ("reed ltd|acme inc|bolt", {"kind": "organisation"}),
-        ("mary lee|tom okafor|xi li", {"kind": "person"}),
-        ("on the theory of things|a note on others", {}),
-        ("浙江圣达有限公司|浙江第一医院", {"kind": "organisation", "compare": "chinese"}),
-    ],
-)
-def test_a_columns_kind_comes_from_its_values(values, expected):
-    assert msgspec.to_builtins(infer_field("c1", values.split("|"))[0]) == expected
-
-
-def test_counts_of_days_are_dates_where_the_name_says_so():
-    assert infer_field("dateOfBirth", ["5551", "-3653"])[0].day_zero == "unix"
-    assert infer_field("born", ["31120", "22000"])[0].day_zero == "spreadsheet"
-    assert infer_field("c1", ["5551", "3653"])[0].kind == "code"
-
-
-def test_ids_empty_columns_and_repeats_are_left_out():
-    rng = random.Random(0)
-    rows = [
-        {
-            "row": f"R{n}",
-            "key": str(uuid.UUID(int=rng.getrandbits(128))),
-            "blank": "",
-            "first": first,
-            "last": last,
-        }
-        | {"copy": last, "full": f"{first} {last}", "long": f"{first} {'ann ' * (n % 2)}{last}"}
-        | {"lat": rng.uniform(50, 55), "lon": rng.uniform(-3, 0)}
-        for n, (first, last) in enumerate(
-            (r.fields["given_name"], r.fields["surname"]) for r in RECORDS[:200]
-        )
-    ]
-    fields, reasons = choose_fields(rows, len(rows), {})
-    assert list(fields) == ["first", "last", "long", "lat"]
-    assert (fields["long"].without, fields["lat"].columns) == (["first", "last"], ["lat", "lon"])
-    assert reasons["row"] == reasons["key"] == "left out: it numbers the rows"
-
-
 def test_the_sample_is_bounded_and_ignores_order_and_deleted_records(monkeypatch):
-    monkeypatch.setattr(sample, "SMALLEST", 100)
-    monkeypatch.setattr(sample, "LARGEST", 200)
+    monkeypatch.setattr(constants, "SMALLEST_SAMPLE", 100)
+    monkeypatch.setattr(constants, "LARGEST_SAMPLE", 200)
     changes = [Upsert(str(number), {}) for number in range(10_000)]
     taken = sample.take_sample(changes, wanted={"main:7"})
     assert taken == sample.take_sample(reversed(changes), wanted={"main:7"})
@@ -145,9 +94,18 @@ def test_learning_repeats_and_survives_its_files(tmp_path):
 
 
 def test_pinned_weights_stay_pinned():
-    config = learn(RECORDS, {"fields": {"born": {"weight": 0.9}, "city": {"weight": 0}}}).config
-    assert (config.fields["born"].kind, config.model.fields["born"].weight) == ("date", 0.9)
-    assert learn(RECORDS, config).config.model.fields["born"].weight == 0.9
+    config = learn(RECORDS, {"fields": {"born": {"weight": 0.5}, "city": {"weight": 0}}}).config
+    assert (config.fields["born"].kind, config.fields["born"].weight) == ("date", 0.5)
+    assert learn(RECORDS, config).config.fields == config.fields
+
+    def worth_of_a_birth_date(*overrides):
+        with Resolver(load_config(config, overrides)) as resolver:
+            parts = resolver.compare({"born": "1985-03-14"}, {"born": "1921-11-02"}).parts
+            return next(part.weight for part in parts if part.field == "born")
+
+    assert (
+        0 > worth_of_a_birth_date() == pytest.approx(worth_of_a_birth_date("fields.born.weight=1") / 2, abs=1)
+    )
     with Resolver(config) as resolver:
         fields = RECORDS[0].fields
         assert resolver.compare(fields, fields) == resolver.compare(fields, fields | {"city": "Elsewhere"})
@@ -167,21 +125,60 @@ def test_sources_with_their_own_column_names_are_mapped():
 
 
 def test_labels_teach_what_the_data_cannot():
-    """Each product comes in two sizes, which only labels can show to be two things."""
+    """Each firm trades under two names at its one address, which only labels can show to be one firm."""
     rng = random.Random(0)
-    products = [" ".join(rng.randbytes(3).hex() for _ in range(5)) for _ in range(150)]
     records = [
-        Upsert(f"{n}{size}{copy}", {"name": name[copy:], "size": size})
-        for n, name in enumerate(products)
-        for size in "SL"
-        for copy in range(2)
+        Upsert(
+            f"{n}{side}",
+            {"company": f"{rng.randbytes(4).hex()} Ltd".translate(NO_DIGITS), "address": f"{n} Elm St"},
+        )
+        for n in range(120)
+        for side in "ab"
     ]
     truth = {f"main:{record.id}": record.id[:-1] for record in records}
-    labels = {(f"main:{n}S0", f"main:{n}{other}"): other == "S1" for n in range(20) for other in ("S1", "L1")}
-    assert quality(records, truth).f1 < 0.6
+    labels = {(f"main:{n}a", f"main:{n}b"): True for n in range(80)}
+    assert quality(records, truth).recall == 0
     assert quality(records, truth, learn(records, labels=labels).config).f1 > 0.95
     with pytest.raises(InputError, match="not in the input"):
-        learn(records, labels={("main:0S0", "main:nobody"): True})
+        learn(records, labels={("main:0a", "main:nobody"): True})
+
+
+@pytest.mark.parametrize("duplicates", [0, 0.02, 0.3, 0.9])
+def test_the_share_of_duplicates_is_estimated_and_they_are_found(duplicates):
+    records, truth = generated(1_500, duplicates=duplicates)
+    learned = learn(records)
+    assert learned.findings.duplicates == pytest.approx(duplicates, abs=0.01, rel=0.1)
+    assert duplicates == 0 or quality(records, truth, learned.config).f1 > 0.93
+
+
+def test_a_model_of_a_clean_list_takes_in_later_duplicates():
+    assert quality(RECORDS, TRUTH, learn(generated(1_000, duplicates=0)[0]).config).f1 > 0.93
+
+
+def test_no_value_can_be_read_back_from_the_model():
+    """What fewer than five entities have leaves no mark: it seems present as often as what none has."""
+    records, truth = generated(3_000, duplicates=0.6)
+    config = learn(records).config
+    assert not config.model.fields["born"].values
+    read, surname = FieldReader(config), list(config.fields).index("surname")
+    holders = defaultdict(set)
+    for record in records:
+        holders[read(record.fields)[surname]].add(truth[f"main:{record.id}"])
+    seems_common = Frequencies(config.model.fields["surname"].values)
+
+    def share(names):
+        return fmean(seems_common(name) > 0 for name in names)
+
+    assert share(name for name, entities in holders.items() if len(entities) > 8 and name) == 1
+    assert share(name for name, entities in holders.items() if len(entities) < 4) < 0.1
+    assert 0.04 < share(f"nobody{number}" for number in range(2_000)) < 0.1
+
+
+def test_equal_identifiers_are_always_a_key_and_no_shared_field_is_in_every_key():
+    rows = [Upsert(r.id, r.fields | {"passport": f"X{int(r.id) * 7919:09}"}) for r in RECORDS]
+    assert ["passport"] in learn(rows).config.blocking.keys
+    homes = [Upsert(r.id, {name: r.fields[name] for name in ("given_name", "address")}) for r in RECORDS]
+    assert any(all("address" not in term for term in rule) for rule in learn(homes).config.blocking.keys)
 
 
 @pytest.mark.parametrize("shrink", ["none", "lecp", "lbcp", "lbsp"])

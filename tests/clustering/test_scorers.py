@@ -41,9 +41,9 @@ def test_a_score_is_the_sum_of_its_explanation_in_either_order(config):
             explanation = resolver.scorer.explain(profiles[a], profiles[b])
             assert sum(part.weight for part in explanation.parts) == explanation.score
             if score in (None, REPELS):
-                assert explanation.verdict == "vetoed"
+                assert explanation.verdict == "vetoed" or explanation.relation
             else:
-                assert explanation.score == score
+                assert explanation.score == resolver.scorer.score(score, 0)
                 assert explanation.verdict == (
                     "match" if resolver.scorer.affinity(score, 0) > 0 else "possible"
                 )
@@ -87,6 +87,19 @@ def test_the_prior_falls_as_the_data_doubles_and_weak_entities_are_repaired(lear
         assert resolver.entity_of("a").size == 1
         resolver.load([*(Delete(person.id) for person in PEOPLE[:18]), Upsert("b", b | {"note": 1})])
         assert resolver.entity_of("a").size == 1  # it does not rise again
+
+
+def test_growth_weakens_what_strangers_could_share_and_not_what_only_relatives_could(learned):
+    name = {"given_name": "Ottoline", "surname": "Vane"}
+    home = name | {"address": "7 Gasworks Parade", "postcode": "E9 5QZ", "phone": "020 7946 0018"}
+    with Resolver(learned) as resolver:
+
+        def lost(fields):
+            profile, explain = resolver.prepare.profile(fields), resolver.scorer.explain
+            return explain(profile, profile).score - explain(profile, profile, 6).score
+
+        assert lost(name) > 450
+        assert lost(home) < 10
 
 
 def test_rank_weights():

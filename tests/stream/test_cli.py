@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -62,7 +63,8 @@ def test_learning_editing_and_rebuilding(tmp_path):
 
     run("generate", 600, "-o", "in.csv")
     report = run("init", "in.csv", "-o", "c.toml")
-    assert "of its values are dates" in report
+    assert re.search(r"born +date +tells apart +\+1\d\.\d +-\d+\.\d +its values are dates", report)
+    assert re.search(r"estimate, (39|40|41)% of all are duplicates", report)
     assert run("run", "in.csv", "--config", "c.toml") == run("run", "in.csv", "--state", "s")
     assert "c.toml exists" in run("init", "in.csv", "-o", "c.toml", fails=True)
 

@@ -8,7 +8,7 @@ import random
 
 import pytest
 
-from clustering.records.dates import read_date
+from clustering.values.dates import read_date
 from onefold import Position, load_config
 from stream.formats.events import decoder
 from stream.people import people

@@ -1,0 +1,182 @@
+"""Learns the model by EM: shares each pair out among the same, the unrelated and the related, estimates
+each class from its share, and again.
+
+A labelled pair is held to its verdict and counts as one pair, like any other. So labels, which come from the
+doubtful edge and may all be on one side, cannot bias what is learned.
+"""
+
+import math
+from functools import partial
+
+import numpy as np
+import scipy
+from msgspec.structs import replace
+
+from clustering.config.model import CELLS, SAME, UNRELATED, FieldModel, Model, RelationModel, Table
+from clustering.learning import constants
+from clustering.learning.estimates import RELATED, Estimate, estimate_field, estimate_text
+from clustering.learning.pairs import Floats
+from clustering.learning.relatives import relations_of
+from clustering.learning.structure import Linking, closed_pairs
+from clustering.learning.study import Study
+from clustering.learning.terms import Term, by_level, terms_of
+from clustering.learning.witnesses import witnessed_pairs
+from clustering.matching.evidence import MISSING
+from clustering.matching.odds import BIT, IMPOSSIBLE
+from clustering.records.vectors import Integers
+from clustering.values.levels import LEVELS
+
+_UNLIKELY = 1e-3  # a pair that is less likely to be the same adds nothing to a count
+
+
+class Mixture:
+    """After `fit`, `same` has each of the study's pairs' probability, and `counted` each class's pairs."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self.terms, self._main = terms_of(study)
+        self.relations = relations_of(self.terms, self._main)
+        # People and places have better fields than their whole text, which would only count those twice.
+        is_located = any(term.kind in ("address", "phone") for term in self.terms)
+        is_a_text = self._main is not None and self._main.kind == "text" and not is_located
+        self._uses_text = is_a_text and constants.TEXT_STEPS > 0
+        self._steps = np.rint(np.minimum(study.cosines, 1) * (constants.TEXT_STEPS - 1)).astype(np.int64)
+        self._linking = Linking(study) if (study.sources >= 0).all() else None
+        self._estimates: dict[Term, Estimate] = {}
+        self.same = np.zeros(len(study.weights))
+        self._index()
+        nobody = dict.fromkeys(self.terms, np.zeros(0, np.int64))
+        self._maximise(np.zeros((len(self.same), RELATED + len(self.relations))), self.same, nobody)
+
+    def fit(self) -> Model:
+        study, linking = self._study, self._linking
+        structural = linking.standing_out() if linking else np.zeros(len(self.same), np.bool_)
+        for round_ in range(constants.ROUNDS):
+            logs = self._log_likelihoods()
+            rivals = self._expect(logs)
+            if not linking and round_ in constants.ROUNDS_OF_CLOSING:
+                structural = closed_pairs(study, self.same)
+            raised = 2**constants.STRUCTURE_BITS * self.same
+            vouched = np.where(structural, raised / (raised + 1 - self.same), self.same)
+            witnessed = witnessed_pairs(
+                self.terms,
+                self._main,
+                np.flatnonzero(vouched > _UNLIKELY),
+                structural,
+                study.verdicts > 0,
+                partial(self._without, logs),
+            )
+            if round_ in constants.ROUNDS_OF_COUNTING:
+                self._count_values()
+            same = self.same if linking else vouched  # competition has already raised those that stand out
+            pairs = np.column_stack([same * study.weights, rivals * ((1 - same) * study.weights)[:, None]])
+            self._maximise(pairs, vouched * study.weights, witnessed)
+        return self._model()
+
+    def chances(self, term: Term, of_class: int) -> Floats:
+        """By level."""
+        return by_level(self._estimates[term].chances[of_class])
+
+    def _index(self) -> None:
+        """A sparse matrix with a row for each pair, and a 1 in the column of each of its cells."""
+        table = np.array([term.cells for term in self.terms] + ([self._steps] if self._uses_text else [])).T
+        present = table != MISSING
+        columns = (table + np.arange(table.shape[1]) * CELLS)[present]
+        starts = np.append(0, present.sum(axis=1).cumsum())
+        shape = (len(table), table.shape[1] * CELLS)
+        self._matrix = scipy.sparse.csr_array((np.ones(len(columns)), columns, starts), shape)
+
+    def _count_values(self) -> None:
+        study, same = self._study, self.same * self._study.chosen_for
+        mates = np.bincount(np.concatenate(study.pairs), np.tile(same, 2), len(study.rows))
+        for term in self.terms:
+            term.count_values(1 / (1 + mates))
+        self._index()
+
+    def _log_likelihoods(self) -> Floats:
+        """By pair and class."""
+        logs: Floats = self._matrix @ self._logs.reshape(-1, len(self._sizes)) + np.log(self._sizes)
+        for at, relation in enumerate(self.relations, start=RELATED):
+            if relation.needs:
+                logs[relation.needs.levels == MISSING, at] += IMPOSSIBLE * math.log(2)
+        return logs
+
+    def _expect(self, logs: Floats) -> Floats:
+        """Sets `same`, and returns how the rest of each pair is shared out among the other classes."""
+        best = logs[:, UNRELATED:].max(axis=1)
+        rivals: Floats = np.exp(logs[:, UNRELATED:] - best[:, None])
+        total, verdicts = rivals.sum(axis=1), self._study.verdicts
+        self.same = np.where(
+            verdicts, verdicts > 0, scipy.special.expit(logs[:, SAME] - best - np.log(total))
+        )
+        if self._linking:
+            self.same = np.where(verdicts, verdicts > 0, self._linking.compete(self.same))
+        rivals /= total[:, None]
+        return rivals
+
+    def _without(self, logs: Floats, term: Term, pairs: Integers) -> Floats:
+        cells = term.cells[pairs]
+        own: Floats = self._logs[self.terms.index(term), cells] * (cells != MISSING)[:, None]
+        if self._uses_text and term is self._main:
+            own += self._logs[-1, self._steps[pairs]]
+        return logs[pairs] - own
+
+    def _maximise(self, pairs: Floats, same: Floats, witnessed: dict[Term, Integers]) -> None:
+        """`pairs` has how many pairs each stands for in each class, and `same` how many as a witness."""
+        self.counted = pairs.sum(axis=0)
+        self._sizes = self._sizes_from(self.counted)
+        for at, relation in enumerate(self.relations, start=RELATED):
+            if relation.never and constants.KNOWN_BY_DIFFERENCE:
+                pairs[:, at] *= np.any([term.disagrees for term in relation.never], axis=0)
+        counts = (self._matrix.T @ pairs).reshape(-1, CELLS, pairs.shape[1]).swapaxes(1, 2)
+        stride = max(1.0, self._study.weights.sum() / constants.RANDOM_PAIRS)
+        for term, count in zip(self.terms, counts, strict=False):
+            chosen, last = witnessed[term], self._estimates.get(term)
+            seen = np.bincount(term.levels[chosen] - MISSING, same[chosen], LEVELS + 1)[1:].astype(np.float64)
+            self._estimates[term] = estimate_field(term, self.relations, count, seen, last, stride)
+        chances = [self._estimates[term].chances for term in self.terms]
+        if self._uses_text and self._main:
+            chosen = witnessed[self._main]
+            seen = np.bincount(self._steps[chosen], same[chosen], constants.TEXT_STEPS).astype(np.float64)
+            chances.append(estimate_text(self.relations, counts[-1], seen, stride))
+        self._logs = np.log(chances).swapaxes(1, 2)  # by field, cell and class
+
+    def _sizes_from(self, counted: Floats) -> Floats:
+        """Of each class, in pairs. A sample holds fewer of a record's relatives the smaller its share is."""
+        study, sizes = self._study, counted.copy()
+        records, total = len(study.rows) / study.scale + constants.SMALLEST_TABLE, study.weights.sum()
+        believed = records * (1 if self._estimates else constants.FIRST_GUESS)
+        sizes[SAME] += constants.DUPLICATES * believed + 1
+        for at, relation in enumerate(self.relations, start=RELATED):
+            if relation.needs:  # it is weighed against all of the same, not just those that have the field
+                sizes[at] /= max(relation.needs.filled, 0.1) ** 2
+            sizes[at] = min(sizes[at] + relation.pairs * believed, relation.most_pairs * records)
+        others = sizes.sum() - sizes[UNRELATED]
+        sizes[UNRELATED] = max(total - others, total / 2, constants.SMALLEST_TABLE**2 / 2)
+        return sizes
+
+    def _model(self) -> Model:
+        bits = (self._logs - self._logs[..., UNRELATED, None]).swapaxes(1, 2) / math.log(2)
+        tables: list[Table] = np.rint(bits * BIT).astype(np.int64).tolist()
+        fields = {
+            term.name: FieldModel(
+                role=term.compared.field.role,
+                by_similarity=term.compared.by_similarity,
+                values=term.packed,
+                words=term.compared.words,
+                table=table,
+            )
+            for term, table in zip(self.terms, tables, strict=False)
+        }
+        text = self._study.text
+        if self._uses_text:
+            text = replace(text, table=[cells[: constants.TEXT_STEPS] for cells in tables[-1]])
+        odds = self._sizes / self._sizes[UNRELATED]
+        odds[SAME] *= self._linking.lift if self._linking else 1
+        return Model(
+            records=max(self._study.population, constants.SMALLEST_TABLE),
+            priors=np.log2(odds).round(2).tolist(),
+            relations=[RelationModel(r.name, r.needs.name if r.needs else None) for r in self.relations],
+            fields=fields,
+            text=text,
+        )

@@ -1,0 +1,68 @@
+"""How a raw value becomes the text that is compared. "" means missing."""
+
+from functools import partial
+
+from clustering.config.schema import Field
+from clustering.memo import Memo
+from clustering.steps import Scalar
+from clustering.values.dates import read_date
+from clustering.values.kinds import KINDS
+from clustering.values.phones import read_phone
+from clustering.values.text import fold, words
+
+ITEM_BREAK = "\x1f"  # between the items of a list; folding leaves none in an item
+MAX_VALUE_CHARACTERS = 1_000  # the rest of a value is stored, but not compared
+MAX_ITEMS = 16
+
+_SHORT = 64  # longer values seldom repeat, and are not worth remembering
+_PLACEHOLDERS = frozenset(
+    {
+        "n a", "nan", "null", "none", "nil", "undefined", "unknown", "not known", "not available",
+        "not applicable", "not provided", "not specified", "not given", "unspecified", "missing", "tbd",
+        "tba", "no name", "no email", "no phone", "no address", "unknown unknown", "未知", "不详", "无",
+    }
+)  # fmt: skip
+
+
+def as_text(raw: Scalar) -> str:
+    """A raw value, folded; "" if it only stands in for a missing one."""
+    if raw is None:
+        return ""
+    if isinstance(raw, float) and raw.is_integer():
+        raw = int(raw)
+    folded = fold(str(raw)[:MAX_VALUE_CHARACTERS])[:MAX_VALUE_CHARACTERS]
+    if len(folded) < 20:
+        plain = " ".join(words(folded))
+        # Nan and Nil are also given names.
+        if not plain or (plain in _PLACEHOLDERS and raw not in ("Nan", "Nil")):
+            return ""
+    return folded
+
+
+class Normaliser:
+    """Normalises one field's values. A list becomes its distinct items, sorted."""
+
+    def __init__(self, field: Field) -> None:
+        self._read = KINDS[field.kind].read
+        if field.kind == "date":
+            self._read = partial(read_date, order=field.date_order, day_zero=field.day_zero)
+        elif field.kind == "phone":
+            self._read = partial(read_phone, country=field.country)
+        self._separator = field.separator
+        self._placeholders = {self._read(fold(text)) for text in field.placeholders}
+        self._known: Memo[str, str] = Memo(self._value)
+
+    def __call__(self, raw: Scalar | list[Scalar]) -> str:
+        return self._known[raw] if isinstance(raw, str) and len(raw) < _SHORT else self._value(raw)
+
+    def _value(self, raw: Scalar | list[Scalar]) -> str:
+        if self._separator and isinstance(raw, str):
+            raw = list(raw.split(self._separator, MAX_ITEMS))
+        if isinstance(raw, list):
+            return ITEM_BREAK.join(sorted({self._item(item) for item in raw[:MAX_ITEMS]} - {""}))
+        return self._item(raw)
+
+    def _item(self, raw: Scalar) -> str:
+        folded = as_text(raw)
+        value = folded and self._read(folded)
+        return "" if value in self._placeholders else value

@@ -1,0 +1,157 @@
+"""What an earlier release stored opens whole. Its own code made the files, by tests/releases/write.py."""
+
+import json
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from clustering.check import problems
+from clustering.storage.store import Store
+from onefold import Resolver, StoreError, Upsert, load_config, measure
+from stream.people import people
+from tests.releases.write import history
+from tests.support.broker import ROOT
+from tests.support.cli import onefold
+
+FILES = Path(__file__).parent / "releases/format-1"
+COMMIT = "2dd6cf0"
+TRUTH = {id: entity for id, _, entity in people(400, seed=7)}
+
+
+@pytest.fixture(params=["learned", "weighted"])
+def name(request):
+    return request.param
+
+
+def unpacked(name, folder):
+    shutil.unpack_archive(FILES / f"{name}.tar.gz", folder / name, filter="data")
+    return folder / name, json.loads((folder / name / "held.json").read_text())
+
+
+def assert_whole(resolver, held):
+    assert {name: [entry.version, entry.fields] for name, entry in resolver.ledger.entries()} == held[
+        "records"
+    ]
+    assert [[*judge.records, judge.verdict] for judge in resolver.judgements()] == held["judgements"]
+    assert dict(resolver.memberships()) == held["memberships"]
+    assert {id: resolver.entity(id).id for id in held["redirects"]} == held["redirects"] != {}
+    assert not list(problems(resolver.store))
+
+
+@pytest.mark.parametrize("with_its_configuration", [False, True])
+def test_a_store_opens_with_every_record_version_judgement_and_id(tmp_path, name, with_its_configuration):
+    state, held = unpacked(name, tmp_path)
+    config = load_config(FILES / f"{name}.toml") if with_its_configuration else None
+    with Resolver(config, state) as resolver:
+        assert_whole(resolver, held)
+        fields = held["records"]["crm:50"][1]
+        assert resolver.upsert("crm:25", fields, version=8) == []  # it was deleted at version 9
+        resolver.apply([Upsert("new", fields | {"city": "Wells"}, "shop"), Upsert("not-yet", {}, "crm")])
+        assert resolver.entity_of("shop:new").id == held["memberships"]["crm:50"]
+        assert resolver.entity_of("crm:not-yet").id == held["memberships"]["crm:32"]
+    assert not (state / "migrated").exists()
+
+
+KILLED = """
+import os, signal, sys
+from clustering import migration
+from clustering.storage.store import Store
+from onefold import Resolver
+
+commit, left, migration._BATCH = Store.commit, int(sys.argv[2]), 700
+
+def counted(store, *writes):
+    global left
+    commit(store, *writes)
+    left -= str(store.path) == sys.argv[1]
+    if not left:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+Store.commit = counted
+Resolver(state=sys.argv[1])
+"""
+
+
+def test_a_migration_can_be_killed_after_any_commit(tmp_path):
+    for commits in range(1, 100):
+        state, held = unpacked("weighted", tmp_path / str(commits))
+        code = subprocess.run([sys.executable, "-c", KILLED, state, str(commits)]).returncode
+        with Resolver(state=state) as resolver:
+            assert_whole(resolver, held)
+        if code != -signal.SIGKILL:
+            break
+    assert (code, commits > 8) == (0, True)
+
+
+def test_a_workers_store_is_not_taken_for_a_whole_one(tmp_path):
+    state, _ = unpacked("weighted", tmp_path)
+    with Store(state) as store:
+        store.counts.put("input", 12)
+        store.commit()
+    with pytest.raises(StoreError, match="start the worker"):
+        Resolver(state=state)
+
+
+def test_learning_again_gives_roles_and_keeps_ids(tmp_path):
+    state, held = unpacked("learned", tmp_path)
+    onefold("rebuild", "--state", state)
+    with Resolver(state=state) as resolver:
+        assert resolver.config.fields["given_name"].role == "individual"
+        assert not resolver.config.match.veto
+        found = dict(resolver.memberships())
+        assert measure(found, {record: TRUTH[record.partition(":")[2]] for record in found}).f1 > 0.95
+        assert sum(found[record] == id for record, id in held["memberships"].items()) > 0.97 * len(found)
+
+
+def test_an_old_configuration_is_learned_again_in_place(tmp_path):
+    for file in FILES.glob("learned.*"):
+        shutil.copy(file, tmp_path)
+    onefold("generate", 400, "--seed", 7, "-o", tmp_path / "people.csv")
+    onefold(
+        "init",
+        tmp_path / "people.csv",
+        "--config",
+        tmp_path / "learned.toml",
+        "-o",
+        tmp_path / "learned.toml",
+    )
+    assert load_config(tmp_path / "learned.toml").fields["given_name"].kind == "given-name"
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    """The release's code, from the history."""
+    folder = tmp_path_factory.mktemp("release")
+    archive = subprocess.run(
+        ["git", "-C", ROOT, "archive", "-o", folder / "code.tar", COMMIT], capture_output=True
+    )
+    if archive.returncode:
+        pytest.skip(f"the history lacks {COMMIT}")
+    shutil.unpack_archive(folder / "code.tar", folder, filter="data")
+    return {"launcher": ("-P", "-m", "onefold"), "env": {"PYTHONPATH": str(folder)}}
+
+
+@pytest.mark.parametrize(("name", "shards"), [("learned", 2), ("weighted", 1)])
+def test_a_dataset_is_migrated_by_the_workers_that_open_it(service, release, name, shards):
+    config = FILES / f"{name}.toml"
+    old = service.start(config, f"service.shards={shards}", **release).ready()
+    service.apply(history())
+    memberships, judgements = dict(service.client.memberships()), list(service.client.judgements())
+    assert [value["format"] for _, value in service.read("config")] == [1]
+    assert "stop all its workers" in service.start(None, state="early").failure()
+    old.stop()
+
+    fields = next(change.fields for change in history() if change.id == "50")
+    service.client.send(
+        [Upsert("new", fields | {"city": "Wells"}, "shop"), Upsert("25", fields, "crm", version=8)]
+    )
+    workers = [service.start(config, f"service.shards={shards}"), service.start(None, state="second")]
+    for worker in workers:
+        worker.ready()
+    service.apply([])
+    assert dict(service.client.memberships()) == memberships | {"shop:new": memberships["crm:50"]}
+    assert list(service.client.judgements()) == judgements
