@@ -93,6 +93,7 @@ TEXT_SAME = (0.001, 0.004, 0.011, 0.027, 0.054, 0.094, 0.137, 0.168, 0.174, 0.15
 TEXT_ALIKE = (0.069, 0.111, 0.151, 0.174, 0.168, 0.137, 0.094, 0.054, 0.027, 0.011, 0.004, 0.001)
 TEXT_CHANCE = (0.97, 0.025, 0.004, 1e-3, 2e-4, 5e-5, 2e-5, 1e-5, 3e-6, 1e-6, 3e-7, 1e-7)
 # fmt: on
+TEXT_WORTH_SCORING = 0.1  # less alike pairs are not scored, which saves most of the time, unless some matched
 
 CHANGED = 0.15  # how often a shared value differs between the same: people move
 CHANGED_IF_STABLE = 0.03  # and a surname, or the address of a site

@@ -171,6 +171,8 @@ class Mixture:
         text = self._study.text
         if self._uses_text:
             text = replace(text, table=[cells[: constants.TEXT_STEPS] for cells in tables[-1]])
+            least = self._study.cosines[self.same > 0.1].min(initial=1)
+            text = replace(text, minimum=round(min(float(least), constants.TEXT_WORTH_SCORING), 3))
         odds = self._sizes / self._sizes[UNRELATED]
         odds[SAME] *= self._linking.lift if self._linking else 1
         return Model(

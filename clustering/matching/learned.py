@@ -82,21 +82,28 @@ class LearnedScorer:
         return vectorise(grams, len(rows), self._rarity, self._text.damping)
 
     def edges(self, profile: Profile, others: list[Profile]) -> list[tuple[int, int | None]]:
-        values, rows, cosines = profile.values, [other.values for other in others], np.ones(len(others))
+        values, places, cosines = profile.values, np.arange(len(others)), np.ones(len(others))
         if self._needs_text:
             cosines = self._cosines(profile.vector, [other.vector for other in others])
-        cells, is_scored = self._compare(values, rows), cosines >= self._text.minimum
-        edges = self._edges(self._odds.of_classes(cells, cosines))
-        (kept,) = (is_scored & ((edges >= self._floor * self._gaps) | (edges == REPELS))).nonzero()
-        scored = dict(zip(kept.tolist(), edges[kept].tolist(), strict=True))
+            (places,) = (cosines >= self._text.minimum).nonzero()
+        scored: dict[int, int] = {}
+        near: set[int] = set()
+        if len(places):
+            cells, cosines = (
+                self._compare(values, [others[at].values for at in places.tolist()]),
+                cosines[places],
+            )
+            edges = self._edges(self._odds.of_classes(cells, cosines))
+            is_kept = (edges >= self._floor * self._gaps) | (edges == REPELS)
+            scored = dict(zip(places[is_kept].tolist(), edges[is_kept].tolist(), strict=True))
+            if self._vetoing:
+                cells[self._vetoing] = MISSING
+                edges = self._edges(self._odds.of_classes(cells, cosines))
+                near = set(places[edges >= self._floor * self._gaps].tolist())
         if not self._rules:
             return list(scored.items())
-        cells[self._vetoing] = MISSING
-        (near,) = (
-            is_scored & (self._edges(self._odds.of_classes(cells, cosines)) >= self._floor * self._gaps)
-        ).nonzero()
         return self._rules.edges(
-            scored, set(near.tolist()), lambda at: aligned(self._names, values, rows[at]), len(rows)
+            scored, near, lambda at: aligned(self._names, values, others[at].values), len(others)
         )
 
     def _compare(self, values: tuple[str, ...], rows: list[tuple[str, ...]]) -> Cells:

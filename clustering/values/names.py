@@ -35,13 +35,13 @@ class Name(NamedTuple):
 
 
 @cache
-def _nick_namer() -> NickNamer:
-    return NickNamer()
+def _nicknames() -> dict[str, frozenset[str]]:
+    return {name: frozenset(forms) for name, forms in NickNamer().nickname_lookup.items()}
 
 
 @cache
-def _nicknames() -> dict[str, frozenset[str]]:
-    return {name: frozenset(forms) for name, forms in _nick_namer().nickname_lookup.items()}
+def _full_forms() -> dict[str, frozenset[str]]:
+    return {name: frozenset(forms) for name, forms in NickNamer().canonical_lookup.items()}
 
 
 @cache
@@ -104,17 +104,11 @@ def given_name_level(a: str, b: str) -> int:
     if a in _nicknames() and b in _nicknames():
         level = min(level, MOSTLY) if level >= CLOSE else level  # Paul and Paula are two names, not a slip
     if level < MOSTLY and min(len(a), len(b)) > 2:
-        if not _forms(a).isdisjoint(_forms(b)):
+        if not _full_forms().get(a, frozenset()).isdisjoint(_full_forms().get(b, ())):
             return PARTLY  # Kate and Cathy
         if _is_mistyped_form(a, b) or _is_mistyped_form(b, a):
             return MOSTLY
     return FAINT if level == DIFFERENT and a[0] == b[0] and Jaro.similarity(a, b) > 0.7 else level
-
-
-@lru_cache(maxsize=4096)
-def _forms(name: str) -> frozenset[str]:
-    """The names that it is short for."""
-    return frozenset(_nick_namer().canonical_lookup.get(name, ()))
 
 
 def _is_mistyped_form(unknown: str, name: str) -> bool:

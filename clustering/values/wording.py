@@ -36,8 +36,8 @@ def tokens(value: str) -> list[str]:
 
 
 class _Words(NamedTuple):
-    weights: dict[str, float]
-    total: float
+    weights: dict[str, int]
+    total: int
     joined: str
     initials: str
     numbers: list[str]
@@ -58,7 +58,7 @@ class Wording:
 
     def _weigh(self, value: str) -> _Words:
         words = self._split(value)
-        weights: dict[str, float] = {}
+        weights: dict[str, int] = {}
         for word in words:
             is_repeated_number = self._ordered and word.isdigit() and word in weights
             weights["0" + word if is_repeated_number else word] = min(self._bits[word] or _RARE, _RARE)
@@ -78,16 +78,17 @@ class Wording:
             return SLIP
         if left.joined == right.initials or right.joined == left.initials:
             return PART
-        ours = [word for word in left.weights if word not in right.weights]
-        if (
-            len(ours) == len(left.weights)
-            and Indel.normalized_similarity(left.joined, right.joined) < _GARBLED
-        ):
-            return DIFFERENT
-        theirs = [word for word in right.weights if word not in left.weights]
+        both = left.weights.keys() & right.weights.keys()
+        shared = 2 * sum([left.weights[word] for word in both]) / (left.total + right.total or 1)
+        if shared < 0.3 and Indel.normalized_similarity(left.joined, right.joined) < _GARBLED:
+            return (
+                FAINT if shared >= 0.2 else DIFFERENT
+            )  # most pairs, and no search for slips would save them
+        ours = [word for word in left.weights if word not in both]
+        theirs = [word for word in right.weights if word not in both]
         ours, theirs = self._unpaired(*_without_runs(ours, theirs, right, left))
         lost = sum([left.weights[word] for word in ours]) + sum([right.weights[word] for word in theirs])
-        shared = 1 - lost / (left.total + right.total)
+        shared = 1 - lost / (left.total + right.total or 1)
         if not ours and not theirs:
             return CONFLICT if self._ordered and _are_reordered(left.numbers, right.numbers) else SLIP
         if shared < 0.4:
