@@ -5,16 +5,18 @@ import io
 import json
 import os
 import random
+from collections import defaultdict
 
 import pytest
 
+from clustering.matching.scorer import REPELS
 from clustering.values.dates import read_date
-from onefold import Position, load_config
+from onefold import Position, Resolver, load_config
 from stream.formats.events import decoder
 from stream.people import people
 from tests.support.broker import until
 from tests.support.cli import onefold
-from tests.support.oracle import partition
+from tests.support.oracle import BARRED, partition, stored_graph
 from tests.support.postgres import Postgres, binaries
 
 TABLE = """
@@ -63,6 +65,19 @@ def inserts(rows, rng):
         values = [fields["given_name"], fields["surname"], born if len(born) == 8 else ""]
         values += [fields["email"], fields["phone"], fields["address"], f"{rng.uniform(-500, 500):.2f}"]
         yield f"insert into customers values ({id}, {', '.join(map(literal, values))}, now(), null);"
+
+
+def contested(state):
+    """Two relatives and the records that match both. Which of them keeps those can depend on the order."""
+    with Resolver(state=state) as resolver:
+        edges = stored_graph(resolver)
+    near = defaultdict(set)
+    for (a, b), edge in edges.items():
+        if edge not in (REPELS, BARRED):
+            near[a].add(b)
+            near[b].add(a)
+    relatives = [pair for pair, edge in edges.items() if edge == REPELS]
+    return {record for a, b in relatives if (both := near[a] & near[b]) for record in (a, b, *both)}
 
 
 def test_a_table_and_its_changes_end_in_the_entities_of_its_dump(service, postgres, tmp_path):
@@ -125,9 +140,14 @@ def test_a_table_and_its_changes_end_in_the_entities_of_its_dump(service, postgr
     )
     dump = postgres.sql("copy (select * from customers order by id) to stdout csv header")
     (tmp_path / "dump.csv").write_text(dump)
+    state = tmp_path / "dumped"
     result = csv.DictReader(
-        io.StringIO(onefold("run", f"customers={tmp_path / 'dump.csv'}", "--config", config))
+        io.StringIO(
+            onefold("run", f"customers={tmp_path / 'dump.csv'}", "--config", config, "--state", state)
+        )
     )
+    ties = contested(state)
+    assert len(ties) < 20
     expected = partition({f"customers:{row['id']}": row["entity"] for row in result})
     assert frozenset({"customers:9001", "customers:9003", "customers:9500"}) in expected
 
@@ -136,7 +156,9 @@ def test_a_table_and_its_changes_end_in_the_entities_of_its_dump(service, postgr
         last = {message.partition(): message.offset() for message in broker.read(topics[source])}
         each.client.wait(Position(topics[source], *position) for position in last.items())
         each.apply([])
-        assert partition(each.client.memberships()) == expected, source
+        found = partition(each.client.memberships())
+        assert set().union(*found) == set().union(*expected), source
+        assert all(entity & ties for entity in found ^ expected), source
         assert not each.read("rejected")
 
     until(lambda: holds(f"{name}-whole.public.shapes", b'"op":"u"'))
