@@ -119,10 +119,18 @@ class LearnedScorer:
             cells[:, at] = [of[a[i]][b[i]] for i, of in self._cells]
         return cells
 
-    def _edges(self, classes: Weights) -> Weights:
+    def _scores_and_gaps(self, classes: Weights) -> tuple[Weights, Weights]:
         rivals, strangers = self._odds.of_rivals(classes)
-        scores, gaps = classes[:, SAME] - rivals, rivals - strangers
+        return classes[:, SAME] - rivals, rivals - strangers
+
+    def _packed(self, scores: Weights, gaps: Weights) -> Weights:
+        """Both in one integer, which `score` takes apart."""
         edges: Weights = scores * self._gaps + np.minimum((gaps + _GAP // 2) // _GAP, self._gaps - 1)
+        return edges
+
+    def _edges(self, classes: Weights) -> Weights:
+        scores, gaps = self._scores_and_gaps(classes)
+        edges = self._packed(scores, gaps)
         edges[(scores < min(self._floor, -REPELLING_BITS * BIT)) & (gaps > REPELLING_BITS * BIT)] = REPELS
         return edges
 
@@ -136,9 +144,7 @@ class LearnedScorer:
         """Each part weighs the same against its likeliest rival. The other rivals count towards the prior."""
         cosines, cells = self._cosines(a.vector, [b.vector]), self._compare(a.values, [b.values])
         classes = self._odds.of_classes(cells, cosines)
-        rivals, strangers = self._odds.of_rivals(classes)
-        gap = min((int(rivals[0] - strangers[0]) + _GAP // 2) // _GAP, self._gaps - 1)
-        score = self.score(int(classes[0, SAME] - rivals[0]) * self._gaps + gap, doublings)
+        score = self.score(int(self._packed(*self._scores_and_gaps(classes))[0]), doublings)
         grown = [
             bits + doublings * BIT * (not name)
             for bits, name in zip(classes[0], self._relations, strict=True)
