@@ -1,4 +1,4 @@
-"""Ten labelled tables, invented by a model-written generator. The labels are the generator's.
+"""Twelve labelled tables, invented by a model-written generator. The labels are the generator's.
 
 Each table has a module of the same name. Its `entities(dice)` yields one list of rows for each
 person or thing: a first entry, then any duplicates of it. `table` shuffles those rows and numbers them.
@@ -15,9 +15,11 @@ from benchmarks.invented import (
     hotels,
     invoices,
     patients,
+    policyholders,
     students,
     vehicles,
     vereinsmitglieder,
+    wines,
 )
 from benchmarks.invented.randomness import Dice
 
@@ -34,6 +36,8 @@ GENERATORS = {
     "students": (students.entities, "en_US"),
     "invoices": (invoices.entities, "en_US"),
     "donors": (donors.entities, "en_GB"),
+    "policyholders": (policyholders.entities, "en_AU"),
+    "wines": (wines.entities, "fr_FR"),
 }
 NAMES = tuple(GENERATORS)
 
