@@ -14,22 +14,22 @@ from clustering.learning import constants
 
 # Each constant, the value that switches its rule off, and some sets.
 RULES = {
-    "WITNESSED": (0, ["transactions", "dblp_acm:mixed", "patients"]),
-    "SLIPS_ARE_FREE": (False, ["zh_company", "musicbrainz_20k:rare", "musicbrainz_20k:mixed"]),
-    "CLOSES": (1, ["affiliations", "chicago_ece", "dblpm4"]),
+    "WITNESSED": (0, ["transactions", "patients"]),
+    "SLIPS_ARE_FREE": (False, ["zh_company", "suppliers:named"]),
+    "MOST_DIFFERING": (1, ["wines", "branches"]),
+    "CLOSES": (1, ["affiliations", "chicago_ece"]),
     "STANDING_OUT": (9, ["abt_buy", "affiliations:linked"]),
-    "MOST_LINKED": (0, ["abt_buy", "affiliations:linked", "chicago_ece:linked"]),
+    "MOST_LINKED": (0, ["abt_buy", "affiliations:linked"]),
     "TEXT_STEPS": (0, ["abt_buy", "affiliations"]),
-    "ROUNDS_OF_COUNTING": ((), ["historical_50k:rare", "households", "donors", "transactions"]),
-    "RELATIVES": (0, ["crm", "households", "donors", "titanic"]),
-    "GROUPS": (0, ["dblp_acm:mixed", "hotels"]),
-    "LOOK_ALIKES": (0, ["apparel", "dblp_acm:rare", "affiliations"]),
-    "NAMESAKES": (0, ["crm", "donors", "customers_3src:rare", "b2b_contacts", "crm:distinct"]),
+    "ROUNDS_OF_COUNTING": ((), ["historical_50k:rare", "households"]),
+    "GROUPS": (0, ["b2b_contacts", "hotels", "restaurant"]),
+    "LOOK_ALIKES": (0, ["apparel", "affiliations"]),
+    "NAMESAKES": (0, ["donors"]),
     "TWINS": (0, ["students", "patients"]),
-    "VARIANTS": (0, ["product_variants", "apparel", "flats", "restaurant"]),
-    "MOST_EDITIONS": (0, ["vehicles", "invoices", "dblp_acm:rare"]),
+    "VARIANTS": (0, ["product_variants", "apparel"]),
+    "MOST_EDITIONS": (0, ["vehicles", "invoices"]),
     "KNOWN_BY_DIFFERENCE": (False, ["musicbrainz_20k:rare", "apparel"]),
-    "SITES_STAY": (False, ["chicago_ece:rare", "hotels:narrow", "restaurant:rare"]),
+    "SITES_STAY": (False, ["chicago_ece:rare", "branches"]),
 }
 
 

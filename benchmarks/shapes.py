@@ -47,9 +47,10 @@ def nameless(upserts, entity_of, rng):
     return [Upsert(u.id, {f"c{n}": v for n, v in enumerate(u.fields.values())}, u.source) for u in upserts]
 
 
-def narrow(upserts, entity_of, rng):
-    """Only its first four columns."""
-    return [Upsert(u.id, dict(list(u.fields.items())[:4]), u.source) for u in upserts]
+def named(upserts, entity_of, rng):
+    """The distinct values of its first column."""
+    first = next(iter(upserts[0].fields))
+    return list({u.fields[first]: Upsert(u.id, {first: u.fields[first]}) for u in upserts}.values())
 
 
 def cluttered(upserts, entity_of, rng):
@@ -78,7 +79,7 @@ def cluttered(upserts, entity_of, rng):
     return [Upsert(u.id, u.fields | bookkeeping(), u.source) for u in upserts]
 
 
-SHAPES = {shape.__name__: shape for shape in (distinct, rare, linked, mixed, nameless, narrow, cluttered)}
+SHAPES = {shape.__name__: shape for shape in (distinct, rare, linked, mixed, nameless, named, cluttered)}
 
 
 def reshaped(upserts, entity_of, shapes, seed):

@@ -15,6 +15,7 @@ INVENTED = {
     "vehicles": 0.95,
     "books": 0.95,
     "apparel": 0.75,
+    "branches": 0.97,
 }
 
 

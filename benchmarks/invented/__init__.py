@@ -1,4 +1,4 @@
-"""Twelve labelled tables, invented by a model-written generator. The labels are the generator's.
+"""Thirteen labelled tables, invented by a model-written generator. The labels are the generator's.
 
 Each table has a module of the same name. Its `entities(dice)` yields one list of rows for each
 person or thing: a first entry, then any duplicates of it. `table` shuffles those rows and numbers them.
@@ -11,6 +11,7 @@ from benchmarks.invented import (
     apparel,
     b2b_contacts,
     books,
+    branches,
     donors,
     hotels,
     invoices,
@@ -38,6 +39,7 @@ GENERATORS = {
     "donors": (donors.entities, "en_GB"),
     "policyholders": (policyholders.entities, "en_AU"),
     "wines": (wines.entities, "fr_FR"),
+    "branches": (branches.entities, "en_US"),
 }
 NAMES = tuple(GENERATORS)
 

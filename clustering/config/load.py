@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import msgspec
+import phonenumbers
 
 from clustering.blocking.keys import KeyMaker
 from clustering.config.schema import Config
@@ -97,6 +98,8 @@ def _check(config: Config) -> None:
             f"match.rule[{index}].different": rule.different,
         }
     for name, field in config.fields.items():
+        if field.country is not None and field.country not in phonenumbers.SUPPORTED_REGIONS:
+            raise ConfigError(f"fields.{name}.country", "must be a country's ISO code, such as GB or US")
         if field.within and not KINDS[field.kind].within:
             parts = ", ".join(kind for kind, traits in KINDS.items() if traits.within)
             raise ConfigError(
@@ -105,7 +108,11 @@ def _check(config: Config) -> None:
     for key, names in references.items():
         for name in names:
             if name not in config.fields:
-                raise ConfigError(key, f"{name!r} is not a field; {suggest(name, config.fields)}")
+                raise ConfigError(
+                    key,
+                    f"{name!r} is not a field; {suggest(name, config.fields)}. "
+                    f"To read a column only for this, add [fields.{name}] with weight = 0",
+                )
             if key.startswith("match.") and config.fields[name].role == "bookkeeping":
                 raise ConfigError(
                     key, f"{name!r} is bookkeeping, which is never read; give it weight = 0 instead"

@@ -50,7 +50,7 @@ class Field(Section, frozen=True):
     placeholders: list[str] = []
     date_order: Literal["dmy", "mdy"] = "dmy"
     day_zero: Literal["unix", "spreadsheet"] = "unix"
-    country: Annotated[str, Meta(pattern=r"^[A-Z]{2}$")] | None = None
+    country: str | None = None
     without: list[str] = []
 
     @property
@@ -189,6 +189,14 @@ class Config(Section, frozen=True):
     def is_clean(self, source: str) -> bool:
         """Whether the source holds no duplicates of its own."""
         return self.match.clean_sources or (source in self.sources and self.sources[source].clean)
+
+    def changed_roles(self) -> list[str]:
+        """The fields whose role is not the one that the model was learned with."""
+        if self.model is None:
+            return []
+        learned = {name: field.role for name, field in self.model.fields.items()}
+        used = {name: field.role for name, field in self.fields.items() if field.is_evidence}
+        return [name for name, role in used.items() if role not in (None, learned.get(name))]
 
     def fingerprint(self) -> str:
         """Differs between configurations that would build different graphs from the same records."""

@@ -58,7 +58,8 @@ class Review(Struct, array_like=True, frozen=True, tag="review"):
             view.vertices.prefetch(cluster.vertices)
             space.visits += sum(20 + len(view.vertices[vertex].edges) for vertex in cluster.vertices)
             edges += [*_possible_matches(space, id, cluster), *_weak_link(space, cluster)]
-        return Queue([_doubt(view, edge) for edge in heapq.nlargest(self.limit, edges)], cursor)
+        least = min(heapq.nlargest(self.limit, (edge.worth for edge in edges)), default=0)
+        return Queue(_worthiest((_doubt(view, e) for e in edges if e.worth >= least), self.limit), cursor)
 
     def conclude(self, parts: list[Queue]) -> Queue:
         cursor = min((part.cursor for part in parts if part.cursor), default=None)

@@ -19,7 +19,7 @@ from clustering.learning.joining import (
     pair_up,
 )
 from clustering.learning.meanings import Column, meaning_of
-from clustering.learning.roles import assign_roles
+from clustering.learning.roles import assign_roles, keep_dividing_classes
 from clustering.learning.splitting import find_surname, split_addresses, split_names
 from clustering.records.changes import Upsert
 from clustering.records.columns import column_key
@@ -59,6 +59,7 @@ def choose_fields(base: Config, records: Sequence[Upsert], population: int) -> t
     join_lists(drafts)
     drop_repeats(drafts)
     assign_roles(drafts)
+    keep_dividing_classes(drafts)
 
     reasons = {draft.name: draft.reason for draft in drafts} | drafts.reasons
     fields = [draft for draft in drafts if draft.is_configured or draft.is_evidence]

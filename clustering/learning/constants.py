@@ -19,6 +19,7 @@ ROWS_TO_RECOGNISE = 2_500  # enough to show a source that has a few percent of t
 VALUES_TO_RECOGNISE = 300  # enough to tell a share to within a few percent
 # A column is a status or the like if so few values, each on so many rows, cover so much of it.
 CATEGORIES, ROWS_FOR_A_CATEGORY, CATEGORIES_COVER = 12, 5, 0.85
+CLASSES_DIVIDE = 7  # pairs that chance would put in one class: that it puts none is one case in a thousand
 VARIETY_OF_NAMES = 30  # a column with fewer equally common values is a make or a type, and names nothing
 NEARLY_ALL = 0.9  # of its rows: what holds of a column but for slips
 COLUMNS_ALIKE = 0.5  # the cosine of trigrams from which two sources' columns hold one sort of value
@@ -104,24 +105,23 @@ SITES_STAY = True  # a rule: what has a plain name and an address is a site, and
 BELIEF = 10  # a belief counts as so many pairs, and soon gives way
 ANCHOR = 50  # that the same agree in a stable field counts as so many: a few odd pairs cannot overturn it
 WITNESSED = 0.9  # a rule: how sure the other fields must be of a pair, for one field to learn from it
+MOST_DIFFERING = 0.25  # a rule: if more of the same differed in a telling field, they would be editions
 SLIPS_ARE_FREE = True  # a rule: how many of the same are exactly equal needs no witness; it may be none
 SMALLEST_TABLE = 20  # a table is taken to have at least so many records, since it will grow
 
 # The classes, each with the pairs that are believed for each record
 
 DUPLICATES = 0.005  # never none, so that a clean list still takes in a duplicate that comes later
-RELATIVES = 0.02  # a rule: people of one household
-GROUPS = 0.02  # a rule: those at one address, and those with one employer or the like
+GROUPS = 0.02  # a rule: a household or others at one address, and those with one employer or the like
 SELECTIVE = 0.02  # a field makes such groups if fewer pairs than this have one value in it
 LOOK_ALIKES = 0.02  # a rule: strangers whose fields are not independent, as names go with age and place
-NAMESAKES = (
-    0.01  # a rule: given names go with surnames, so whole names repeat more often than their parts say
-)
+NAMESAKES = 0.01  # a rule: given names go with surnames, so whole names repeat more than their parts say
 TWINS, MOST_TWINS = 0.01, 0.03  # a rule: three births in a hundred are of twins, and more in some tables
 VARIANTS = 0.02  # a rule: things that differ in a number or in a word
 EDITIONS = 0.002  # things that differ in one telling field: a year, a VAT id; father and son
 MOST_EDITIONS = 3  # a rule: so many such fields each get a class
 KNOWN_BY_DIFFERENCE = True  # a rule: those classes learn only from pairs that show the difference
+LEAST_SHOWN = 0.2  # and so large a share must show it, or they would take in the same who lack the field
 FIRST_GUESS = 10  # each class starts so many times as large, since EM shrinks one faster than it grows one
 
 SURE = 0.999  # how often a class has the agreement that defines it
@@ -139,7 +139,7 @@ MOST_LINKED = 0.9  # a rule: the odds of a link rise as the sources prove to ove
 
 # Rounds
 
-ROUNDS = 36  # more move no F1 by 0.01
+ROUNDS = 36  # twice as many move one set in eighty by more than 0.005
 ROUNDS_OF_CLOSING = range(6, ROUNDS, 3)  # before the first guess has settled, its pairs vouch for nothing
 ROUNDS_OF_COUNTING = (1, 8)  # a rule: values are counted by entities, once these are roughly and well known
 ROUNDS_OF_COMPETITION = 6  # enough for a rival's rival to be heard

@@ -29,15 +29,23 @@ def estimate_field(
     witnessed: Floats,
     last: Estimate | None,
     stride: float,
+    unseen: float,
 ) -> Estimate:
-    """`witnessed` counts the same by level. A random pair stands for `stride` pairs."""
+    """`witnessed` counts the same by level. A random pair stands for `stride` pairs.
+
+    A tiny table is taken to have `unseen` more pairs of strangers, which are as is believed.
+    """
     surely_seen = PART if term.is_worded else EQUAL  # from this level up, the study misses few pairs
     strides = np.where(np.arange(CELLS) < surely_seen, stride, 1)
-    strangers = _of_strangers(counts[UNRELATED], term.believed_of_strangers(), strides)
+    believed = term.believed_of_strangers()
+    strangers = _of_strangers(counts[UNRELATED] + unseen * believed, believed, strides)
 
     same = term.believed_of_the_same()
     if term.kind != "generation":  # Jr is never a slip for Sr
         same = normalised(witnessed + same * (constants.ANCHOR if term.is_stable else constants.BELIEF))
+    if any(relation.needs is term for relation in relations) and same[:PART].sum() > constants.MOST_DIFFERING:
+        most = constants.MOST_DIFFERING
+        same = np.append(most * normalised(same[:PART]), (1 - most) * normalised(same[PART:]))
     if term.is_worded and constants.SLIPS_ARE_FREE:
         split = by_level(counts[SAME])[SLIP:] + constants.BELIEF * normalised(same[SLIP:])
         same = np.append(same[:SLIP], same[SLIP:].sum() * normalised(split))

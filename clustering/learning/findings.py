@@ -9,7 +9,7 @@ from clustering.learning.estimates import RELATED
 from clustering.learning.mixture import Mixture
 from clustering.learning.study import Study
 from clustering.learning.terms import Term
-from clustering.values.levels import DIFFERENT, EQUAL
+from clustering.values.levels import EQUAL, MOSTLY
 
 
 class Worth(NamedTuple):
@@ -51,6 +51,6 @@ def findings_of(study: Study, mixture: Mixture) -> Findings:
 
 
 def worth_of(term: Term, mixture: Mixture) -> Worth:
-    bits = np.log2(mixture.chances(term, SAME) / mixture.chances(term, UNRELATED))
-    bits *= term.compared.field.weight or 1
-    return Worth(float(bits[EQUAL]), float(bits[DIFFERENT]))
+    same, strangers = mixture.chances(term, SAME), mixture.chances(term, UNRELATED)
+    odds = same[EQUAL] / strangers[EQUAL], same[:MOSTLY].sum() / strangers[:MOSTLY].sum()
+    return Worth(*(np.log2(odds) * (term.compared.field.weight or 1)).tolist())

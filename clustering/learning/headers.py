@@ -51,13 +51,14 @@ _PHRASES: dict[Hint, str] = {
     "day": "day dd",
     "origin": "founded incorporated established opened published publication release released",
     "logged": "created updated modified imported inserted loaded added synced timestamp registered signup "
-    "joined since login seen until expires expiry",
+    "listed entered recorded joined since login seen until expires expiry",
     "staff": "owner manager assigned assignee rep agent buyer salesperson createdby updatedby modifiedby",
-    "status": "status stage plan tier segment terms flag active type category channel currency priority",
+    "status": "status stage plan tier segment terms flag active type category channel currency priority "
+    "source system feed database db file batch dataset",
     "amount": "amount total balance price cost spend revenue wages salary income fare fee quantity qty count "
     "score rating",
     "note": "note notes comment comments remark remarks memo",
-    "key": "id key uuid guid etag hash checksum rowid row index version ref reference sku number no nr",
+    "key": "id key uuid guid etag hash checksum rowid row index version ref reference sku code number no nr",
 }
 # These mean something only as a whole header.
 _WHOLE: dict[str, set[Hint]] = {

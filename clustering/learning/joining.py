@@ -70,15 +70,7 @@ def pair_up(drafts: Drafts, sources: Sequence[str]) -> None:
     }
 
     def likeness(a: Draft, b: Draft) -> float:
-        if a.field.kind == b.field.kind and a.field.kind not in (
-            "text",
-            "code",
-            "number",
-            "date",
-            "identifier",
-        ):
-            return 1 + _cosine(trigrams[a], trigrams[b])
-        return _cosine(trigrams[a], trigrams[b])
+        return (1 if _mean_the_same(a, b) else 0) + _cosine(trigrams[a], trigrams[b])
 
     for a, b in sorted(apart, key=lambda pair: -likeness(*pair)):
         if likeness(a, b) < constants.COLUMNS_ALIKE or a not in drafts or b not in drafts or a.rows_with(b):
@@ -94,6 +86,13 @@ def pair_up(drafts: Drafts, sources: Sequence[str]) -> None:
         held_by[a] |= held_by[b]
         _absorb(a, b)
         drafts.drop(b, f"it stands for {a.name}")
+
+
+def _mean_the_same(a: Draft, b: Draft) -> bool:
+    """Whether their kinds and headers say so, however their values are written."""
+    if a.field.kind == b.field.kind == "date":
+        return bool(a.column.hints & b.column.hints & {"birth", "origin"})
+    return a.field.kind == b.field.kind and a.field.kind not in ("text", "code", "number", "identifier")
 
 
 def _absorb(a: Draft, b: Draft) -> None:

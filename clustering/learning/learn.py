@@ -18,12 +18,14 @@ from clustering.learning.sample import take_sample
 from clustering.learning.study import Study
 from clustering.matching.learned import THRESHOLD
 from clustering.records.changes import Change
+from clustering.records.columns import column_key, columns_of
 
 
 class Learned(NamedTuple):
     config: Config
     columns: dict[str, str]  # why each column is, or is not, a field
     findings: Findings
+    unused: list[str]  # the columns that are no evidence
 
 
 @uncollected()
@@ -66,7 +68,15 @@ def learn(
     blocking = choose_blocking(study, config, mixture, seed)
     match = replace(config.match, threshold=config.match.threshold or THRESHOLD)
     config = load_config(replace(config, blocking=blocking, match=match))
-    return Learned(config, reasons, findings_of(study, mixture))
+    return Learned(config, reasons, findings_of(study, mixture), _unused(config, reasons))
+
+
+def _unused(config: Config, columns: Iterable[str]) -> list[str]:
+    read = [column_key(name) for field in config.fields.values() for name in field.within]
+    for source in (None, *config.sources):
+        fields = zip(config.fields.values(), columns_of(config, source), strict=True)
+        read += [key for field, keys in fields if field.is_evidence for key in keys]
+    return [name for name in columns if column_key(name) not in read and name not in config.fields]
 
 
 def is_partial(config: Config) -> bool:

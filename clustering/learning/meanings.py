@@ -22,6 +22,8 @@ from clustering.values.names import given_names, read_sex
 from clustering.values.organisations import read_organisation, without_legal_form
 from clustering.values.text import words
 
+FEW_CLASSES = "it sorts rows into a few classes"
+
 _EMAIL = re.compile(r"\S+@\S+")
 _WEBSITE = re.compile(r"(https?://|www\.)\S+|[a-z\d.-]+\.(com|org|net|io|co\.[a-z]{2}|[a-z]{2})(/\S*)?")
 _YEAR = re.compile(r"\W*(1[5-9]|20)\d\d[a-z]?\W*")
@@ -109,7 +111,7 @@ def _why_bookkeeping(column: Column, kind: Kind, population: int) -> str | None:
     ):
         return "nearly all rows have one value"
     if kind == "organisation" and column.is_category:
-        return "it sorts rows into a few classes"
+        return FEW_CLASSES
     if not is_plain or hints & {"variant", "latitude", "longitude", "house", "unit", "age", "birth"}:
         return None
     if "amount" in hints or kind == "number":
@@ -119,7 +121,7 @@ def _why_bookkeeping(column: Column, kind: Kind, population: int) -> str | None:
     if hints & {"status", "logged"} or (
         column.is_category and not hints & {"region", "month", "day", "name", "title"}
     ):
-        return "it sorts rows into a few classes"
+        return FEW_CLASSES
     return None
 
 

@@ -124,16 +124,18 @@ class Mixture:
     def _maximise(self, pairs: Floats, same: Floats, witnessed: dict[Term, Integers]) -> None:
         """`pairs` has how many pairs each stands for in each class, and `same` how many as a witness."""
         self.counted = pairs.sum(axis=0)
-        self._sizes = self._sizes_from(self.counted)
         for at, relation in enumerate(self.relations, start=RELATED):
             if relation.never and constants.KNOWN_BY_DIFFERENCE:
                 pairs[:, at] *= np.any([term.disagrees for term in relation.never], axis=0)
+                self.counted[at] = min(self.counted[at], pairs[:, at].sum() / constants.LEAST_SHOWN)
+        self._sizes = self._sizes_from(self.counted)
         counts = (self._matrix.T @ pairs).reshape(-1, CELLS, pairs.shape[1]).swapaxes(1, 2)
         stride = max(1.0, self._study.weights.sum() / constants.RANDOM_PAIRS)
+        unseen = max(0.0, self._sizes[UNRELATED] - self._study.weights.sum())
         for term, count in zip(self.terms, counts, strict=False):
             chosen, last = witnessed[term], self._estimates.get(term)
             seen = np.bincount(term.levels[chosen] - MISSING, same[chosen], LEVELS + 1)[1:].astype(np.float64)
-            self._estimates[term] = estimate_field(term, self.relations, count, seen, last, stride)
+            self._estimates[term] = estimate_field(term, self.relations, count, seen, last, stride, unseen)
         chances = [self._estimates[term].chances for term in self.terms]
         if self._uses_text and self._main:
             chosen = witnessed[self._main]

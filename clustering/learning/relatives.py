@@ -52,6 +52,8 @@ class Relation:
             return constants.SURE * normalised(own * (believed > 1e-9))
         if term in self.never:
             return believed
+        if self.needs and term.kind == "identifier":
+            return own  # a chain's branches may have one tax id, and a wine's vintages one barcode
         if term.is_individual and term not in self.shares:
             most = believed * term.belief.most_relatives / max(term.belief.relatives, 1e-9)
             return np.where((np.arange(LEVELS) < PART) & term.is_resembled, own, np.minimum(own, most))
@@ -61,7 +63,7 @@ class Relation:
 def relations_of(terms: list[Term], main: Term | None) -> list[Relation]:
     relations = [Relation(name="", pairs=constants.LOOK_ALIKES)]
     if main and main.kind in ("given-name", "person"):
-        relations += [*_family(terms), *_groups(terms, people=True), *_kin(terms, main)]
+        relations += [*_groups(terms, people=True), *_kin(terms, main)]
     else:
         relations += [*_groups(terms, people=False), *_variants(terms, main), *_editions(terms, main)]
     return [relation for relation in relations if relation.pairs]
@@ -81,15 +83,6 @@ def _leader(terms: list[Term]) -> Term | None:
     return max(selective, key=lambda term: (term.kind == "address", term.filled), default=None)
 
 
-def _family(terms: list[Term]) -> list[Relation]:
-    surnames, home = [term for term in _shared(terms) if term.kind == "surname"], _home(terms)
-    leader = _leader(home) or next(iter(surnames), None)
-    if not surnames or leader is None:
-        return []
-    name, always = "same household" if leader in home else "same family", {leader: leader.agreeing}
-    return [Relation(name=name, pairs=constants.RELATIVES, shares={*home, *surnames}, always=always)]
-
-
 def _groups(terms: list[Term], people: bool) -> list[Relation]:
     """Those at one place; and those with something else in common, such as an employer or an album."""
     home = _home(terms)
@@ -97,7 +90,7 @@ def _groups(terms: list[Term], people: bool) -> list[Relation]:
     groups = [(_leader(home), home if people else _shared(terms)), (_leader(others), others)]
     return [
         Relation(
-            name=f"same {leader.name}",
+            name="same household" if people and leader in home else f"same {leader.name}",
             pairs=constants.GROUPS,
             shares=set(shares),
             always={leader: leader.agreeing},

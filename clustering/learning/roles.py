@@ -3,11 +3,15 @@
 A company's name tells companies apart, and in a table of people it is shared by colleagues.
 """
 
+from collections import Counter, defaultdict
+from math import comb
+
 from msgspec.structs import replace
 
 from clustering.config.model import Role
 from clustering.learning import constants
 from clustering.learning.draft import Draft
+from clustering.learning.meanings import FEW_CLASSES
 from clustering.values.dates import read_date
 from clustering.values.kinds import KINDS
 
@@ -71,6 +75,25 @@ def assign_roles(drafts: list[Draft]) -> None:
             # The next day's event is another event, and no slip of the finger.
             draft.field = replace(draft.field, compare=draft.field.compare or "exact")
         draft.field = replace(draft.field, role=role)
+
+
+def keep_dividing_classes(drafts: list[Draft]) -> None:
+    """Each building has a room 101. A class that otherwise equal rows never share is part of their name."""
+    if is_about_people(drafts):
+        return
+    evidence = [draft.column.cells for draft in drafts if draft.is_evidence]
+    for draft in drafts:
+        if draft.reason != FEW_CLASSES or draft.is_configured or draft.has("status", "logged"):
+            continue
+        alike = defaultdict(list)
+        for row, items in draft.column.cells.items():
+            alike[tuple(tuple(cells.get(row, ())) for cells in evidence)].append(items[0])
+        pairs = sum(comb(len(classes), 2) for classes in alike.values())
+        agreeing = sum(comb(count, 2) for classes in alike.values() for count in Counter(classes).values())
+        by_chance = pairs / draft.column.variety
+        if by_chance >= constants.CLASSES_DIVIDE and agreeing <= by_chance * (1 - constants.NEARLY_ALL):
+            draft.field = replace(draft.field, role="individual", compare="exact")
+            draft.reason = "it tells rows apart that are otherwise equal"
 
 
 def _role(draft: Draft, main: Draft | None, people: bool) -> Role:

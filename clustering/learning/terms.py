@@ -83,9 +83,8 @@ def terms_of(study: Study) -> tuple[list[Term], Term | None]:
         return terms, people[0]
     worded = [term for term in individual if term.kind in ("organisation", "text", "address", "verbatim")]
     # A brand or a colour tells things apart too, but names none.
-    naming = [
-        term for term in worded if len(worded) == 1 or term.often_equal < 1 / constants.VARIETY_OF_NAMES
-    ]
+    is_alone = len(worded) == 1 and worded[0].is_worded
+    naming = [term for term in worded if is_alone or term.often_equal < 1 / constants.VARIETY_OF_NAMES]
     main = min(naming, key=lambda term: (term.kind == "address", term.often_equal), default=None)
     for term in terms:
         if term.kind == "address" and main and main.kind == "text" and constants.SITES_STAY:

@@ -62,7 +62,8 @@ class LearnedScorer:
         self._rules = Rules(config)
         self._vetoing = [at for at, index in enumerate(self._indexes) if index in self._rules.vetoing]
         self._text, self._rarity, self._cosines = model.text, unpack(model.text.rarity), Cosines()
-        self._needs_text = self._odds.uses_text or model.text.minimum > 0
+        self._least_cosine = 0 if config.match.text_weight == 0 else model.text.minimum
+        self._needs_text = self._odds.uses_text or self._least_cosine > 0
         if not len(self._rarity):
             raise damaged()
 
@@ -85,7 +86,7 @@ class LearnedScorer:
         values, places, cosines = profile.values, np.arange(len(others)), np.ones(len(others))
         if self._needs_text:
             cosines = self._cosines(profile.vector, [other.vector for other in others])
-            (places,) = (cosines >= self._text.minimum).nonzero()
+            (places,) = (cosines >= self._least_cosine).nonzero()
         scored: dict[int, int] = {}
         near: set[int] = set()
         if len(places):
@@ -170,7 +171,7 @@ class LearnedScorer:
         parts.insert(0, Part("(prior)", score - sum(part.weight for part in parts)))
 
         verdict = "match" if score >= self.threshold else "possible" if score >= self._floor else "non-match"
-        verdict = verdict if cosine >= self._text.minimum else "non-match"
+        verdict = verdict if cosine >= self._least_cosine else "non-match"
         relation = (self._relations[rival] or None) if verdict != "match" and score < 0 else None
         scored = Explanation(score, parts, verdict, probability=probability_of(score), relation=relation)
         return self._rules.explain(left, right, scored)
@@ -185,21 +186,20 @@ class LearnedScorer:
         cosine = own_cosine(profile.vector) if self._needs_text else 1.0
         cells = np.array([[of[values[i]][values[i]]] for i, of in self._cells])
         edge = int(self._edges(self._odds.of_classes(cells, np.array([cosine])))[0])
-        return cosine >= self._text.minimum and self.score(edge, _COPY_DOUBLINGS) >= self.threshold
+        return cosine >= self._least_cosine and self.score(edge, _COPY_DOUBLINGS) >= self.threshold
 
 
 def _field_models(config: Config, model: Model) -> dict[str, FieldModel]:
+    if changed := config.changed_roles():
+        raise ConfigError(
+            f"fields.{changed[0]}.role", "is not the model's; learn that again with `onefold init --config`"
+        )
     table = [[round(bits * BIT) for bits in _UNLEARNED], *[[0] * CELLS] * (len(model.priors) - 1)]
-    fields = {}
-    for name, field in config.fields.items():
-        if field.is_evidence:
-            learned = fields[name] = model.fields.get(name) or FieldModel(table=table)
-            if learned.role and field.role and learned.role != field.role:
-                raise ConfigError(
-                    f"fields.{name}.role",
-                    f"was {learned.role!r} for the model; learn that again with `onefold init --config`",
-                )
-    return fields
+    return {
+        name: model.fields.get(name) or FieldModel(table=table)
+        for name, field in config.fields.items()
+        if field.is_evidence
+    }
 
 
 def probability_of(score: int) -> float:

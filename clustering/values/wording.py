@@ -90,6 +90,8 @@ class Wording:
         lost = sum([left.weights[word] for word in ours]) + sum([right.weights[word] for word in theirs])
         shared = 1 - lost / (left.total + right.total or 1)
         if not ours and not theirs:
+            if len(left.weights) == len(right.weights) == 1 and OSA.distance(left.joined, right.joined) > 1:
+                return MOSTLY  # no other word says that Powers is meant for Flowers
             return CONFLICT if self._ordered and _are_reordered(left.numbers, right.numbers) else SLIP
         if shared < 0.4:
             return FAINT if shared >= 0.2 else DIFFERENT

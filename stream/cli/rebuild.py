@@ -49,12 +49,7 @@ def rebuild(
         nonlocal total
         total = stored.record_count
         settings = read_config(config or stored.config, overrides or ())
-        has_new_roles = settings.model and any(
-            field.role != settings.model.fields[name].role
-            for name, field in settings.fields.items()
-            if field.role and field.is_evidence and name in settings.model.fields
-        )
-        if labels or has_new_roles or is_partial(settings) or not (config or overrides):
+        if labels or settings.changed_roles() or is_partial(settings) or not (config or overrides):
             if not (config or settings.model or is_partial(settings)):
                 raise InputError(
                     "its matching was configured, not learned; give the new one with --config or --set"

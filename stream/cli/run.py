@@ -55,6 +55,8 @@ def run(
     if labels or (not earlier and (not config or is_partial(settings))):
         learned = learned_from(inputs, settings, labels)
         stderr.print(summary(learned))
+        if learned.unused:
+            stderr.print(f"Not used as evidence: {', '.join(learned.unused)}. `onefold init` says why.")
         inputs.config = settings = learned.config
     _check_columns(load_config(settings), survey)
     if survey.replaced:

@@ -19,7 +19,7 @@ def resolve(
 ) -> Frame:
     """A frame of the same kind and order, with the id and source columns as they were, and `entity`.
 
-    With no fields in `config`, or a role among them, the rest is learned from the frame.
+    What `config` leaves open is learned from the frame, unless it has a model, or fields and a threshold.
     """
     import narwhals  # slow to import
 
@@ -46,9 +46,8 @@ def resolve(
         if (earlier := rows.setdefault(f"{upsert.source}:{upsert.id}", number)) != number:
             raise InputError(f"row {number}: the id repeats that of row {earlier}")
     settings = read_config(config or {}, ["match.clean_sources=true"] * clean_sources)
-    with Resolver(
-        learn(upserts(), settings).config if is_partial(settings) else load_config(settings)
-    ) as resolver:
+    is_whole = settings.model or (settings.match.threshold and not is_partial(settings))
+    with Resolver(load_config(settings) if is_whole else learn(upserts(), settings).config) as resolver:
         resolver.load(upserts())
         entities = dict(resolver.memberships())
     kept = [

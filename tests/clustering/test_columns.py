@@ -162,3 +162,25 @@ def test_a_user_sets_a_role_or_a_kind_and_the_rest_is_learned():
     assert config.fields["born"].role == "individual"
     with pytest.raises(ConfigError, match=r"fields\.born\.role: .* learn that again"):
         load_config(config, ["fields.born.role=shared"])
+    with pytest.raises(ConfigError, match=r"fields\.title\.role: .* learn that again"):
+        load_config(config, ["fields.title.role=individual"])
+    with pytest.raises(ConfigError, match="such as GB"):
+        load_config(config, ["fields.phone.country=UK"])
+
+
+@pytest.mark.parametrize("birthday", [False, True], ids=["has no birth date", "writes it otherwise"])
+def test_the_same_people_meet_in_a_source_that(birthday):
+    records = []
+    for id, fields, _ in people(60, seed=1, duplicates=0):
+        row, day = (
+            {name: fields[name] for name in ("given_name", "surname", "address")},
+            read_date(fields["born"]),
+        )
+        written = {"Birthday": f"{day[4:6]}/{day[6:]}/{day[:4]}"} if birthday else {}
+        records += [Upsert(id, row | {"dob": day}, "a"), Upsert(id, row | written, "b")]
+    learned = learn(records)
+    assert "Birthday" not in learned.config.fields
+    assert all(worth.disagreement < 0 for worth in learned.findings.worth.values())
+    with Resolver(learned.config) as resolver:
+        resolver.load(records)
+        assert resolver.entity_count == pytest.approx(60, abs=2)

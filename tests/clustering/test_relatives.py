@@ -146,3 +146,29 @@ def distinct_people(count):
 def test_a_crowd_with_much_in_common_stays_apart(count, common):
     crowd = [person | common for person in distinct_people(count)]
     assert len(set(resolved([*crowd, *ordinary_people()])[:count])) == count
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [
+            {"building": building, "room": str(room), "description": f"Meeting room {room}"}
+            for building in ("North Tower", "South Tower")
+            for room in range(101, 141)
+        ],
+        [
+            {"employee": name, "date": f"2025-03-{day:02}"}
+            for name in ("Ida Brook", "Omar Said", "Wen Liu", "Tom Ash", "Eva Roth")
+            for day in range(1, 29)
+        ],
+    ],
+    ids=["rooms", "shifts"],
+)
+def test_rows_that_differ_only_in_a_class_stay_apart(rows):
+    assert len(set(resolved(rows))) == len(rows)
+
+
+def test_in_a_short_list_of_names_only_the_equal_ones_meet():
+    names = ["Acme Ltd", "ACME Limited", "Globex Inc", "Globex, Inc.", "Flowers Inc", "Powers PLC", "Initech"]
+    found = resolved([{"company": name} for name in names])
+    assert [found.index(entity) for entity in found] == [0, 0, 2, 2, 4, 5, 6]

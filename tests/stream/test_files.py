@@ -124,3 +124,13 @@ def test_a_frame_goes_in_and_memberships_come_out(library):
     assert first == second != third
     with pytest.raises(InputError, match="row 2: the id repeats that of row 0"):
         resolve(library.DataFrame(columns | {"id": [1, 2, 1]}))
+
+
+def test_a_kind_that_is_set_for_a_frame_leaves_the_rest_to_learn():
+    family = {
+        "first_name": ["Ann", "Robert", "Ann"],
+        "last_name": ["Lisle"] * 3,
+        "phone": ["01632 960001"] * 3,
+    }
+    ann, robert, again = resolve(pandas.DataFrame(family), {"fields": {"phone": {"kind": "phone"}}})["entity"]
+    assert ann == again != robert
