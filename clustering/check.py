@@ -100,6 +100,12 @@ def _entities(graph: Graph, directory: Directory) -> Iterator[str]:
             yield f"the entity {id} holds records that a rule keeps apart"
         if directory.redirects.find(id) or cluster.stale != bool(directory.deferred.find(id)):
             yield f"the entity {id} is wrongly listed as merged or deferred"
+        if joins := directory.joins.find(id):
+            members = set(directory.members(cluster))
+            for join in joins:
+                leads_here = not join.is_merge or directory.redirects.find(join.id) == id
+                if not leads_here or not members.issuperset(join.guests + join.hosts):
+                    yield f"the entity {id} misremembers how {join.id} joined it"
         entities += 1
         stale += cluster.stale
         directory.store.trim()

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, Self, TypeAlias
 
 from clustering.config.schema import Config
-from clustering.entities.succession import succeed
+from clustering.entities.succession import Entities, succeed
 from clustering.records.changes import Change, Delete, Upsert, split_name
 from clustering.resolver import Resolver
 from clustering.steps import Cause, Outcome
@@ -51,6 +51,11 @@ def differences(old: Resolver, new: Resolver) -> Iterator[Outcome]:
             survivor = new.repairer.directory.follow(id)
             yield Outcome(changed=[id]) if survivor == id else Outcome(merged=[(id, survivor)])
             new.store.trim()
+        directory = new.repairer.directory
+        for id, survivor in old.repairer.directory.redirects.scan():
+            if (now := directory.redirects.find(id)) != survivor and not directory.clusters.find(id):
+                yield Outcome(redirected=[(id, now)])
+            new.store.trim()
 
 
 def _golden_settings(config: Config) -> object:
@@ -82,13 +87,17 @@ def rebuild_into(
             new.store.commit()
     if as_they_are:
         _regroup(old, new)
-    graph = new.repairer.graph
+    succeed(_entities(old), _entities(new))
 
-    def entity_of(record: str) -> str:
-        entry = new.ledger.find(record)
+
+def _entities(resolver: Resolver) -> Entities:
+    graph = resolver.repairer.graph
+
+    def id_of(record: str) -> str:
+        entry = resolver.ledger.find(record)
         return graph.vertices[entry.vertex].cluster if entry and entry.vertex else ""
 
-    succeed(old.repairer.directory, new.repairer.directory, graph, entity_of)
+    return Entities(resolver.repairer.directory, graph, id_of)
 
 
 def _regroup(old: Resolver, new: Resolver) -> None:

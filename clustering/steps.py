@@ -94,6 +94,9 @@ class Outcome(Struct, gc=False):
     merged: list[tuple[str, str]] = []  # an id that was merged away, and where it leads
     emptied: list[str] = []  # ids whose records were all deleted
     edited: list[tuple[str, str]] = []  # a record that may have changed, and the entity that it stays in
+    redirected: list[
+        tuple[str, str | None]
+    ] = []  # an id merged away earlier, and where it now leads, if at all
 
 
 class Tally(Struct):

@@ -36,6 +36,6 @@ with Resolver(load_config(HERE / "customers.toml")) as resolver:
     ((retired, _),) = outcome.merged
     print(f"\nLOOKUP. The id {retired} was merged away, and now leads to {resolver.entity(retired).id}.")
 
-    print("\nSPLIT. The new record is deleted. One part keeps the id, and the other is split off:")
+    print("\nSPLIT. The new record is deleted. Each part has its own id again:")
     resolver.delete("help:900")
     show(resolver, "crm:3", "shop:103")

@@ -1,6 +1,6 @@
 """The stored entities, and where the ids that were merged away lead."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from msgspec import Struct
@@ -30,6 +30,21 @@ class Cluster(Struct, array_like=True, gc=False):
     vertices: set[int] = set()
     stale: bool = False  # it may gain from a repair that it has not had
     history: list[Event] = []  # of its id, the latest last
+    parents: tuple[str, ...] = ()  # the ids that it was last split off
+    has_strays: bool = False  # records that once had its id have gone elsewhere
+
+
+class Join(Struct, array_like=True, frozen=True, gc=False):
+    """Records of one entity, the guests, joined those of another, the hosts. Some of each are named."""
+
+    id: str  # the guests'
+    born: int
+    parents: tuple[str, ...]
+    is_merge: bool  # their id came with them, and now redirects
+    guests: list[str]
+    host: str
+    hosts: list[str]
+    has_strays: bool  # other records of their id live elsewhere
 
 
 class Entity(Struct, frozen=True):
@@ -47,6 +62,7 @@ class Directory:
         self._graph = graph
         self.clusters = store.table(b"c", str, Cluster)
         self.redirects = store.table(b"x", str, str)
+        self.joins = store.table(b"y", str, list[Join])  # those within each entity, the latest last
         self.deferred = store.table(b"q", str, bool)  # the ids of the stale clusters
 
     @property
@@ -83,6 +99,15 @@ class Directory:
         cluster.size += 1
         cluster.weight += 1
         self.clusters.put(id, cluster)
+
+    def remember(self, joins: Mapping[str, list[Join]], redirects: Mapping[str, str | None]) -> None:
+        for id, within in joins.items():
+            self.joins.put(id, within)
+        for id, survivor in redirects.items():
+            if survivor is None:
+                self.redirects.remove(id)
+            else:
+                self.redirects.put(id, survivor)
 
     def set_deferred(self, id: str, deferred: bool) -> None:
         if deferred:

@@ -1,10 +1,10 @@
 """The clusters while one increment changes them, and their ids once it is done."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from clustering.entities.directory import Cluster, Directory, Event
-from clustering.entities.ids import inherit, new_id
+from clustering.entities.ids import Handover, Movement, new_id
 from clustering.graph.similarity import Graph, Vertex
 from clustering.steps import Cause, Outcome, Profile, Tally
 
@@ -82,37 +82,84 @@ class Draft:
         source.stale = target.stale = True
         row.cluster = label
 
+    def origin(self, vertex: int) -> str:
+        """The label that a vertex had before it was moved."""
+        return self._origins.get(vertex) or self.vertices[vertex].cluster
+
+    def was_stale(self, label: str) -> bool:
+        return self._was_stale.get(label, False)
+
+    def former_id(self, record: str) -> str | None:
+        """Of a record that this increment changed."""
+        return self._changed[record][0]
+
+    def changed_labels(self) -> list[str]:
+        """Those of the clusters that a vertex or a changed record has left or come to."""
+        moved = [*self._origins, *(vertex for _, vertex in self._changed.values() if vertex is not None)]
+        left = [*self._origins.values(), *(id for id, _ in self._changed.values() if id)]
+        return sorted({*left, *(self.vertices[vertex].cluster for vertex in moved)})
+
     def close(self, occasion: str, cause: Cause, tally: Tally) -> Outcome:
         """Give every cluster its id, store them, and say what changed. No two drafts share an occasion."""
-        overlaps, edited = self._overlaps()
-        heirs, losers = inherit(overlaps, edited, {id: self.clusters[id].born for id in self._was_stale})
-        ids = {
-            label: heirs.get(label) or new_id(occasion, next(self._graph.records(cluster.vertices)))
-            for label, cluster in self.clusters.items()
-            if cluster.size
-        }
+        movement = self._movement()
+        overlaps, old = movement.overlaps, self._was_stale.keys()
+        handover = Handover(
+            movement,
+            [label for label, cluster in self.clusters.items() if cluster.size],
+            lambda label: new_id(occasion, next(self._graph.records(self.clusters[label].vertices))),
+        )
+        ids, survivors = handover.ids, set(handover.ids.values())
+        leads = sorted(item for item in handover.redirects.items() if item[0] not in survivors)
+        merged = {id: survivor for id, survivor in leads if survivor and id in old}
         moves = self._relabel(ids)
-        survivors = set(ids.values())
-        touched = {id for old, new in moves.values() for id in (old, new) if id in survivors}
         outcome = Outcome(
             memberships=[(record, moves[record][1]) for record in sorted(moves)],
-            changed=sorted(touched),
-            merged=sorted((id, ids[label]) for id, label in losers.items()),
-            emptied=sorted(self._was_stale.keys() - survivors - losers.keys()),
+            changed=sorted({id for move in moves.values() for id in move if id and id in survivors}),
+            merged=list(merged.items()),
+            emptied=sorted(old - survivors - merged.keys()),
             edited=[(r, id) for r, (id, _) in sorted(self._changed.items()) if id and r not in moves],
+            redirected=[(id, survivor) for id, survivor in leads if id not in old],
         )
         events = []
         for (id, label), count in sorted(overlaps.items()):
-            if id != ids[label]:
-                kind = "merge" if losers.get(id) == label else "move" if label in heirs else "split"
-                events.append(Event(kind, id, ids[label], count, self.number, cause))
-        self._store(ids, outcome, events)
-        tally.merges += len(losers)
-        tally.splits += len({id for id, label in overlaps if label not in heirs})
-        tally.moves += sum(
-            count for (id, label), count in overlaps.items() if id in survivors and heirs.get(label, id) != id
-        )
+            if id != (now := ids[label]):
+                kind = "merge" if merged.get(id) == now else "move" if now in old else "split"
+                events.append(Event(kind, id, now, count, self.number, cause))
+        self._store(handover, events)
+        for id in movement.joins.keys() - handover.joins.keys():
+            self._directory.joins.remove(id)
+        tally.merges += len(merged)
+        tally.splits += len({id for id, label in overlaps if ids[label] not in old})
+        tally.moves += sum(e.records for e in events if e.kind == "move" and e.source in survivors)
         return outcome
+
+    def _movement(self) -> Movement:
+        overlaps, edited = self._overlaps()
+        gone = {id for id, label in overlaps if id != label}
+        gone.update(id for id, vertex in self._changed.values() if id and vertex is None)
+        # An entity's joins matter if it loses records, or if it gains another's, and so may lose its id.
+        involved = gone | {label for id, label in overlaps if id != label and label in self._was_stale}
+        joins = {id: found for id in sorted(involved) if (found := self._directory.joins.find(id))}
+        labels: dict[str, str | None] = {}
+        if joins:
+            for vertex, id in self._origins.items():
+                if id in joins:
+                    labels |= dict.fromkeys(self._graph.records([vertex]), self.vertices[vertex].cluster)
+            for record, (_, home) in self._changed.items():
+                labels[record] = None if home is None else self.vertices[home].cluster
+        entities = {id: self.clusters[id] for id in self._was_stale}
+        return Movement(
+            entities, joins, overlaps, edited, self._went, lambda id, record: labels.get(record, id)
+        )
+
+    def _went(self, id: str, label: str) -> Iterator[str]:
+        """The records that went from an id to a cluster; those that were not changed first."""
+        for vertex in sorted(self.clusters[label].vertices):
+            if self.origin(vertex) == id:
+                yield from (record for record in self._graph.records([vertex]) if record not in self._changed)
+        for record, (before, home) in sorted(self._changed.items()):
+            if before == id and home is not None and self.vertices[home].cluster == label:
+                yield record
 
     def _overlaps(self) -> tuple[Counter[tuple[str, str]], dict[tuple[str, str], int]]:
         """How many records went from each old id to each cluster, and how many of those were edited."""
@@ -154,23 +201,23 @@ class Draft:
                 del moves[record]
         return moves
 
-    def _store(self, ids: dict[str, str], outcome: Outcome, events: list[Event]) -> None:
-        directory = self._directory
-        born = {id: self.clusters[id].born for id in self._was_stale}
-        histories = {id: self.clusters[id].history for id in born}
+    def _store(self, handover: Handover, events: list[Event]) -> None:
+        directory, ids, old = self._directory, handover.ids, self._was_stale
+        histories = {id: self.clusters[id].history for id in old}
         for event in events:
             for id in (event.source, event.target):
                 histories[id] = [*histories.get(id, [])[1 - HISTORY :], event]
-        for id, survivor in outcome.merged:
-            directory.redirects.put(id, survivor)
-        for id in born.keys() - ids.values():
+        directory.remember(handover.joins, handover.redirects)
+        for id in old.keys() - ids.values():
             directory.clusters.remove(id)
-            if self._was_stale[id]:
+            if old[id]:
                 directory.set_deferred(id, False)
         for label, id in ids.items():
             cluster = self.clusters[label]
-            cluster.born, cluster.history = born.get(id, self.number), histories.get(id, [])
+            cluster.born, cluster.parents = handover.born.get(id, self.number), handover.parents.get(id, ())
+            cluster.has_strays = id in handover.with_strays
+            cluster.history = histories.get(id, [])
             directory.clusters.put(id, cluster)
-            if cluster.stale != self._was_stale.get(id, False):
+            if cluster.stale != old.get(id, False):
                 directory.set_deferred(id, cluster.stale)
-        directory.store.add("entities", len(ids) - len(born))
+        directory.store.add("entities", len(ids) - len(old))

@@ -1,62 +1,83 @@
 """Hands the ids of one store's entities to those of another that holds the same records."""
 
 from collections import Counter
-from collections.abc import Callable
-
-from msgspec.structs import replace
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from clustering.entities.directory import Directory
+from clustering.entities.ids import Handover, Movement
 from clustering.graph.similarity import Graph
 from clustering.storage.store import Store
 
 
-def succeed(old: Directory, new: Directory, graph: Graph, entity_of: Callable[[str], str]) -> None:
-    """By the rule of `ids.inherit`, in bounded memory. `graph` and `entity_of` are the new store's."""
-    with Store() as scratch:
-        parts = scratch.table(
-            b"p", str, tuple[int, int, list[str]]
-        )  # old id: overlap, age, its largest parts
-        heirs = scratch.table(b"h", str, tuple[int, int, str])  # new id: its best claimant's rank
-        for count, (id, cluster) in enumerate(old.clusters.scan()):
-            went = Counter(map(entity_of, old.members(cluster)))
-            most = max(went.values())
-            parts.put(id, (most, cluster.born, sorted(part for part in went if went[part] == most)))
-            # An id that is outranked tries its next part of the same size, as does one that it outranks.
-            claimant: str | None = id
-            while claimant is not None:
-                most, born, largest = parts[claimant]
-                rank = (-most, born, claimant)
-                free = next((part for part in largest if rank < (heirs.find(part) or (0,))), None)
-                beaten = None if free is None else heirs.find(free)
-                if free is not None:
-                    heirs.put(free, rank)
-                claimant = beaten[2] if beaten else None
-            _pace(count, scratch, old.store, new.store)
+class Entities(NamedTuple):
+    directory: Directory
+    graph: Graph
+    id_of: Callable[[str], str]  # a record's entity
 
-        for count, (id, _) in enumerate(new.redirects.scan()):  # ids that nobody has seen
-            new.redirects.remove(id)
-            _pace(count, new.store)
-        for count, (id, cluster) in enumerate(new.clusters.scan()):  # and their history
-            if cluster.history:
-                new.clusters.put(id, replace(cluster, history=[]))
-            _pace(count, new.store)
-        for count, (id, survivor) in enumerate(old.redirects.scan()):
-            new.redirects.put(id, survivor)
-            _pace(count, new.store)
-        for count, (id, (_, _, largest)) in enumerate(parts.scan()):
-            won = next((part for part in largest if heirs[part][2] == id), None)
-            if won is None:
-                new.redirects.put(id, heirs[largest[0]][2])
-            else:
-                cluster = new.clusters[won]
-                cluster.born, cluster.history = heirs[won][1], old.clusters[id].history
-                new.clusters.remove(won)
-                new.clusters.put(id, cluster)
-                for vertex in cluster.vertices:
-                    graph.vertices[vertex].cluster = id
-                    graph.vertices.touch(vertex)
-            _pace(count, scratch, old.store, new.store)
-    new.store.commit()
+    def members(self, id: str) -> Iterator[str]:
+        return self.directory.members(self.directory.clusters[id])
+
+
+def succeed(old: Entities, new: Entities) -> None:
+    """It takes one tangle at a time: old and new entities that have records in common."""
+    before, after = old.directory, new.directory
+    with Store() as scratch:
+        done = scratch.table(b"d", str, bool)
+        stores = (scratch, before.store, after.store)
+        for table in (after.redirects, after.joins):  # of ids that nobody has seen
+            for count, (id, _) in enumerate(table.scan()):
+                table.remove(id)
+                _pace(count, after.store)
+        for count, (id, survivor) in enumerate(before.redirects.scan()):
+            after.redirects.put(id, survivor)
+            _pace(count, after.store)
+        for count, (id, _) in enumerate(before.clusters.scan()):
+            if not done.find(id):
+                for handed in _hand_over(old, new, _tangle(old, new, id)):
+                    done.put(handed, True)
+            _pace(count, *stores)
+    after.store.commit()
+
+
+def _tangle(old: Entities, new: Entities, first: str) -> Counter[tuple[str, str]]:
+    overlaps: Counter[tuple[str, str]] = Counter()
+    waiting, ids, labels = [first], {first}, set[str]()
+    while waiting:
+        for label in set(map(new.id_of, old.members(waiting.pop()))) - labels:
+            labels.add(label)
+            came = Counter(map(old.id_of, new.members(label)))
+            overlaps.update({(id, label): count for id, count in came.items()})
+            waiting += came.keys() - ids
+            ids.update(came)
+    return overlaps
+
+
+def _hand_over(old: Entities, new: Entities, overlaps: Counter[tuple[str, str]]) -> list[str]:
+    """Returns the old ids."""
+    before, after = old.directory, new.directory
+    entities = {id: before.clusters[id] for id, _ in overlaps}
+    movement = Movement(
+        entities,
+        {id: joins for id in entities if (joins := before.joins.find(id))},
+        overlaps,
+        {},
+        lambda id, label: (record for record in old.members(id) if new.id_of(record) == label),
+        lambda _, record: new.id_of(record),
+    )
+    handover = Handover(movement, sorted({label for _, label in overlaps}), lambda label: label)
+    for label, id in handover.ids.items():
+        cluster = after.clusters[label]
+        cluster.born, cluster.parents = handover.born.get(id, cluster.born), handover.parents[id]
+        cluster.has_strays = id in handover.with_strays
+        cluster.history = entities[id].history if id in entities else []
+        after.clusters.remove(label)
+        after.clusters.put(id, cluster)
+        for vertex in cluster.vertices:
+            new.graph.vertices[vertex].cluster = id
+            new.graph.vertices.touch(vertex)
+    after.remember(handover.joins, handover.redirects)
+    return list(entities)
 
 
 def _pace(count: int, *stores: Store) -> None:

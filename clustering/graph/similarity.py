@@ -12,6 +12,15 @@ MAX_WEIGHT = 32
 _INLINE_RECORDS = 32  # further copies get rows of their own, so that adding one never rewrites them all
 
 
+class Former(Struct, array_like=True, frozen=True, gc=False):
+    """The ids that the judged records, and the vertices around them, had before the verdict on a pair."""
+
+    pair: list[str]
+    records: dict[str, str]
+    vertices: dict[int, str]
+    evidence: bytes  # a hash of all their edges after it
+
+
 class Vertex(Struct, array_like=True, gc=False):
     cluster: str
     clean_sources: tuple[str, ...]
@@ -22,6 +31,7 @@ class Vertex(Struct, array_like=True, gc=False):
     barred: list[int] = []  # vertices that a veto or a judgement keeps out of its cluster
     judged: bool = False  # its records are together by judgement, and need not be copies
     marks: Marks = ()
+    former: Former | None = None
 
 
 class Graph:

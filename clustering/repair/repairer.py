@@ -11,7 +11,7 @@ from clustering.config.schema import Repair
 from clustering.entities.directory import Directory
 from clustering.entities.draft import Draft
 from clustering.graph.similarity import Graph
-from clustering.repair import filters
+from clustering.repair import filters, undo
 from clustering.repair.affinity import UNIT, Lifts
 from clustering.repair.arrival import Arrivals
 from clustering.repair.center_star import recluster
@@ -46,7 +46,9 @@ class Repairer:
             self.lower_prior(doublings)
         space = self.workspace(number, self._config.max_work * len(increment))
         disturbance = Disturbance(space)
-        changed: set[int] = set()
+        steps = [step for step, _ in increment]
+        cause, changed = _cause(steps[0]), set[int]()
+        undoing = undo.Undo(space, steps, cause.records) if cause.op == "clear" else None
         for step, found in increment:
             self._update_graph(space.draft, disturbance, step, found.edges)
             if found.edges is not None and step.new is not None:
@@ -55,8 +57,16 @@ class Repairer:
                 self._revise(disturbance, group)
                 changed.update(group)
         live = sorted(vertex for vertex in changed if space.vertices.find(vertex))
-        self._cfg(space, disturbance.cover(self._config.cover), live, may_filter=True)
-        return self._close(space, str(number), _cause(increment[0][0]))
+        cover = disturbance.cover(self._config.cover)
+        if undoing:
+            cover = [
+                label for label in sorted({*cover, *undoing.restore()}) if space.draft.cluster(label).size
+            ]
+        if not (undoing and undoing.is_exact):
+            self._cfg(space, cover, live, may_filter=True)
+        if cause.op in ("same", "different"):
+            undo.note(space, steps, cause.records)
+        return self._close(space, str(number), cause)
 
     def _arrive(self, step: Step, found: Found) -> Outcome | None:
         """The short way, for an insert that upsets nothing."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from clustering.entities.directory import Cluster
+from clustering.entities.directory import Cluster, Join
 from clustering.graph.similarity import Vertex
 from clustering.repair.repairer import Repairer
 
@@ -21,6 +21,7 @@ class CopyRow(Struct, array_like=True, tag="copy"):
 class ClusterRow(Struct, array_like=True, tag="cluster"):
     id: str
     row: Cluster
+    joins: list[Join]
 
 
 Row = VertexRow | CopyRow | ClusterRow
@@ -29,7 +30,7 @@ Row = VertexRow | CopyRow | ClusterRow
 def rows_of(repairer: Repairer, vertices: Iterable[int]) -> Iterator[Row]:
     """All that the store holds about these vertices, which must have no edge to any other.
 
-    Redirects are not among it: they stay where the merge took place.
+    Redirects that can no longer change are not among it: they stay where they are.
     """
     graph, seen = repairer.graph, set()
     for vertex in vertices:
@@ -39,7 +40,8 @@ def rows_of(repairer: Repairer, vertices: Iterable[int]) -> Iterator[Row]:
                 yield from (CopyRow(key) for key, _ in graph.copies.scan(f"{vertex} "))
             if row.cluster not in seen:
                 seen.add(row.cluster)
-                yield ClusterRow(row.cluster, repairer.directory.clusters[row.cluster])
+                id, directory = row.cluster, repairer.directory
+                yield ClusterRow(id, directory.clusters[id], directory.joins.find(id) or [])
 
 
 def take_out(repairer: Repairer, vertices: list[int]) -> list[Row]:
@@ -51,8 +53,11 @@ def take_out(repairer: Repairer, vertices: list[int]) -> list[Row]:
                 repairer.graph.vertices.remove(vertex)
             case CopyRow(key):
                 repairer.graph.copies.remove(key)
-            case ClusterRow(id, cluster):
+            case ClusterRow(id, cluster, joins):
                 repairer.directory.clusters.remove(id)
+                if joins:
+                    repairer.directory.joins.remove(id)
+                    repairer.directory.remember({}, {join.id: None for join in joins if join.is_merge})
                 repairer.directory.store.add("entities", -1)
                 if cluster.stale:
                     repairer.directory.set_deferred(id, False)
@@ -66,8 +71,10 @@ def put_in(repairer: Repairer, rows: Iterable[Row]) -> None:
                 repairer.graph.vertices.put(vertex, held)
             case CopyRow(key):
                 repairer.graph.copies.put(key, True)
-            case ClusterRow(id, cluster):
+            case ClusterRow(id, cluster, joins):
                 repairer.directory.clusters.put(id, cluster)
+                if joins:
+                    repairer.directory.remember({id: joins}, {join.id: id for join in joins if join.is_merge})
                 repairer.directory.store.add("entities", 1)
                 if cluster.stale:
                     repairer.directory.set_deferred(id, True)

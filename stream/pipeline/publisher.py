@@ -41,10 +41,9 @@ class Publisher:
             else:
                 self._large.pop(id, None)
                 outputs += self._entity(id)
-        for id, survivor in outcome.merged:
-            outputs.append(
-                Output(self._entities, id.encode(), encode({"entity": id, "merged_into": survivor}))
-            )
+        for id, survivor in (*outcome.merged, *outcome.redirected):
+            redirect = encode({"entity": id, "merged_into": survivor}) if survivor else None
+            outputs.append(Output(self._entities, id.encode(), redirect))
         return outputs + [Output(self._entities, id.encode(), None) for id in outcome.emptied]
 
     def flush(self) -> list[Output]:

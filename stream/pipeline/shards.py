@@ -17,7 +17,7 @@ from stream.pipeline.replica import Held, Replica
 T = TypeVar("T")
 
 # The tables that each part of the engine logs, by their prefixes.
-_LEDGER, _MATCH, _REPAIR, _PARKED = b"rdj", b"psn", b"vmcxq", b"w"
+_LEDGER, _MATCH, _REPAIR, _PARKED = b"rdj", b"psn", b"vmcxyq", b"w"
 _SUMMED = ("changes", "records", "doublings", "judgements", "entities", "deferred")
 _BATCH = 5_000
 
@@ -56,7 +56,6 @@ def scatter(whole: Resolver, config: Config, parts: Mapping[str, Store]) -> None
         matchers[shard_of(vertex, service.shards)].adopt(vertex, profile)
 
     stores = [parts.get(f"repair-{shard}", first) for shard in range(service.repair_shards)]
-    _copy(whole.store, stores[0], b"x")
     for store in stores:
         store.counts.put("prior", whole.store.count("prior"))
     groups = Groups(parts.get("route", first), service.repair_shards)
@@ -70,6 +69,9 @@ def scatter(whole: Resolver, config: Config, parts: Mapping[str, Store]) -> None
             if vertex not in groups:
                 component = _component(whole.repairer, vertex)
                 put_in(repairers[groups.found(component)], rows_of(whole.repairer, component))
+        for id, survivor in _paced(whole.repairer.directory.redirects.scan(), stores):
+            if not any(repairer.directory.redirects.find(id) for repairer in repairers):
+                repairers[0].directory.redirects.put(id, survivor)
     if "resolve" not in parts:
         replicas = list(map(Replica, stores))
         for record, entry in _paced(whole.ledger.entries(), [*stores, parts["route"]]):

@@ -3,12 +3,13 @@
 import os
 import subprocess
 import sys
-from collections import Counter
+from collections import defaultdict
 from itertools import product
 
 import networkx
 import pytest
 
+from clustering.check import problems
 from clustering.storage import table
 from onefold import Delete, Resolver, Settle
 from tests.support import oracle
@@ -96,8 +97,8 @@ def test_deleting_everything_leaves_only_counters_and_redirects(settings, limit)
 
 @every_setting
 @pytest.mark.parametrize("seed", range(3))
-def test_ids_follow_the_largest_part_redirect_and_are_never_reused(settings, seed):
-    entity_of, ever = {}, set()
+def test_ids_stay_with_their_records_and_never_lead_to_strangers(settings, seed):
+    entity_of, named, leads = {}, defaultdict(set), {}
     with Resolver(tangle(*settings)) as resolver:
         for change in [*history(seed + 10, length=150), Settle()]:
             for outcome in resolver.advance(resolver.prepare(change)):
@@ -107,20 +108,21 @@ def test_ids_follow_the_largest_part_redirect_and_are_never_reused(settings, see
                 after = oracle.clusters(entity_of)
                 assert entity_of == dict(resolver.memberships())
                 assert resolver.entity_count == len(after)
-                assert not (after.keys() - before.keys()) & ever
-                ever |= after.keys()
                 assert outcome.changed == sorted(id for id in after if after[id] != before.get(id))
                 assert {*outcome.emptied, *dict(outcome.merged)} == before.keys() - after.keys()
-                for id, members in before.items():
-                    parts = Counter(entity_of[record] for record in members if record in entity_of)
-                    heir = resolver.entity(id)
-                    if not parts:
-                        assert heir is None
-                        continue
-                    assert parts[heir.id] == max(parts.values())
-                    assert heir.members == sorted(after[heir.id])
-                    if heir.id != id:  # it lost to an id with at least as good a claim
-                        assert len(before[heir.id] & after[heir.id]) >= parts[heir.id]
+                leads |= dict(outcome.merged + outcome.redirected)
+                leads = {id: survivor for id, survivor in leads.items() if survivor and id not in after}
+                assert leads == dict(resolver.repairer.directory.redirects.scan())
+                for id, records in named.items():
+                    records.intersection_update(entity_of)
+                    if (heir := resolver.entity(id)) and records:
+                        assert records & set(heir.members)
+                    assert records or id not in after.keys() - before.keys()
+                assert all(resolver.entity(id) for id in before if before[id] & entity_of.keys())
+                for id, members in after.items():
+                    named[id] |= members
+        resolver.store.commit()
+        assert not list(problems(resolver.store))
 
 
 @pytest.mark.parametrize("cover", ["direct", "monotone", "connected"])

@@ -1,7 +1,6 @@
-from collections import Counter
-
 import pytest
 
+from clustering.check import problems
 from onefold import Resolver, StoreError, Upsert, rebuild
 from tests.support import oracle
 from tests.support.histories import history, survivors, tangle
@@ -9,7 +8,7 @@ from tests.support.histories import history, survivors, tangle
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("threshold", [0.55, 0.9])
-def test_ids_follow_their_largest_part_into_the_new_store(tmp_path, seed, threshold):
+def test_ids_follow_their_records_into_the_new_store(tmp_path, seed, threshold):
     state, changes, config = (
         tmp_path / "state",
         list(history(seed, length=300, records=80)),
@@ -19,7 +18,7 @@ def test_ids_follow_their_largest_part_into_the_new_store(tmp_path, seed, thresh
         outcomes = resolver.apply(changes)
         resolver.delete("versioned", version=9)
         before, numbered = dict(resolver.memberships()), resolver.ledger.number
-        leads = {id: resolver.entity(id) for outcome in outcomes for id, _ in outcome.merged}
+        merged = [id for id, _ in resolver.repairer.directory.redirects.scan() if resolver.entity(id)]
     result = rebuild(state, config)
 
     with Resolver(state=state) as resolver, Resolver(config) as fresh:
@@ -29,12 +28,13 @@ def test_ids_follow_their_largest_part_into_the_new_store(tmp_path, seed, thresh
         assert oracle.partition(after) == oracle.partition(fresh.memberships())
         assert 0 < result.moved == sum(before[record] != after[record] for record in before)
         for id, members in oracle.clusters(before).items():
-            parts = Counter(after[record] for record in members)
-            assert parts[resolver.entity(id).id] == max(parts.values())
-        for id, entity in leads.items():
-            assert resolver.entity(id) == (entity and resolver.entity(entity.id))
-        ever = {entity for outcome in outcomes for _, entity in outcome.memberships}
-        assert not (set(after.values()) - set(before.values())) & ever
+            assert members & set(resolver.entity(id).members)
+        assert merged
+        assert all(map(resolver.entity, merged))
+        named = {membership for outcome in outcomes for membership in outcome.memberships}
+        for id in set(after.values()) & {id for _, id in named}:
+            assert any((record, id) in named for record in resolver.entity(id).members)
+        assert not list(problems(resolver.store))
         assert resolver.upsert("versioned", {"name": "aaaaaa"}, version=9) == []
         resolver.load(history(seed + 1))
     assert [path.name for path in tmp_path.iterdir()] == ["state"]

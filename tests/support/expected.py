@@ -23,7 +23,8 @@ def published(config, changes):
                     golden = msgspec.to_builtins(resolver.golden(entity.id))
                     message = {"entity": entity.id, "size": entity.size, "members": entity.members}
                     entities.append((entity.id, message | {"golden": golden}))
-                entities += [(id, {"entity": id, "merged_into": into}) for id, into in outcome.merged]
+                leads = [*outcome.merged, *outcome.redirected]
+                entities += [(id, into and {"entity": id, "merged_into": into}) for id, into in leads]
                 entities += [(id, None) for id in outcome.emptied]
     return memberships, entities
 
