@@ -16,7 +16,7 @@ from clustering.learning import constants
 RULES = {
     "WITNESSED": (0, ["transactions", "patients"]),
     "SLIPS_ARE_FREE": (False, ["zh_company", "suppliers:named"]),
-    "MOST_DIFFERING": (1, ["wines", "branches"]),
+    "EDITIONS_SHARE_IDS": (False, ["wines", "branches"]),
     "CLOSES": (1, ["affiliations", "chicago_ece"]),
     "STANDING_OUT": (9, ["abt_buy", "affiliations:linked"]),
     "MOST_LINKED": (0, ["abt_buy", "affiliations:linked"]),

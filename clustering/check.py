@@ -6,10 +6,9 @@ from itertools import combinations, zip_longest
 from clustering.entities.directory import Directory
 from clustering.graph.similarity import MAX_WEIGHT, Graph
 from clustering.matching.matcher import Matcher
-from clustering.records.changes import Upsert, split_name
 from clustering.records.placement import Copies
 from clustering.resolver import Resolver
-from clustering.steps import Prepared, Tally, marks_differ
+from clustering.steps import Tally, marks_differ
 from clustering.storage.store import Store
 
 
@@ -36,10 +35,8 @@ def _ledger(resolver: Resolver) -> Iterator[str]:
         shared = None if entry.profile else copies.find(entry.digest)
         sharing += shared is not None
         if entry.fields is not None:
-            source, id = split_name(name)
-            prepared = resolver.prepare(Upsert(id, entry.fields, source))
-            content = prepared.content if isinstance(prepared, Prepared) else None
-            if content is None or content.digest != entry.digest:
+            content = resolver.prepare.content(name, entry.fields)
+            if content.digest != entry.digest:
                 yield f"the record {name} does not normalise as it did"
             elif entry.profile or name in resolver.ledger.judgements:
                 bond = filter(None, map(resolver.ledger.find, resolver.ledger.judgements.bond(name)))

@@ -1,7 +1,6 @@
 """Resolves a store's records again under another configuration, and keeps their entity ids."""
 
 import math
-import shutil
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, Self, TypeAlias
@@ -11,6 +10,7 @@ from clustering.entities.succession import Entities, succeed
 from clustering.records.changes import Change, Delete, Upsert, split_name
 from clustering.resolver import Resolver
 from clustering.steps import Cause, Outcome
+from clustering.storage.replacement import empty_staging, replace_rows
 from clustering.storage.store import Store
 
 Track: TypeAlias = Callable[[Iterable[Change]], Iterable[Change]]
@@ -79,6 +79,7 @@ def rebuild_into(
 ) -> None:
     """Fill the empty `new` with the `stored_changes` of `old`. A migration keeps entities `as_they_are`."""
     new.store.add("changes", old.ledger.number)  # so that no new id can be one that was ever given
+    new.prepare.takes_any_size = True
     new.load(changes)
     for count, (name, entry) in enumerate(old.ledger.entries()):  # so that the newest stays the newest
         if entry.fields is not None:
@@ -120,16 +121,15 @@ def _regroup(old: Resolver, new: Resolver) -> None:
 
 
 def rebuild(state: str | Path, config: Config, track: Track = iter) -> Rebuilt:
-    """The new store is built beside the old one, which is untouched until it is whole."""
-    state = Path(state).resolve()
-    building, replaced = (state.with_name(f"{state.name}.{suffix}") for suffix in ("rebuilding", "replaced"))
+    """The store is untouched until the new one is whole."""
     with Resolver(state=state) as old:
-        for leftover in (building, replaced):
-            shutil.rmtree(leftover, ignore_errors=True)
-        with Resolver(config, building) as new:
-            rebuild_into(old, new, track(stored_changes(old)))
-            result = Rebuilt.of(old, new)
-    state.rename(replaced)
-    building.rename(state)
-    shutil.rmtree(replaced)
+        try:
+            with Resolver(config, empty_staging(old.store), durable=False) as new:
+                rebuild_into(old, new, track(stored_changes(old)))
+                result = Rebuilt.of(old, new)
+                new.store.flush()
+        except BaseException:
+            empty_staging(old.store)
+            raise
+        replace_rows(old.store)
     return result

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -26,6 +26,7 @@ from clustering.records.ledger import Ledger
 from clustering.records.prepare import Preparer, Ready
 from clustering.repair.repairer import Repairer
 from clustering.steps import Fields, Outcome, Prepared, Tally
+from clustering.storage.replacement import finish_replacing
 from clustering.storage.store import Store
 
 BATCH = 1_000
@@ -35,7 +36,8 @@ class Resolver:
     """Keeps entities right as records change. It is not safe to share between threads.
 
     `state` is the folder of its store; with None the store is temporary. With no `config`, the one that
-    the store was last opened with is used. A `clock` times the steps, into `tally`.
+    the store was last opened with is used. Unless it is `durable`, a power cut can lose its last changes.
+    A `clock` times the steps, into `tally`.
     """
 
     def __init__(
@@ -43,14 +45,21 @@ class Resolver:
         config: Config | None = None,
         state: str | Path | Store | None = None,
         *,
+        durable: bool = True,
         clock: Callable[[], float] = float,
     ) -> None:
         if config is None and not isinstance(state, Store) and not (state and Store.exists(Path(state))):
             raise StoreError(
                 f"there is no store in {state}" if state else "a new store needs a configuration"
             )
-        self.store = state if isinstance(state, Store) else Store(None if state is None else Path(state))
+        self.store = (
+            state
+            if isinstance(state, Store)
+            else Store(None if state is None else Path(state), durable=durable)
+        )
         try:
+            if self.store is not state:
+                finish_replacing(self.store)
             if self.store is not state and self.store.needs_migration:
                 from clustering.migration import migrate  # which needs resolvers of its own
 
@@ -96,11 +105,22 @@ class Resolver:
             self.prefetch(prepared)
             return [outcome for change in prepared for outcome in self.advance(change)]
 
-    def apply_together(self, changes: Iterable[Upsert | Delete]) -> list[Outcome]:
-        """Apply the changes as one increment: the whole graph is updated first, and then repaired once."""
-        prepared = [change for change in self.prepare.many(changes) if isinstance(change, Prepared)]
+    def apply_together(self, changes: Iterable[Change]) -> list[Outcome]:
+        """Apply the changes as one increment: the whole graph is updated first, and then repaired once.
+
+        A judgement or a settle among them is an increment of its own, in its place.
+        """
+        prepared = self.prepare.many(changes)
+        outcomes: list[Outcome] = []
         with self._transaction():
-            return list(self._increment(prepared))
+            for is_write, stretch in groupby(prepared, lambda change: isinstance(change, Prepared)):
+                if is_write:
+                    outcomes += self._increment(
+                        [change for change in stretch if isinstance(change, Prepared)]
+                    )
+                else:
+                    outcomes += (outcome for change in stretch for outcome in self.advance(change))
+        return outcomes
 
     def load(self, changes: Iterable[Change]) -> None:
         """Apply any number of changes, committing as it goes, and then settle.

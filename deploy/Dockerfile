@@ -1,11 +1,11 @@
-# Build from the repository's root: docker build -f deploy/Dockerfile -t onefold .
+# Build from the repository's root: docker build -f deploy/Dockerfile -t onefold:0.2.0 .
 FROM python:3.11-slim
 WORKDIR /opt/onefold
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY onefold onefold
 COPY clustering clustering
 COPY stream stream
-RUN pip install --no-cache-dir --constraint constraints.txt . \
+RUN pip install --no-cache-dir --constraint constraints.txt '.[avro,msk]' \
     && useradd --uid 10001 --no-create-home onefold \
     && install --directory --owner onefold /var/lib/onefold
 USER 10001

@@ -24,9 +24,9 @@ def data():
 
 @pytest.fixture(scope="session")
 def broker(tmp_path_factory):
-    if not shutil.which("java") or not shutil.which("mvn"):
+    if not shutil.which("javac") or not shutil.which("mvn"):
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop("the broker tests need Java 17 and Maven")
+        stop("the broker tests need a JDK 17 and Maven")
     broker = Broker(tmp_path_factory.mktemp("kafka"))
     broker.start()
     yield broker

@@ -1,5 +1,6 @@
 import json
 import re
+from importlib.metadata import version
 
 import pytest
 from prometheus_client import generate_latest
@@ -40,3 +41,10 @@ def test_the_dashboards_panels_do_not_overlap():
     panels = [panel["gridPos"] for panel in json.loads((MONITORING / "dashboard.json").read_text())["panels"]]
     cells = [(p["x"] + x, p["y"] + y) for p in panels for x in range(p["w"]) for y in range(p["h"])]
     assert len(cells) == len(set(cells))
+
+
+def test_the_image_has_the_extras_and_the_tag_that_the_manifest_names():
+    dockerfile = (ROOT / "deploy/Dockerfile").read_text()
+    assert "'.[avro,msk]'" in dockerfile
+    assert f"-t onefold:{version('onefold')} " in dockerfile
+    assert f"image: onefold:{version('onefold')}\n" in (ROOT / "deploy/kubernetes/onefold.yaml").read_text()

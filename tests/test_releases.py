@@ -53,16 +53,16 @@ def test_a_store_opens_with_every_record_version_judgement_and_id(tmp_path, name
         resolver.apply([Upsert("new", fields | {"city": "Wells"}, "shop"), Upsert("not-yet", {}, "crm")])
         assert resolver.entity_of("shop:new").id == held["memberships"]["crm:50"]
         assert resolver.entity_of("crm:not-yet").id == held["memberships"]["crm:32"]
-    assert not (state / "migrated").exists()
+    assert not (state / ".onefold-staging").exists()
 
 
 KILLED = """
 import os, signal, sys
-from clustering import migration
+from clustering.storage import replacement
 from clustering.storage.store import Store
 from onefold import Resolver
 
-commit, left, migration._BATCH = Store.commit, int(sys.argv[2]), 700
+commit, left, replacement._BATCH = Store.commit, int(sys.argv[2]), 700
 
 def counted(store, *writes):
     global left

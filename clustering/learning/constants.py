@@ -105,7 +105,6 @@ SITES_STAY = True  # a rule: what has a plain name and an address is a site, and
 BELIEF = 10  # a belief counts as so many pairs, and soon gives way
 ANCHOR = 50  # that the same agree in a stable field counts as so many: a few odd pairs cannot overturn it
 WITNESSED = 0.9  # a rule: how sure the other fields must be of a pair, for one field to learn from it
-MOST_DIFFERING = 0.25  # a rule: if more of the same differed in a telling field, they would be editions
 SLIPS_ARE_FREE = True  # a rule: how many of the same are exactly equal needs no witness; it may be none
 SMALLEST_TABLE = 20  # a table is taken to have at least so many records, since it will grow
 
@@ -119,6 +118,8 @@ NAMESAKES = 0.01  # a rule: given names go with surnames, so whole names repeat 
 TWINS, MOST_TWINS = 0.01, 0.03  # a rule: three births in a hundred are of twins, and more in some tables
 VARIANTS = 0.02  # a rule: things that differ in a number or in a word
 EDITIONS = 0.002  # things that differ in one telling field: a year, a VAT id; father and son
+EDITIONS_SHARE_IDS = True  # a rule: a chain's branches may have one tax id, and a wine's vintages one barcode
+MOST_DIFFERING = 0.25  # so if more of those with one id differ in a telling field, they are editions
 MOST_EDITIONS = 3  # a rule: so many such fields each get a class
 KNOWN_BY_DIFFERENCE = True  # a rule: those classes learn only from pairs that show the difference
 LEAST_SHOWN = 0.2  # and so large a share must show it, or they would take in the same who lack the field

@@ -43,8 +43,8 @@ def estimate_field(
     same = term.believed_of_the_same()
     if term.kind != "generation":  # Jr is never a slip for Sr
         same = normalised(witnessed + same * (constants.ANCHOR if term.is_stable else constants.BELIEF))
-    if any(relation.needs is term for relation in relations) and same[:PART].sum() > constants.MOST_DIFFERING:
-        most = constants.MOST_DIFFERING
+    has_editions = constants.EDITIONS_SHARE_IDS and any(relation.needs is term for relation in relations)
+    if has_editions and same[:PART].sum() > (most := constants.MOST_DIFFERING):
         same = np.append(most * normalised(same[:PART]), (1 - most) * normalised(same[PART:]))
     if term.is_worded and constants.SLIPS_ARE_FREE:
         split = by_level(counts[SAME])[SLIP:] + constants.BELIEF * normalised(same[SLIP:])

@@ -52,8 +52,8 @@ class Relation:
             return constants.SURE * normalised(own * (believed > 1e-9))
         if term in self.never:
             return believed
-        if self.needs and term.kind == "identifier":
-            return own  # a chain's branches may have one tax id, and a wine's vintages one barcode
+        if self.needs and term.kind == "identifier" and constants.EDITIONS_SHARE_IDS:
+            return own
         if term.is_individual and term not in self.shares:
             most = believed * term.belief.most_relatives / max(term.belief.relatives, 1e-9)
             return np.where((np.arange(LEVELS) < PART) & term.is_resembled, own, np.minimum(own, most))

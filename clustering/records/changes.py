@@ -3,7 +3,7 @@
 import re
 from typing import Literal, TypeAlias
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from clustering.errors import InputError
 from clustering.steps import Fields
@@ -12,6 +12,7 @@ DEFAULT_SOURCE = "main"
 MAX_ID_BYTES = 256
 MAX_SOURCE_BYTES = 128
 MAX_FIELDS = 2_000
+MAX_RECORD_BYTES = 1_000_000
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
@@ -64,6 +65,13 @@ def checked_judge(records: object, verdict: object) -> Judge:
     if a == b:
         raise InputError("a judgement needs two different records")
     return Judge((a, b), verdict)
+
+
+def check_size(fields: Fields, what: str = "the record") -> None:
+    if len(fields) > MAX_FIELDS:
+        raise InputError(f"{what} has more than {MAX_FIELDS} fields")
+    if (size := len(json.encode(fields))) > MAX_RECORD_BYTES:
+        raise InputError(f"{what} is too large: {size} bytes, over the limit of {MAX_RECORD_BYTES}")
 
 
 def record_name(source: str, id: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from clustering.config.schema import Config
-from clustering.records.changes import Judge
+from clustering.records.changes import Judge, check_size
 from clustering.records.judgements import Judgements
 from clustering.records.placement import Entry, Placement
 from clustering.records.prepare import Preparer
@@ -66,7 +66,10 @@ class Ledger:
         self._placement.copies.prefetch(change.content.digest for change in changes if change.content)
 
     def sequence(self, change: Prepared | Judge) -> list[Step]:
-        """Record the change. It has no steps if it is stale, or moves no record."""
+        """Record the change. It has no steps if it is stale, or moves no record.
+
+        One that is refused with an `InputError` has changed nothing.
+        """
         steps = self._judge(change) if isinstance(change, Judge) else self._write(change)
         self._tally.changes += 1
         return steps
@@ -81,13 +84,14 @@ class Ledger:
     def _write(self, change: Prepared) -> list[Step]:
         name, content = change.record, change.content
         entry = self._entries.find(name) or Entry()
-        if content and (change.keep or change.former):
+        is_current = change.version is None or entry.version is None or change.version > entry.version
+        if is_current and content and (change.keep or change.former):
             content = self._completed(change, content, entry)
             if content is None:
                 self._tally.ignored += 1
                 return []
         steps = []
-        if change.version is None or entry.version is None or change.version > entry.version:
+        if is_current:
             if change.version is not None:
                 entry.version = change.version
             if (entry.fields, entry.digest) != ((content.fields, content.digest) if content else (None, b"")):
@@ -140,17 +144,19 @@ class Ledger:
         if change.keep is True:
             if former.fields is None or (entry.fields is None and former.successor == change.record):
                 return None
-            return self._prepare.content(change.record, former.fields | (entry.fields or {}))
-        stored = entry.fields or {}
-        if change.former and entry.fields is None:
-            former.successor, stored = change.record, former.fields or {}
+            return self._merged(change, former.fields | (entry.fields or {}))
+        is_heir = change.former and entry.fields is None
+        stored, wanted = (former if is_heir else entry).fields or {}, set(change.keep or ())
+        kept = {name: value for name, value in stored.items() if {name, name.partition(".")[0]} & wanted}
+        content = self._merged(change, content.fields | kept) if kept else content
+        if is_heir and change.former:
+            former.successor = change.record
             self._entries.put(change.former, former)
-        kept = {
-            name: value
-            for name, value in stored.items()
-            if {name, name.partition(".")[0]} & {*(change.keep or ())}
-        }
-        return self._prepare.content(change.record, content.fields | kept) if kept else content
+        return content
+
+    def _merged(self, change: Prepared, fields: Fields) -> Content:
+        check_size(fields, "with the values that it keeps, the record")
+        return self._prepare.content(change.record, fields)
 
 
 def _caused(steps: list[Step], cause: Cause) -> list[Step]:

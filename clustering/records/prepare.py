@@ -12,11 +12,11 @@ from clustering.errors import InputError
 from clustering.matching.rules import Rules
 from clustering.matching.scorer import Scorer
 from clustering.records.changes import (
-    MAX_FIELDS,
     Change,
     Judge,
     Settle,
     Upsert,
+    check_size,
     checked_judge,
     record_name,
     split_name,
@@ -36,6 +36,7 @@ class Preparer:
         self._keys = KeyMaker(config)
         self._rules = Rules(config)
         self._scorer = scorer
+        self.takes_any_size = False  # set for records that are stored already
 
     def __call__(self, change: Change) -> Ready:
         return self.many([change])[0]
@@ -44,7 +45,7 @@ class Preparer:
         """The same as one by one, and faster."""
         changes = list(changes)
         upserts = [change for change in changes if isinstance(change, Upsert)]
-        contents = self._contents(upserts, [_storable(upsert.fields) for upsert in upserts])
+        contents = self._contents(upserts, [self._storable(upsert.fields) for upsert in upserts])
         prepared: list[Ready] = []
         for change in changes:
             if isinstance(change, Settle | Judge):
@@ -67,7 +68,7 @@ class Preparer:
         return next(self._contents([Upsert(id, fields, source)], [fields]))
 
     def profile(self, fields: Fields) -> Profile:
-        values = self._read(_storable(fields))
+        values = self._read(self._storable(fields))
         return Profile(values, (), self._scorer.vectors([values])[0])
 
     def _contents(self, upserts: list[Upsert], stored: list[Fields]) -> Iterator[Content]:
@@ -81,15 +82,14 @@ class Preparer:
             shareable = not clean and self._scorer.matches_itself(profile)
             yield Content(fields, profile, self._keys(profile), digest, shareable)
 
-
-def _storable(fields: Fields) -> Fields:
-    """A copy of the fields as the store will return them, so that a commit cannot fail on them later."""
-    if len(fields) > MAX_FIELDS:
-        raise InputError(f"the record has more than {MAX_FIELDS} fields")
-    try:
-        copy: Fields = _decode_fields(msgspec.msgpack.encode(fields))
-    except (TypeError, ValueError, OverflowError, RecursionError, msgspec.MsgspecError):
-        raise InputError(
-            "a field must hold text, a number of at most 64 bits, true, false, null, or a list of those"
-        ) from None
-    return copy
+    def _storable(self, fields: Fields) -> Fields:
+        """A copy of the fields as the store will return them, so that a commit cannot fail on them later."""
+        try:
+            copy: Fields = _decode_fields(msgspec.msgpack.encode(fields))
+        except (TypeError, ValueError, OverflowError, RecursionError, msgspec.MsgspecError):
+            raise InputError(
+                "a field must hold text, a number of at most 64 bits, true, false, null, or a list of those"
+            ) from None
+        if not self.takes_any_size:
+            check_size(copy)
+        return copy

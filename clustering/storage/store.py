@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import UnionType
@@ -50,9 +50,12 @@ def _options() -> Options:
 
 
 class Store:
-    """The store in `path`, or with None a temporary one that is removed on `close`."""
+    """The store in `path`, or with None a temporary one that is removed on `close`.
 
-    def __init__(self, path: Path | None = None) -> None:
+    A commit outlasts the process. If the store is `durable` it waits for the disk, and outlasts a power cut.
+    """
+
+    def __init__(self, path: Path | None = None, *, durable: bool = False) -> None:
         self._scratch = None
         if path is None:
             self._scratch = TemporaryDirectory(prefix="onefold-")
@@ -73,6 +76,7 @@ class Store:
             raise failure(error, f"the store in {path} cannot be opened") from None
         self._write_options = WriteOptions()
         self._write_options.disable_wal = self._scratch is not None  # type: ignore[assignment, method-assign]
+        self._write_options.sync = durable and self._scratch is None
         self._tables: dict[bytes, Table[Any, Any]] = {}
         self.reads_earlier_formats = False  # set by a migration, whose rows today's types can still read
         self.counts = self.table(b"#", str, int)
@@ -100,13 +104,17 @@ class Store:
 
     @property
     def needs_migration(self) -> bool:
-        return 0 < self.count("format") < FORMAT or self.count("migrating") > 0
+        return 0 < self.count("format") < FORMAT
 
     def check_format(self) -> None:
         """Refuse a store in another format, and stamp a new one."""
         found = self.count("format")
         if not found:
             self.counts.put("format", FORMAT)
+        elif self.count("replacing"):
+            raise StoreError(
+                f"a rebuild of the store in {self.path} was stopped as it ended; open it to finish"
+            )
         elif found > FORMAT or (self.needs_migration and not self.reads_earlier_formats):
             raise StoreError(
                 f"the store in {self.path} has format {found} and this Onefold reads format {FORMAT}; "
@@ -116,6 +124,10 @@ class Store:
     def rows(self, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
         """A table's committed rows, as they are stored."""
         return stored_rows(self._db, prefix, prefix)
+
+    def row(self, key: bytes) -> bytes | None:
+        """One committed row, as it is stored."""
+        return next((value for found, value in islice(self.rows(key), 1) if found == key), None)
 
     def pending(self, *, derived: bool) -> list[Write]:
         return list(chain(*(table.pending() for table in self._tables.values() if table.derived == derived)))

@@ -1,6 +1,7 @@
 """The configuration that a dataset's workers share: the first of the highest generation in its topic."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -9,10 +10,10 @@ from kafka import KafkaProducer
 
 from clustering.config.schema import Config, Input, Kafka, Service, Sla, Source
 from clustering.config.upgrade import upgraded
-from clustering.storage.store import FORMAT
+from clustering.storage.store import FORMAT, Write
+from stream.broker import pieces
 from stream.broker.dataset import Dataset, ServiceError
 from stream.broker.reader import Reader
-from stream.broker.topics import MAX_INTERNAL_BYTES
 
 
 class Agreement(msgspec.Struct):
@@ -52,16 +53,22 @@ def needs_migration(dataset: Dataset) -> bool:
 
 def current(dataset: Dataset) -> Agreement | None:
     with Reader(dataset, dataset.topic("config"), 0, None) as reader:
-        values = (message.value for messages in reader.until_end() for message in messages if message.value)
-        agreements = (msgspec.json.decode(value, type=Agreement) for value in values)
-        return max(agreements, key=lambda agreement: agreement.generation, default=None)
+        messages = [message for batch in reader.until_end() for message in batch]
+    values = {message.key: message.value for message in messages}
+    agreements = []
+    for _, key, value, *_ in messages:
+        if key and value and not key.startswith(pieces.PIECE):
+            whole = pieces.joined(key, value, values.get) if pieces.is_head(value) else value
+            with suppress(msgspec.DecodeError):  # a stray message
+                agreements.append(msgspec.json.decode(whole or b"", type=Agreement))
+    return max(agreements, key=lambda agreement: agreement.generation, default=None)
 
 
-def announcement(dataset: Dataset, config: Config) -> tuple[bytes, bytes]:
+def announcement(dataset: Dataset, config: Config) -> list[Write]:
     """Keyed by content, so that compaction never lets a rival that came second replace the first."""
     public = msgspec.to_builtins(msgspec.structs.replace(config, kafka=Kafka()))
     value = msgspec.json.encode(Agreement(FORMAT, dataset.generation, public))
-    return hashlib.sha256(value).hexdigest().encode(), value
+    return pieces.cut(hashlib.sha256(value).hexdigest().encode(), value)
 
 
 def _shared(config: Config) -> dict[str, Any]:
@@ -83,10 +90,10 @@ def _shared(config: Config) -> dict[str, Any]:
 
 
 def _propose(dataset: Dataset, config: Config) -> None:
-    key, value = announcement(dataset, config)
     with dataset.explaining():
-        producer = KafkaProducer(**dataset.python_settings, max_request_size=MAX_INTERNAL_BYTES)
+        producer = KafkaProducer(**dataset.python_settings)
         try:
-            producer.send(dataset.topic("config"), value, key).get(30)
+            for key, value in announcement(dataset, config):
+                producer.send(dataset.topic("config"), value, key).get(30)
         finally:
             producer.close()

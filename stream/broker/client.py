@@ -5,6 +5,7 @@ import time
 import uuid
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
 
@@ -22,7 +23,7 @@ from clustering.storage.store import Store
 from stream.broker.dataset import DEFAULT_BROKERS, DEFAULT_NAME, Dataset, ServiceError
 from stream.broker.reader import Reader
 from stream.broker.topics import Topics
-from stream.formats.native import MAX_MESSAGE_BYTES, encode_change
+from stream.formats.native import MAX_MESSAGE_BYTES, encode_change, read_object
 from stream.formats.queries import TOO_LATE, Answer, Position, Query, checked
 
 _IN_FLIGHT = 10_000
@@ -79,6 +80,18 @@ class Client:
                 confirm(_IN_FLIGHT)
             confirm(0)
         return [Position(topic, partition, offset) for partition, offset in sorted(last.items())]
+
+    def last_positions(self) -> list[Position]:
+        """Those of the last change in each partition that has any."""
+        topic, positions = self._dataset.topic("changes"), []
+        for partition in range(self._change_partitions):
+            with self._dataset.explaining():
+                first, end = self._topics.extent(topic, partition)
+            # The last offsets may be transactions' markers, which are never applied.
+            with Reader(self._dataset, topic, partition, max(first, end - 100), may_skip=True) as reader:
+                offsets = [message.offset for messages in reader.until_end() for message in messages]
+            positions += [Position(topic, partition, max(offsets, default=0))] if end else []
+        return positions
 
     def wait(self, positions: Iterable[Position]) -> None:
         """Return once the service has applied the changes at these positions."""
@@ -185,7 +198,10 @@ class Client:
                             else:
                                 latest.put(key or b"", value)
                         scratch.commit()
-            yield from ((key.decode(), msgspec.json.decode(value)) for key, value in latest.scan())
+            for key, value in latest.scan():
+                with suppress(InputError):  # a stray message
+                    if "entity" in (message := read_object(value)):
+                        yield key.decode(errors="replace"), message
 
     def _partitions(self, topic: str) -> int:
         deadline = time.monotonic() + min(self._timeout, 15)  # the first worker may be starting

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from confluent_kafka import KafkaException
 from kafka.errors import KafkaError
 
 from clustering.config.schema import Kafka
@@ -60,8 +61,10 @@ class Dataset:
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
-        """Turn kafka-python's errors into one that names the brokers."""
+        """Turn the clients' errors into one that names the brokers."""
         try:
             yield
         except KafkaError as error:
             raise ServiceError(f"Kafka at {self.brokers} cannot be used: {error}") from None
+        except KafkaException as error:
+            raise ServiceError(f"Kafka at {self.brokers} cannot be used: {error.args[0].str()}") from None

@@ -1,7 +1,9 @@
 """Reads the committed messages of one partition, from a given offset, and never skips any."""
 
 import logging
+import re
 from collections.abc import Callable, Iterator
+from operator import methodcaller
 from typing import Any, NamedTuple, Self
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
@@ -9,7 +11,14 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaExcepti
 from stream.broker.dataset import Dataset, ServiceError
 from stream.broker.deadline import dispose
 
+# librdkafka gives the same code when it merely cannot ask for the offset.
+_OUT_OF_RANGE = re.compile("offset out of range|truncation", re.IGNORECASE)
+
 log = logging.getLogger("onefold.kafka")
+
+
+class LostError(ServiceError):
+    """Messages were deleted before they were read."""
 
 
 class Message(NamedTuple):
@@ -23,7 +32,10 @@ class Message(NamedTuple):
 class Reader:
     """It uses confluent-kafka: the pure-Python clients fail on the empty batches that compaction leaves."""
 
-    def __init__(self, dataset: Dataset, topic: str, partition: int, offset: int | None) -> None:
+    def __init__(
+        self, dataset: Dataset, topic: str, partition: int, offset: int | None, *, may_skip: bool = False
+    ) -> None:
+        """With `may_skip`, it passes over messages that have expired."""
         self._where = TopicPartition(topic, partition)
         self.at_end = False
         self.position = offset or 0  # past all that was read, markers and aborted messages included
@@ -33,7 +45,7 @@ class Reader:
                 "group.id": dataset.topic("progress"),  # never joined; it shows our offsets to lag tools
                 "isolation.level": "read_committed",
                 "enable.auto.commit": False,
-                "auto.offset.reset": "error",
+                "auto.offset.reset": "earliest" if may_skip else "error",
                 "enable.partition.eof": True,
                 "fetch.wait.max.ms": 100,
                 "fetch.max.bytes": 8 << 20,
@@ -61,13 +73,13 @@ class Reader:
                         raw.key(),
                         raw.value(),
                         raw.timestamp()[1] / 1000,
-                        dict(raw.headers() or ()),
+                        _headers(raw),
                     )
                 )
             elif error.code() == KafkaError._PARTITION_EOF:
                 self.at_end, self.position = True, raw.offset() or 0
-            elif error.code() == KafkaError._AUTO_OFFSET_RESET:
-                raise ServiceError(
+            elif error.code() == KafkaError._AUTO_OFFSET_RESET and _OUT_OF_RANGE.search(error.str()):
+                raise LostError(
                     f"offset {messages[-1].offset + 1 if messages else self.position} of {self._where.topic} "
                     f"partition {self._where.partition} no longer exists: messages were deleted before they "
                     "were read, by retention or by hand"
@@ -96,3 +108,14 @@ class Reader:
 
     def __exit__(self, *_: object) -> None:
         dispose(self._consumer.close)
+
+
+def _headers(message: Any) -> dict[str, Any]:
+    """For a key that is not UTF-8, confluent-kafka returns a list with a hole in it, and an error set.
+
+    A plain call, once Python has optimised it, would miss the error and crash on the hole. This one cannot.
+    """
+    try:
+        return dict(methodcaller("headers")(message) or ())
+    except (SystemError, UnicodeDecodeError):
+        return {}

@@ -12,7 +12,11 @@ from confluent_kafka.admin import AdminClient
 
 from clustering.config.schema import Kafka
 from clustering.errors import ConfigError
+from stream.broker.tokens import FILE_SECONDS, Token, Tokens, from_aws, from_provider
 
+_BY_TOKEN = ("OAUTHBEARER", "AWS_MSK_IAM")
+
+_tokens: dict[str, Tokens] = {}
 _silent = logging.Logger("silent", logging.CRITICAL + 1)
 
 
@@ -28,8 +32,26 @@ def secret(name: str, file: str | None) -> str | None:
 
 def protocol(kafka: Kafka) -> str:
     """Credentials imply TLS, unless it is turned off in so many words."""
-    tls = bool(kafka.username or kafka.ca_file or kafka.cert_file) if kafka.tls is None else kafka.tls
-    return ("SASL_" if kafka.username else "") + ("SSL" if tls else "PLAINTEXT")
+    logs_in = kafka.username or kafka.mechanism in _BY_TOKEN
+    tls = bool(logs_in or kafka.ca_file or kafka.cert_file) if kafka.tls is None else kafka.tls
+    return ("SASL_" if logs_in else "") + ("SSL" if tls else "PLAINTEXT")
+
+
+def tokens(kafka: Kafka) -> Tokens | None:
+    """None unless it logs in with them."""
+    if kafka.mechanism not in _BY_TOKEN:
+        return None
+    return _tokens.setdefault(repr(kafka), Tokens(lambda: _new_token(kafka), kafka.extensions))
+
+
+def _new_token(kafka: Kafka) -> Token:
+    if kafka.mechanism == "AWS_MSK_IAM":
+        return from_aws(kafka.region)
+    if kafka.token_url:
+        return from_provider(kafka, password(kafka))
+    if (found := secret("token", kafka.token_file)) is None:
+        raise ConfigError("kafka.mechanism", "OAUTHBEARER needs kafka.token_url, or kafka.token_file")
+    return Token(found, time.time() + FILE_SECONDS)
 
 
 def password(kafka: Kafka) -> str:
@@ -58,7 +80,9 @@ def ssl_context(kafka: Kafka) -> ssl.SSLContext | None:
 
 def python_settings(kafka: Kafka) -> dict[str, Any]:
     settings: dict[str, Any] = {"security_protocol": protocol(kafka), "ssl_context": ssl_context(kafka)}
-    if kafka.username:
+    if source := tokens(kafka):
+        settings |= {"sasl_mechanism": "OAUTHBEARER", "sasl_oauth_token_provider": source}
+    elif kafka.username:
         settings |= {
             "sasl_mechanism": kafka.mechanism,
             "sasl_plain_username": kafka.username,
@@ -76,7 +100,9 @@ def native_settings(kafka: Kafka) -> dict[str, Any]:
             "ssl.key.location": kafka.key_file or kafka.cert_file,
             "ssl.key.password": secret("key_password", kafka.key_password_file),
         }
-    if kafka.username:
+    if source := tokens(kafka):
+        settings |= {"sasl.mechanism": "OAUTHBEARER", "oauth_cb": source.for_librdkafka}
+    elif kafka.username:
         settings |= {
             "sasl.mechanism": kafka.mechanism,
             "sasl.username": kafka.username,
@@ -90,6 +116,8 @@ def check_access(brokers: str, kafka: Kafka) -> None:
     if protocol(kafka) == "PLAINTEXT":
         return
     ssl_context(kafka)
+    if source := tokens(kafka):
+        source.current()
     errors: list[KafkaError] = []
     settings = {"bootstrap.servers": brokers, "error_cb": errors.append, **native_settings(kafka)}
     admin = AdminClient(settings, logger=_silent)
@@ -103,7 +131,8 @@ def check_access(brokers: str, kafka: Kafka) -> None:
         for error in errors:
             said = error.str()
             if error.code() == KafkaError._AUTHENTICATION and "SASL" in said:
-                raise ConfigError("kafka.username", f"the broker refused the user name or password: {said}")
+                key, what = ("mechanism", "token") if source else ("username", "user name or password")
+                raise ConfigError(f"kafka.{key}", f"the broker refused the {what}: {said}")
             if "certificate verify failed" in said:
                 raise ConfigError("kafka.ca_file", f"the broker's certificate is not trusted: {said}")
             if "alert" in said:

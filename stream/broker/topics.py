@@ -1,125 +1,153 @@
-"""The dataset's topics: created with the right settings, and refused with settings that would lose data."""
+"""Makes and checks a dataset's topics, and asks the broker about them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from kafka import KafkaAdminClient, TopicPartition
 from kafka.admin import ConfigResource, ConfigResourceType, OffsetSpec
-from kafka.errors import InvalidPartitionsError, TopicAlreadyExistsError
+from kafka.errors import (
+    InvalidConfigurationError,
+    InvalidPartitionsError,
+    InvalidReplicationFactorError,
+    InvalidRequestError,
+    PolicyViolationError,
+    TopicAlreadyExistsError,
+    UnknownTopicOrPartitionError,
+)
 
-from clustering.config.schema import Config, Service
+from clustering.config.schema import Service
 from stream.broker.dataset import INTERNAL, Dataset, ServiceError
 from stream.broker.security import check_access
+from stream.broker.specs import Settings, dangers, inboxes, shortfalls, spec_of
 
-DAY_MS = 86_400_000
-TOMBSTONE_MS = DAY_MS
-MAX_INTERNAL_BYTES = 32 << 20
+REPLICATION = 3
 
-
-class Spec(NamedTuple):
-    required: dict[str, object]  # an existing topic that differs is refused
-    initial: dict[str, object]  # only for a new one
-
-
-_COMPACTED: dict[str, object] = {"cleanup.policy": "compact"}
-_UNCOMPACTED: dict[str, object] = {"cleanup.policy": "delete"}
-_LARGE: dict[str, object] = {"max.message.bytes": MAX_INTERNAL_BYTES}
-# A deleted record's values are compacted away within a week, however quiet the topic.
-_FORGETFUL: dict[str, object] = {"max.compaction.lag.ms": 7 * DAY_MS, "delete.retention.ms": TOMBSTONE_MS}
-_CHANGELOG = Spec(_COMPACTED | _LARGE, _FORGETFUL | {"segment.bytes": 128 << 20})
-
-SPECS = {
-    "changes": Spec({}, _UNCOMPACTED | {"retention.ms": 7 * DAY_MS, "segment.ms": DAY_MS}),
-    "memberships": Spec(_COMPACTED, _FORGETFUL),
-    "entities": Spec(_COMPACTED, _FORGETFUL),
-    "queries": Spec({}, _UNCOMPACTED | {"retention.ms": DAY_MS, "segment.ms": DAY_MS}),
-    "answers": Spec({}, _UNCOMPACTED | {"retention.ms": DAY_MS, "segment.ms": DAY_MS}),
-    "rejected": Spec(_UNCOMPACTED, {"retention.ms": 7 * DAY_MS, "segment.ms": DAY_MS}),
-    "runs": Spec(_UNCOMPACTED, {"retention.ms": 400 * DAY_MS}),
-    "config": Spec(_COMPACTED | _LARGE, {}),
-    "tasks": Spec({}, _UNCOMPACTED),
-    # A stage trims its inbox behind itself, so retention must never do so ahead of it.
-    **dict.fromkeys(INTERNAL, Spec(_UNCOMPACTED | _LARGE | {"retention.ms": -1, "retention.bytes": -1}, {})),
-    **{f"{role}-changelog": _CHANGELOG for role in ("changes", "queries", *INTERNAL)},
-}
-
-
-def inboxes(service: Service) -> dict[str, int]:
-    """The internal inboxes, with the partitions that each must have."""
-    if service.shards == service.repair_shards == 1:
-        return {"log": 1}
-    return {"log": 1, "match": service.shards, "route": 1, "repair": service.repair_shards}
-
-
-def source_roles(config: Config) -> dict[str, str]:
-    """The role by which each source with a topic of its own is known here, and the source's name."""
-    return {f"source-{name}": name for name, source in sorted(config.sources.items()) if source.topic}
-
-
-def all_roles(config: Config) -> list[str]:
-    used = inboxes(config.service)
-    ours = [
-        role for role in SPECS if (inbox := role.removesuffix("-changelog")) in used or inbox not in INTERNAL
-    ]
-    return ours + [f"{role}-changelog" for role in source_roles(config)]
+_REFUSALS = (PolicyViolationError, InvalidConfigurationError, InvalidRequestError)
 
 
 class Topics:
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
+        self._allowed: dict[tuple[str, object], bool] = {}
         check_access(dataset.brokers, dataset.kafka)
         with dataset.explaining():
             self._admin = KafkaAdminClient(**dataset.python_settings, request_timeout_ms=15_000)
 
     def ensure(self, service: Service, roles: Sequence[str]) -> None:
-        """Create those that are missing, and check the rest."""
+        """Create those that are missing, and refuse any that would lose data."""
         exact = inboxes(service) | {"config": 1, "runs": 1}
         initial = exact | {"changes": service.partitions}
+        names = {role: self._dataset.topic(role) for role in roles}
         with self._dataset.explaining():
             existing = set(self._admin.list_topics())
-            replication = service.replication or min(3, len(self._admin.describe_cluster()["brokers"]))
-            missing = {
-                self._dataset.topic(role): {
-                    "num_partitions": initial.get(role.removesuffix("-changelog"), 1),
-                    "replication_factor": replication,
-                    "configs": {key: str(value) for key, value in _settings(role, replication).items()},
-                }
-                for role in roles
-                if self._dataset.topic(role) not in existing
+            if missing := {role: topic for role, topic in names.items() if topic not in existing}:
+                replication = service.replication or self._replication(min(missing.values()))
+                for role, topic in missing.items():
+                    self._create(topic, role, initial.get(role.removesuffix("-changelog"), 1), replication)
+                self._admin.wait_for_topics(list(missing.values()), timeout_ms=30_000)
+            found = self.settings(list(names.values()))
+            for role, topic in names.items():
+                if role in exact and (count := self.partitions(topic)) != exact[role]:
+                    raise ServiceError(
+                        f"the topic {topic} has {count} partitions, and must have {exact[role]}"
+                    )
+                for key, right in dangers(role, found[topic]):
+                    raise ServiceError(
+                        f"the topic {topic} has {key}={found[topic][key]}, which would lose data; "
+                        f"set it to {right}"
+                    )
+
+    def _replication(self, topic: str) -> int:
+        """Three, or all that the cluster has. A broker that is down is not listed, and still counts."""
+        brokers = {broker["broker_id"] for broker in self._admin.describe_cluster()["brokers"]}
+        if len(brokers) < REPLICATION:
+            for described in self._admin.describe_topics():
+                brokers.update(node for part in described["partitions"] for node in part["replica_nodes"])
+        for replication in range(REPLICATION, len(brokers), -1):  # a KRaft controller knows of them all
+            with suppress(InvalidReplicationFactorError, TopicAlreadyExistsError, *_REFUSALS):
+                self._ask_for(topic, 1, replication, {}, validate_only=True)
+                return replication
+        return min(len(brokers), REPLICATION)
+
+    def _create(self, topic: str, role: str, partitions: int, replication: int) -> None:
+        needed, wanted = spec_of(role, replication)
+        try:
+            with suppress(*_REFUSALS):
+                if all(self._allowed.values()):
+                    return self._ask_for(topic, partitions, replication, wanted | needed)
+            for setting in wanted.items() - self._allowed.keys():
+                self._allowed[setting] = False
+                with suppress(*_REFUSALS, TopicAlreadyExistsError):
+                    self._ask_for(
+                        f"{self._dataset.name}.trial", 1, replication, dict([setting]), validate_only=True
+                    )
+                    self._allowed[setting] = True
+            allowed = {key: value for key, value in wanted.items() if self._allowed[key, value]}
+            return self._ask_for(topic, partitions, replication, allowed | needed)
+        except TopicAlreadyExistsError:  # another worker is starting too
+            return None
+        except InvalidReplicationFactorError:
+            raise ServiceError(
+                f"the topic {topic} needs {replication} replicas, and too few brokers are up; "
+                "wait for them, or set service.replication"
+            ) from None
+        except _REFUSALS as error:
+            settings = ", ".join(f"{key}={value}" for key, value in needed.items()) or "any settings"
+            raise ServiceError(
+                f"the broker refuses to create {topic}; create it yourself, with {settings}: {error}"
+            ) from None
+
+    def _ask_for(
+        self,
+        topic: str,
+        partitions: int,
+        replication: int,
+        settings: Settings,
+        *,
+        validate_only: bool = False,
+    ) -> None:
+        configs = {key: str(value) for key, value in settings.items()}
+        options = {"num_partitions": partitions, "replication_factor": replication, "configs": configs}
+        self._admin.create_topics({topic: options}, validate_only=validate_only)
+
+    def unguaranteed(self, roles: Sequence[str]) -> dict[str, list[str]]:
+        """What does not hold under the settings that the topics have, and for which of them."""
+        names = {self._dataset.topic(role): role for role in roles}
+        settings, found = self.settings(list(names)), defaultdict(list)
+        for described in self._admin.describe_topics(list(names)):
+            topic = described["name"]
+            replication = min((len(part["replica_nodes"]) for part in described["partitions"]), default=1)
+            for shortfall in shortfalls(names[topic], settings[topic], replication):
+                found[shortfall].append(topic)
+        return found
+
+    def settings(self, topics: list[str]) -> dict[str, dict[str, str]]:
+        """For each, those that the broker shows."""
+        resources = [ConfigResource(ConfigResourceType.TOPIC, topic) for topic in topics]
+        found = self._admin.describe_configs(resources, config_filter="all")["topic"]
+        return {
+            topic: {
+                key: str(entry["value"]) for key, entry in found[topic].items() if entry["value"] is not None
             }
-            for topic, settings in missing.items():
-                with suppress(TopicAlreadyExistsError):  # another worker is starting too
-                    self._admin.create_topics({topic: settings})
-            self._admin.wait_for_topics(list(missing), timeout_ms=30_000)
-            for role in roles:
-                if self._dataset.topic(role) in existing:
-                    self._check(self._dataset.topic(role), SPECS.get(role, _CHANGELOG), exact.get(role))
-
-    def _check(self, topic: str, spec: Spec, partitions: int | None) -> None:
-        if partitions and (count := self.partitions(topic)) != partitions:
-            raise ServiceError(f"the topic {topic} has {count} partitions, and must have {partitions}")
-        for key, wanted in spec.required.items():
-            found = self.setting(topic, key)
-            if found != str(wanted) and not (key == "max.message.bytes" and int(found) > MAX_INTERNAL_BYTES):
-                raise ServiceError(
-                    f"the topic {topic} has {key}={found}, which would lose data; set it to {wanted}"
-                )
-
-    def setting(self, topic: str, key: str) -> str:
-        resource = ConfigResource(ConfigResourceType.TOPIC, topic, {key: None})
-        return str(
-            self._admin.describe_configs([resource], config_filter="all")["topic"][topic][key]["value"]
-        )
+            for topic in topics
+        }
 
     def partitions(self, topic: str) -> int:
         """0 if there is no such topic."""
         return len(self._admin.describe_topics([topic])[0]["partitions"])
 
+    def identities(self, topics: list[str]) -> dict[str, str]:
+        """Of those that exist. It differs for one that was made anew, or is in another cluster."""
+        described = self._admin.describe_topics(topics)
+        return {topic["name"]: str(topic["topic_id"]) for topic in described if topic["partitions"]}
+
     def identity(self, topic: str) -> str:
-        """Differs for a topic of the same name that was created again, or is in another cluster."""
-        return str(self._admin.describe_topics([topic])[0]["topic_id"])
+        if (found := self.identities([topic]).get(topic)) is None:
+            raise UnknownTopicOrPartitionError(topic)
+        return found
 
     def grow(self, topic: str, partitions: int) -> None:
         if self.partitions(topic) < partitions:
@@ -152,9 +180,9 @@ class Topics:
         starts, ends = self._offsets(wanted)
         return [(max(starts[p].offset, done[p].offset if p in done else 0), ends[p].offset) for p in wanted]
 
-    def extent(self, topic: str) -> tuple[int, int]:
-        """The first offset of a topic with one partition, and its end."""
-        starts, ends = self._offsets([only := TopicPartition(topic, 0)])
+    def extent(self, topic: str, partition: int = 0) -> tuple[int, int]:
+        """A partition's first offset, and its end."""
+        starts, ends = self._offsets([only := TopicPartition(topic, partition)])
         return starts[only].offset, ends[only].offset
 
     def _offsets(self, partitions: list[Any]) -> list[Any]:
@@ -172,9 +200,3 @@ class Topics:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def _settings(role: str, replication: int) -> dict[str, object]:
-    durable = {"min.insync.replicas": max(1, replication - 1), "unclean.leader.election.enable": "false"}
-    spec = SPECS.get(role, _CHANGELOG)
-    return durable | spec.initial | spec.required

@@ -8,6 +8,7 @@ import typer
 from clustering.check import problems
 from clustering.errors import InputError, StoreDamagedError
 from clustering.migration import migrate
+from clustering.storage.replacement import finish_replacing
 from clustering.storage.store import Store
 from stream.cli.options import State
 
@@ -30,6 +31,7 @@ def check(
     for path in paths:
         try:
             with Store(path) as store:
+                finish_replacing(store)
                 if store.needs_migration:
                     migrate(store)
                 found = list(islice(problems(store), SHOWN))

@@ -23,10 +23,12 @@ from stream.cli.options import (
     IdColumn,
     Name,
     Overrides,
+    SourceColumn,
     base_config,
     dataset_of,
     stderr,
 )
+from stream.cli.safety import check_output
 from stream.formats.files import Inputs
 from stream.formats.labels import read_labels
 from stream.formats.memberships import replacing
@@ -55,6 +57,7 @@ def init(
     labels: Labels = None,
     clean_sources: CleanSources = False,
     id_column: IdColumn = None,
+    source_column: SourceColumn = None,
     seed: Annotated[int, typer.Option(min=0, help="Chooses the sample.")] = 0,
 ) -> None:
     """Learn a configuration and a model from a sample of files or topics."""
@@ -66,7 +69,9 @@ def init(
     if not files and not topic:
         raise InputError("give a file, or a topic with --topic")
     base = base_config(config, overrides, clean_sources)
-    inputs: list[Iterable[Change]] = [Inputs(files or (), id_column, base)]
+    tables = Inputs(files or (), id_column, base, source_column)
+    check_output(model_file, None, labels, *(file.path for file in tables.files))
+    inputs: list[Iterable[Change]] = [tables]
     for argument in topic or ():
         base, changes = _topic_source(dataset_of(brokers, name, base), argument, base)
         inputs.append(changes)

@@ -26,6 +26,7 @@ for command in (
     evaluate.evaluate,
     check.check,
     rebuild.rebuild,
+    rebuild.resume,
     plan.report,
     plan.plan,
     generate.generate,

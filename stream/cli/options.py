@@ -47,6 +47,12 @@ IdColumn: TypeAlias = Annotated[
     str | None,
     typer.Option(envvar="ONEFOLD_ID_COLUMN", help="The column of ids; else `id`, or else the row number."),
 ]
+SourceColumn: TypeAlias = Annotated[
+    str | None,
+    typer.Option(
+        envvar="ONEFOLD_SOURCE_COLUMN", help="The column of sources; else SOURCE=FILE, or else `source`."
+    ),
+]
 CleanSources: TypeAlias = Annotated[
     bool,
     typer.Option(

@@ -1,4 +1,4 @@
-"""`onefold rebuild`."""
+"""`onefold rebuild` and `resume`."""
 
 from collections.abc import Iterable
 
@@ -74,3 +74,14 @@ def rebuild(
     else:
         raise InputError("give a store with --state, or a dataset with --brokers")
     typer.echo(f"{result.records:,} records in {result.entities:,} entities; {result.moved:,} changed entity")
+
+
+def resume(
+    brokers: Brokers = None, name: Name = DEFAULT_NAME, config: ConfigFile = None, overrides: Overrides = None
+) -> None:
+    """Let a dataset go on after unread input was lost. Records, ids and judgements are kept."""
+    from stream.pipeline import resume as service  # it brings in all of the worker
+
+    losses = list(service.resume(dataset_of(brokers, name, base_config(config, overrides))))
+    advice = "Start the workers, and send again the changes that were lost."
+    typer.echo("\n".join([*losses, advice]) if losses else "No input is lost.")

@@ -18,11 +18,13 @@ from stream.cli.options import (
     Name,
     Out,
     Overrides,
+    SourceColumn,
     State,
     Timeout,
     base_config,
     progress,
 )
+from stream.cli.safety import check_output, check_row_numbers
 from stream.cli.sources import ask, open_source
 from stream.formats.exports import write_goldens
 from stream.formats.files import Inputs
@@ -37,15 +39,21 @@ def produce(
     config: ConfigFile = None,
     overrides: Overrides = None,
     id_column: IdColumn = None,
+    source_column: SourceColumn = None,
     wait: Annotated[
         bool, typer.Option("--wait", help="Return only once the service has applied them.")
     ] = False,
     timeout: Timeout = 600,
 ) -> None:
     """Send files' changes to Kafka, followed by a settle."""
-    inputs = Inputs(files, id_column, settings := base_config(config, overrides))
-    total = inputs.survey().changes
+    inputs = Inputs(files, id_column, settings := base_config(config, overrides), source_column)
+    survey = inputs.survey()
+    total = survey.changes
     with Client(brokers or DEFAULT_BROKERS, name, timeout, settings) as client:
+        if survey.numbered and (earlier := client.last_positions()):
+            client.wait(earlier)
+            firsts = {row.source: row for row in inputs.numbered() if row.id == "1"}
+            check_row_numbers(inputs, firsts.values(), lambda row: client.record(f"{row.source}:1")["found"])
         positions = client.send(chain(progress(inputs, "Sending", total), [Settle()]))
         ends = ", ".join(f"{position.partition}:{position.offset}" for position in positions)
         typer.echo(f"{total:,} changes sent to {positions[0].topic}, up to {ends}")
@@ -103,6 +111,7 @@ def export(
     overrides: Overrides = None,
 ) -> None:
     """Write the current memberships as id,source,entity, or the golden records."""
+    check_output(out, config)
     with open_source(state, brokers, name, config, overrides) as source, replacing(out) as file:
         written = (
             write_goldens(file, source.goldens()) if golden else write_memberships(file, source.memberships())

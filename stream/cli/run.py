@@ -1,6 +1,7 @@
 """`onefold run`."""
 
 import time
+from pathlib import Path
 
 import typer
 
@@ -8,6 +9,7 @@ from clustering.config.load import load_config
 from clustering.config.schema import Config
 from clustering.errors import InputError
 from clustering.learning.learn import is_partial
+from clustering.records.changes import Upsert
 from clustering.records.columns import column_key, columns_of
 from clustering.resolver import Resolver
 from clustering.storage.store import Store
@@ -20,11 +22,13 @@ from stream.cli.options import (
     IdColumn,
     Out,
     Overrides,
+    SourceColumn,
     State,
     base_config,
     progress,
     stderr,
 )
+from stream.cli.safety import check_output, check_row_numbers
 from stream.formats.files import Inputs, Survey
 from stream.formats.memberships import replacing, write_memberships
 
@@ -36,6 +40,7 @@ def run(
     overrides: Overrides = None,
     state: State = None,
     id_column: IdColumn = None,
+    source_column: SourceColumn = None,
     clean_sources: CleanSources = False,
     labels: Labels = None,
 ) -> None:
@@ -46,10 +51,11 @@ def run(
         with Resolver(state=state) as resolver:
             earlier = resolver.config
     settings = base_config(config or earlier, overrides, clean_sources)
-    inputs = Inputs(files, id_column, settings)
-    if out and out.exists() and any(out.samefile(file.path) for file in inputs.files):
-        raise InputError(f"{out} is also an input; write the result to another file")
+    inputs = Inputs(files, id_column, settings, source_column)
+    check_output(out, config, labels, *(file.path for file in inputs.files))
     survey = inputs.survey()
+    if survey.numbered and state:
+        _check_row_numbers(inputs, state)
     if labels and earlier:
         raise InputError("the store has its model; to learn from labels, run `onefold rebuild --labels`")
     if labels or (not earlier and (not config or is_partial(settings))):
@@ -69,6 +75,22 @@ def run(
         write_memberships(file, resolver.memberships())
         totals = _totals(resolver, time.perf_counter() - began)
     typer.echo(totals, err=out is None)
+
+
+def _check_row_numbers(inputs: Inputs, state: Path) -> None:
+    if not Store.exists(state):
+        stderr.print(
+            "The rows have no column `id`, so they are numbered. To update them later, give --id-column."
+        )
+        return
+    with Resolver(state=state) as stored:
+
+        def would_replace(row: Upsert) -> bool:
+            entry = stored.ledger.find(f"{row.source}:{row.id}")
+            stored.store.trim()
+            return entry is not None and entry.fields != row.fields
+
+        check_row_numbers(inputs, inputs.numbered(), would_replace)
 
 
 def _check_columns(config: Config, survey: Survey) -> None:

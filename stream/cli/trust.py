@@ -13,6 +13,7 @@ from clustering.records.changes import checked_judge
 from clustering.resolver import Resolver
 from stream.broker.dataset import DEFAULT_NAME
 from stream.cli.options import Brokers, ConfigFile, Name, Out, Overrides, State, Timeout
+from stream.cli.safety import check_output
 from stream.cli.sources import ask, open_source
 from stream.formats.exports import write_judgements, write_queue
 from stream.formats.labels import read_labels
@@ -112,6 +113,7 @@ def judgements(
     overrides: Overrides = None,
 ) -> None:
     """Write the judgements as left,right,verdict, which `--labels` and `judge --from` read."""
+    check_output(out, config)
     with open_source(state, brokers, name, config, overrides) as source, replacing(out) as file:
         written = write_judgements(file, source.judgements())
     typer.echo(f"{written:,} judgements", err=out is None)
@@ -127,6 +129,7 @@ def review(
     overrides: Overrides = None,
 ) -> None:
     """Write the pairs most worth judging. Fill in their verdicts, and give them to `judge --from`."""
+    check_output(out, config)
     with open_source(state, brokers, name, config, overrides) as source, replacing(out) as file:
         queue = ((doubt, ask(source, explain=doubt.records)) for doubt in source.review(limit))
         written = write_queue(file, queue)

@@ -4,7 +4,7 @@ import base64
 import re
 from datetime import datetime, timedelta
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from clustering.errors import InputError
 from stream.formats.native import read_json
@@ -16,27 +16,31 @@ _DECIMAL = re.compile(r"decimal\((\d{1,3})\)")
 _EPOCH = datetime(1970, 1, 1)
 
 
+# The logical types of a row's columns or of their items, as in `sources.NAME.types`; None with no schema.
+Types: TypeAlias = dict[str, str] | None
+
+
 class Payload(NamedTuple):
     data: Any
-    types: dict[str, str]  # of the row's columns that have a logical type, as in `sources.NAME.types`
+    types: Types
 
 
 def read_payload(raw: bytes | None, registry: Registry | None) -> Payload:
     """A key or a value, with or without its schema."""
     if raw is None:
-        return Payload(None, {})
+        return Payload(None, None)
     if raw[:1] == b"\0":
         if registry is None:
             raise InputError("the message looks like Avro; set kafka.registry_url to read it")
-        data, schema = registry.read(raw)
-        return Payload(data, _avro_types(schema))
+        data, schema, named = registry.read(raw)
+        return Payload(data, _avro_types(schema, named))
     data = read_json(raw)
     # A table may have columns called schema and payload; a wrapper's schema is null or has a type.
     if isinstance(data, dict) and data.keys() == {"schema", "payload"}:
         schema = data["schema"]
         if schema is None or (isinstance(schema, dict) and "type" in schema):
-            return Payload(data["payload"], _json_types(schema or {}))
-    return Payload(data, {})
+            return Payload(data["payload"], schema and _json_types(schema))
+    return Payload(data, None)
 
 
 def _logical(name: object, parameters: object) -> str | None:
@@ -53,25 +57,33 @@ def _json_types(schema: dict[str, Any]) -> dict[str, str]:
         fields = {field["field"]: field for field in schema.get("fields", ())}
         if "op" in fields and "after" in fields and "fields" in fields["after"]:
             return _json_types(fields["after"])
-        found = {name: _logical(field.get("name"), field.get("parameters")) for name, field in fields.items()}
+        items = {name: field.get("items", field) for name, field in fields.items()}
+        found = {name: _logical(item.get("name"), item.get("parameters")) for name, item in items.items()}
     except (TypeError, KeyError, AttributeError):
         raise InputError("the message's schema is not one of Kafka Connect's") from None
     return {name: kind for name, kind in found.items() if kind}
 
 
-def _avro_types(schema: Any) -> dict[str, str]:
+def _avro_types(schema: Any, named: dict[str, Any]) -> dict[str, str]:
     def defined(type: Any) -> dict[str, Any]:
-        return next((t for t in (type if isinstance(type, list) else [type]) if isinstance(t, dict)), {})
+        """A type is defined once, and then referred to by name."""
+        choices = (
+            named.get(t) if isinstance(t, str) else t for t in (type if isinstance(type, list) else [type])
+        )
+        found = next((choice for choice in choices if isinstance(choice, dict)), {})
+        return defined(found["items"]) if "items" in found else found
 
     fields = {field["name"]: defined(field["type"]) for field in defined(schema).get("fields", ())}
-    if "op" in fields and "after" in fields:  # the row is defined once, and then referred to by name
-        return _avro_types(fields.get("before") or fields["after"])
+    if "op" in fields and "after" in fields:
+        fields = {field["name"]: defined(field["type"]) for field in fields["after"].get("fields", ())}
     found = {name: _logical(t.get("connect.name"), t.get("connect.parameters")) for name, t in fields.items()}
     return {name: kind for name, kind in found.items() if kind}
 
 
 def convert(value: Any, type: str) -> Any:
     """A value that a converter has already made readable stays as it is."""
+    if isinstance(value, list):
+        return [item if isinstance(item, list) else convert(item, type) for item in value]
     try:
         if type in _UNITS and isinstance(value, int):
             return _EPOCH + timedelta(microseconds=value * _UNITS[type])

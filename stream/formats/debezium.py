@@ -4,122 +4,191 @@ import base64
 import hashlib
 import uuid
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
+
+import msgspec
 
 from clustering.config.schema import Config, Source
 from clustering.errors import InputError, OnefoldError
-from clustering.records.changes import Change, Delete, Upsert, record_name
+from clustering.records.changes import Change, Delete, Upsert, check_size, record_name
 from clustering.records.columns import column_key, columns_of
-from stream.formats.connect import Payload, convert, read_payload
+from stream.formats import keys, mongodb
+from stream.formats.connect import Types, convert, read_payload
 from stream.formats.registry import Registry
-from stream.formats.values import flatten, plain
+from stream.formats.values import flatten
 
 
 class TruncateError(OnefoldError):
     """A table was truncated, and there is no policy for that."""
 
 
+class Event(NamedTuple):
+    op: str  # "u" for any upsert, "d", "t" for a truncate or "m" for a logical message
+    before: dict[str, Any]  # empty if it was not sent
+    after: dict[str, Any]
+    is_tombstone: bool = False
+
+
 class Debezium:
-    def __init__(self, config: Config, source: str, flat: bool, registry: Registry | None) -> None:
-        self._source, self._flat, self._registry = source, flat, registry
+    def __init__(
+        self, config: Config, source: str, flat: bool, registry: Registry | None, known: keys.KnownIds
+    ) -> None:
+        self._source, self._flat, self._registry, self._known = source, flat, registry, known
         self._settings = config.sources.get(source, Source())
         fields = zip(config.fields.values(), columns_of(config, source), strict=True)
         self._dates = {column for field, columns in fields if field.kind == "date" for column in columns}
-        # An unchanged large value is sent as a placeholder, in the shape of its column.
-        text = self._settings.unavailable
-        raw = bytes.fromhex(text[4:]) if text.startswith("hex:") else text.encode()
-        as_uuid = str(uuid.UUID(bytes=hashlib.md5(raw, usedforsecurity=False).digest(), version=3))
-        self._unavailable = (
-            text,
-            raw,
-            base64.b64encode(raw).decode(),
-            [text],
-            [*raw],
-            [as_uuid],
-            {text: text},
-        )
+        self._unavailable = _placeholders(self._settings.unavailable)
 
     def __call__(
         self, key: bytes | None, value: bytes | None, headers: Mapping[str, bytes | None]
     ) -> list[Change]:
-        event = read_payload(value, self._registry)
-        if event.data is not None and not isinstance(event.data, dict):
+        data, types = read_payload(value, self._registry)
+        if data is not None and not isinstance(data, dict):
             raise InputError("the event is not an object")
-        op, row = self._flattened(event.data) if self._flat else self._enveloped(event.data)
-        if op == "t" and self._settings.truncate == "stop":
+        event = (
+            Event("d", {}, {}, True) if data is None else _flattened(data) if self._flat else _enveloped(data)
+        )
+        if event.op == "t" and self._settings.truncate == "stop":
             raise TruncateError(
                 f"the table of {self._source} was truncated, which does not say what records went. "
                 f'Send deletes for them, and set sources.{self._source}.truncate = "ignore" to go on'
             )
-        if op in ("t", "m"):
+        if event.op in ("t", "m"):
             return []
-        # A configured id is read from the row first, since the key may be of other columns.
-        keyed, rowed = read_payload(key, self._registry), Payload(row, event.types)
-        id, columns = self._id(*((rowed, keyed) if self._settings.id else (keyed, rowed)))
-        if op == "d":
-            # A changed key is a delete and a create, which may lack values that only the old row has.
-            new = self._other_key(headers.get("__debezium.newkey"), keyed)
-            heir = [Upsert(new, {}, self._source, keep=True, former=id)] if new and new != id else []
+        columns, key_types = keys.read_key(key, self._registry)
+        keyed = self._converted(columns, key_types)
+        if id := self._id(keyed, self._settings.id or list(keyed)):
+            other = headers.get("__debezium.newkey" if event.op == "d" else "__debezium.oldkey")
+            return self._by_key(event, types, id, keyed, self._other_id(other, keyed, key_types))
+        return self._by_row(event, types, keyed, is_rekeyed="__debezium.newkey" in headers)
+
+    def _by_key(
+        self, event: Event, types: Types, id: str, key: dict[str, Any], other: str | None
+    ) -> list[Change]:
+        """A changed key is a delete and a create, which may lack values that only the old row has."""
+        other = other if other != id else None
+        if event.op == "d":
+            heir = [Upsert(other, {}, self._source, keep=True, former=id)] if other else []
             return [*heir, Delete(id, self._source)]
-        if not isinstance(row, dict):
-            raise InputError('the event has no row in "after"')
-        keep = [name for name, value in row.items() if value in self._unavailable]
-        skipped = {*keep, *(columns if len(columns) == 1 else ())}
-        fields = flatten(
-            {name: self._value(name, v, event.types) for name, v in row.items() if name not in skipped}
+        own = self._settings.id or [name or "id" for name in key if not name.startswith(keys.ROUTED)]
+        return [self._upsert(id, event.after, types, own, other)]
+
+    def _by_row(self, event: Event, types: Types, key: dict[str, Any], is_rekeyed: bool) -> list[Change]:
+        """The id is not in the key. A delete may not say it, so the id that each key last had is kept."""
+        columns, digest = self._settings.id or ["id"], keys.digest(key)
+        before, after = (
+            self._converted({name: row.get(name) for name in columns}, types)
+            for row in (event.before, event.after)
         )
-        former = self._other_key(headers.get("__debezium.oldkey"), keyed)
-        return [Upsert(id, fields, self._source, keep=keep or False, former=former)]
+        old = self._known.find(digest) if key else None
+        # Where a table has a key, `before` may hold 0 or "" in place of all other values.
+        if old is None and (not key or all(before.values())):
+            old = self._id(before, columns)
+        new = None if event.op == "d" else self._id(after, columns)
+        if (old if event.op == "d" else new) is None:
+            raise InputError(self._why_no_id(is_delete=event.op == "d" and bool(key)))
 
-    def _enveloped(self, event: dict[str, Any] | None) -> tuple[str, Any]:
-        if event is None:
-            return "d", None
-        op = event.get("op")
-        if op not in ("c", "r", "u", "d", "t", "m"):
-            raise InputError(
-                'the event has no "op" of Debezium\'s; if it is flattened, use the format debezium-flat'
+        changes: list[Change] = []
+        if new:
+            changes.append(
+                self._upsert(new, event.after, types, columns, old if old and old != new else None)
             )
-        return op, event.get("before" if op == "d" else "after")
+        if old and old != new and not is_rekeyed:  # under a new key the row goes on, with its id
+            changes.append(Delete(old, self._source))
+        if key and event.is_tombstone:
+            self._known.remove(digest)
+        elif key and self._known.find(digest) != (new or ""):
+            self._known.put(digest, new or "")
+        return changes
 
-    def _flattened(self, event: dict[str, Any] | None) -> tuple[str, Any]:
-        if event is None:
-            return "d", None
-        if {"op", "before", "after", "source"} <= event.keys():
-            raise InputError("the event is in an envelope; use the format debezium")
-        deleted = event.get("__deleted") in ("true", True) or event.get("__op") == "d"
-        return "d" if deleted else "u", {name: v for name, v in event.items() if not name.startswith("__")}
+    def _why_no_id(self, is_delete: bool) -> str:
+        setting = f"sources.{self._source}.id"
+        if is_delete:
+            return f"the delete does not hold the columns of {setting}, and no row with its key has been read"
+        return f"the event has no id; name the columns that identify a row in {setting}"
 
-    def _value(self, name: str, value: Any, types: dict[str, str]) -> Any:
-        if type := self._settings.types.get(name) or types.get(name):
+    def _upsert(
+        self, id: str, row: dict[str, Any], types: Types, id_columns: list[str], former: str | None
+    ) -> Upsert:
+        keep = [name for name, value in row.items() if value in self._unavailable]
+        skipped = {*keep, *(id_columns if len(id_columns) == 1 else ())}
+        fields = flatten(self._converted({name: v for name, v in row.items() if name not in skipped}, types))
+        check_size(fields)  # before its id is noted
+        return Upsert(id, fields, self._source, keep=keep or False, former=former)
+
+    def _converted(self, row: dict[str, Any], types: Types) -> dict[str, Any]:
+        return {name: self._value(name, value, types) for name, value in row.items()}
+
+    def _value(self, name: str, value: Any, types: Types) -> Any:
+        if type := self._settings.types.get(name or "id") or (types and types.get(name)):
             return convert(value, type)
-        if isinstance(value, int) and abs(value) < 200_000 and column_key(name) in self._dates:
+        if (
+            types is None
+            and isinstance(value, int)
+            and abs(value) < 200_000
+            and column_key(name) in self._dates
+        ):
             return convert(value, "date")  # with no schema, the only unit that gives a date this number
         return value
 
-    def _id(self, *candidates: Payload) -> tuple[str, list[str]]:
-        """The id, and its columns. Those of a composite key are taken by name, and joined by bars."""
-        for payload in candidates:
-            data = payload.data
-            if isinstance(data, str | int):  # a key that `ExtractField` has reduced to its one column
-                data = dict.fromkeys(self._settings.id[:1] or ["id"], data)
-            if not isinstance(data, dict):
-                continue
-            is_key = payload is candidates[0] and not self._settings.id
-            own = [column for column in data if not column.startswith("__dbz__")] if is_key else ["id"]
-            columns = sorted(self._settings.id or own)
-            if columns and all(data.get(column) is not None for column in columns):
-                parts = [str(plain(self._value(column, data[column], payload.types))) for column in columns]
-                if len(parts) > 1:
-                    parts = [part.replace("\\", "\\\\").replace("|", "\\|") for part in parts]
-                record_name(self._source, id := "|".join(parts))
-                return id, columns
-        raise InputError(
-            f"the event has no key; name the columns that identify a row in sources.{self._source}.id"
-        )
+    def _id(self, values: dict[str, Any], columns: list[str]) -> str | None:
+        if not columns or any(values.get(column) is None for column in columns):
+            return None
+        record_name(self._source, id := keys.joined({column: values[column] for column in columns}))
+        return id
 
-    def _other_key(self, header: bytes | None, key: Payload) -> str | None:
-        """Headers have a converter of their own, which writes no schema; the key's serves."""
+    def _other_id(self, header: bytes | None, key: dict[str, Any], types: Types) -> str | None:
+        """That of the other half of a change of key. The header lacks the column of a routed table."""
+        if not (other := keys.read_header(header)):
+            return None
+        if keys.BARE in key and len(other) == 1:
+            other = dict.fromkeys(key, *other.values())
         try:
-            return self._id(Payload(read_payload(header, None).data, key.types))[0] if header else None
+            values = {
+                name: keys.in_form_of(self._value(name, v, types), key.get(name)) for name, v in other.items()
+            }
+            return self._id(key | values, self._settings.id or list(key))
         except InputError:
             return None
+
+
+def _placeholders(text: str) -> tuple[object, ...]:
+    """An unchanged large value is sent as a placeholder, in the shape of its column."""
+    raw = bytes.fromhex(text[4:]) if text.startswith("hex:") else text.encode()
+    as_uuid = str(uuid.UUID(bytes=hashlib.md5(raw, usedforsecurity=False).digest(), version=3))
+    hstore = {text: text}
+    as_bytes = (raw, base64.b64encode(raw).decode())
+    return text, *as_bytes, [text], [*raw], [as_uuid], hstore, msgspec.json.encode(hstore).decode()
+
+
+def _enveloped(event: dict[str, Any]) -> Event:
+    op, before, after = event.get("op"), _row(event.get("before")), _row(event.get("after"))
+    if op not in ("c", "r", "u", "d", "t", "m"):
+        raise InputError(
+            'the event has no "op" of Debezium\'s; if it is flattened, use the format debezium-flat'
+        )
+    if op in ("d", "t", "m"):
+        return Event(op, before or {}, {})
+    if after is None:
+        advice = "; use capture.mode=change_streams_update_full" if "updateDescription" in event else ""
+        raise InputError(f'the event has no row in "after"{advice}')
+    return Event("u", before or {}, after)
+
+
+def _row(sent: Any) -> dict[str, Any] | None:
+    if isinstance(sent, str) and isinstance(sent := mongodb.read_document(sent), dict):
+        sent.pop("_id", None)  # the key has it
+    return sent if isinstance(sent, dict) else None
+
+
+def _flattened(event: dict[str, Any]) -> Event:
+    """The transform drops truncates and logical messages; but one that is told to pass them on may not."""
+    if isinstance(event.get("source"), dict) and event.get("op") in ("t", "m"):
+        return Event(event["op"], {}, {})
+    if {"op", "before", "after", "source"} <= event.keys():
+        raise InputError("the event is in an envelope; use the format debezium")
+    row = {name: value for name, value in event.items() if not name.startswith("__")}
+    if event.get("__op") in ("t", "m"):
+        return Event(event["__op"], {}, {})
+    is_deleted = event.get("__deleted") in ("true", True) or event.get("__op") == "d"
+    return Event("d", row, {}) if is_deleted else Event("u", {}, row)

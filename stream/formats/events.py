@@ -9,6 +9,7 @@ from clustering.errors import InputError
 from clustering.records.changes import DEFAULT_SOURCE, Change
 from stream.formats.connect import read_payload
 from stream.formats.debezium import Debezium
+from stream.formats.keys import IdsInMemory, KnownIds
 from stream.formats.native import OPS, decode_change, read_json
 from stream.formats.registry import Registry
 
@@ -19,13 +20,19 @@ def registry_of(config: Config) -> Registry | None:
     return Registry(config.kafka) if config.kafka.registry_url else None
 
 
-def decoder(config: Config, source: str | None = None) -> Decode:
+def decoder(config: Config, source: str | None = None, known: KnownIds | None = None) -> Decode:
     """For a source's own topic or file; with None, for the dataset's changes topic."""
     name = source or DEFAULT_SOURCE
     format = (config.sources[name].format if name in config.sources else None) or config.input.format
     if format == "native":
         return lambda key, value, _: [decode_change(key, value, name)]
-    debezium = Debezium(config, name, format == "debezium-flat", registry_of(config))
+    debezium = Debezium(
+        config,
+        name,
+        format == "debezium-flat",
+        registry_of(config),
+        IdsInMemory() if known is None else known,
+    )
     if source:
         return debezium
     # Whatever else it holds, the changes topic takes what `produce` and the client send.

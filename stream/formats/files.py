@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -17,6 +18,7 @@ from clustering.records.changes import DEFAULT_SOURCE, MAX_FIELDS, Change, Upser
 from clustering.records.columns import column_key
 from clustering.storage.store import Store
 from stream.formats.events import decoder
+from stream.formats.keys import IdsInMemory
 from stream.formats.native import MAX_MESSAGE_BYTES, decode_change, encode_change, read_object
 from stream.formats.opening import content_of, lines_of
 from stream.formats.rows import RowReader
@@ -26,7 +28,7 @@ from stream.formats.tables import read_rows
 class InputFile(NamedTuple):
     path: Path
     name: str
-    source: str  # of the records that name none
+    source: str | None  # if it is given as SOURCE=FILE
 
 
 class Located(NamedTuple):
@@ -34,6 +36,7 @@ class Located(NamedTuple):
     line: int
     change: Change
     is_row: bool
+    lacks_id: bool
 
 
 @dataclass
@@ -41,23 +44,28 @@ class Survey:
     changes: int = 0
     columns: set[str] = field(default_factory=set)  # as `column_key` gives them
     replaced: int = 0  # rows whose record an earlier table holds too
+    numbered: int = 0  # rows that have no id
 
 
 class Inputs:
     """The changes in some files, each given as `FILE` or `SOURCE=FILE`. It can be read more than once."""
 
     def __init__(
-        self, arguments: Sequence[str | Path], id_column: str | None = None, config: Config | None = None
+        self,
+        arguments: Sequence[str | Path],
+        id_column: str | None = None,
+        config: Config | None = None,
+        source_column: str | None = None,
     ) -> None:
         self._spooled: list[Any] = []
         self.files = [self._file(str(argument)) for argument in arguments]
-        self._id_column = id_column
+        self._id_column, self._source_column = id_column, source_column
         self.config = config or Config()
 
     def _file(self, argument: str) -> InputFile:
-        source, equals, name = argument.partition("=")
-        if not equals or Path(argument).exists():
-            source, name = DEFAULT_SOURCE, argument
+        is_named = "=" in argument and not Path(argument).exists()
+        source, name = argument.split("=", 1) if is_named else (None, argument)
+        name = name or ""
         path = Path(name)
         if name != "-" and (not path.exists() or path.is_dir()):
             raise InputError(f"{name}: there is no such file")
@@ -72,13 +80,18 @@ class Inputs:
     def __iter__(self) -> Iterator[Change]:
         return (located.change for located in self._located())
 
+    def numbered(self) -> Iterator[Upsert]:
+        """The rows that have no id."""
+        return (at.change for at in self._located() if at.lacks_id and isinstance(at.change, Upsert))
+
     def survey(self) -> Survey:
         """Read everything once, so that a mistake is found before any change is applied."""
         survey = Survey()
         with Store() as scratch:
             seen = scratch.table(b"s", str, tuple[int, int])
-            for index, line, change, is_row in self._located():
+            for index, line, change, is_row, lacks_id in self._located():
                 survey.changes += 1
+                survey.numbered += lacks_id
                 if not isinstance(change, Upsert):
                     continue
                 where = f"{self.files[index].name}, line {line}"
@@ -97,7 +110,8 @@ class Inputs:
         return survey
 
     def _located(self) -> Iterator[Located]:
-        as_upsert = RowReader(self._id_column)
+        self._known_ids: dict[str, IdsInMemory] = defaultdict(IdsInMemory)
+        as_upsert = RowReader(self._id_column, self._source_column)
         for index, file in enumerate(self.files):
             items, read, is_row = self._reader(file, as_upsert)
             for line, item in items:
@@ -105,7 +119,9 @@ class Inputs:
                     changes = read(item)
                 except OnefoldError as error:
                     raise InputError(f"{file.name}, line {line}: {error}") from None
-                yield from (Located(index, line, change, is_row) for change in changes)
+                yield from (
+                    Located(index, line, change, is_row, is_row and as_upsert.lacked_id) for change in changes
+                )
 
     def _reader(
         self, file: InputFile, as_upsert: RowReader
@@ -119,16 +135,17 @@ class Inputs:
         if (first := next(lines, None)) is None:
             return iter(()), list, False
         lines, keys = chain([first], lines), _keys(first[1])  # type: ignore[assignment]
-        source = self.config.sources.get(file.source)
+        name = file.source or DEFAULT_SOURCE
+        source = self.config.sources.get(name)
         if ((source and source.format) or settings.format) != "native":
-            decode = decoder(self.config, file.source)
+            decode = decoder(self.config, name, self._known_ids[name])
             return lines, lambda text: decode(*_message(read_object(text))), False
         if keys and keys <= {"key", "value", "headers"} and "key" in keys:
             raise InputError(
                 f"{file.name} holds Kafka messages; say which kind, as in --set input.format=debezium"
             )
         if "op" in keys or "fields" in keys:
-            return lines, lambda text: [decode_change(None, text, file.source)], False
+            return lines, lambda text: [decode_change(None, text, name)], False
         return lines, lambda text: [as_upsert(read_object(text), file.source)], True
 
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from clustering.config.load import Settings, load_config, read_config
 from clustering.errors import InputError
 from clustering.learning.learn import is_partial, learn
-from clustering.records.changes import DEFAULT_SOURCE, Upsert
+from clustering.records.changes import Upsert
 from clustering.records.columns import column_key
 from clustering.resolver import Resolver
 from stream.formats.rows import RowReader
@@ -15,7 +15,12 @@ Frame = TypeVar("Frame")
 
 
 def resolve(
-    frame: Frame, config: Settings | None = None, *, id_column: str | None = None, clean_sources: bool = False
+    frame: Frame,
+    config: Settings | None = None,
+    *,
+    id_column: str | None = None,
+    source_column: str | None = None,
+    clean_sources: bool = False,
 ) -> Frame:
     """A frame of the same kind and order, with the id and source columns as they were, and `entity`.
 
@@ -26,7 +31,7 @@ def resolve(
     table: Any = narwhals.from_native(frame, eager_only=True)
 
     def upserts() -> Iterator[Upsert]:
-        as_upsert = RowReader(id_column)
+        as_upsert = RowReader(id_column, source_column)
         for start in range(0, len(table), 10_000):
             part = table[start : start + 10_000]
             # Each library has its own ways of saying "missing", so it is asked.
@@ -37,7 +42,7 @@ def resolve(
                     for name, cell, no in zip(table.columns, cells, absent, strict=True)
                 }
                 try:
-                    yield as_upsert(row, DEFAULT_SOURCE)
+                    yield as_upsert(row, None)
                 except InputError as error:
                     raise InputError(f"row {number}: {error}") from None
 
@@ -51,7 +56,9 @@ def resolve(
         resolver.load(upserts())
         entities = dict(resolver.memberships())
     kept = [
-        name for name in table.columns if column_key(str(name)) in (column_key(id_column or "id"), "source")
+        name
+        for name in table.columns
+        if column_key(str(name)) in (column_key(id_column or "id"), column_key(source_column or "source"))
     ]
     entity = narwhals.new_series(
         "entity", [entities[name] for name in rows], narwhals.String(), backend=table.implementation

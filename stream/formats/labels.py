@@ -7,6 +7,7 @@ from clustering.records.changes import checked_judge
 from clustering.records.columns import column_key
 from stream.formats.memberships import from_cell
 from stream.formats.tables import read_rows
+from stream.formats.values import text_of
 
 _VERDICTS = {
     **dict.fromkeys(("same", "match", "yes", "true", "1"), True),
@@ -17,7 +18,7 @@ _VERDICTS = {
 def read_labels(path: Path) -> dict[tuple[str, str], bool]:
     labels: dict[tuple[str, str], bool] = {}
     for line, cells in read_rows(path):
-        row = {column_key(name): from_cell(str(cell or "").strip()) for name, cell in cells.items()}
+        row = {column_key(name): from_cell(text_of(cell)) for name, cell in cells.items()}
         if row.get("verdict") == "":  # a row of the review queue that is not answered yet
             continue
         same = _VERDICTS.get(row.get("verdict", "").lower())

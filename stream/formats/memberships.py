@@ -1,8 +1,10 @@
 """The `id,source,entity` file."""
 
 import csv
+import os
 import re
 import sys
+import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,17 +14,31 @@ from clustering.errors import InputError
 from clustering.records.changes import DEFAULT_SOURCE, split_name
 from clustering.records.columns import column_key
 from stream.formats.tables import read_rows
+from stream.formats.values import text_of
 
-# What a spreadsheet would run as a formula, behind any number of the apostrophes that disarm it.
-_FORMULA = re.compile(r"'*\s*(?:[=@]|[+-](?![\d.]*$))")
+# What a spreadsheet would run as a formula, behind any number of the apostrophes that disarm it. Where lists
+# are parted by semicolons or tabs, it begins a new cell at those too, within quotes or not.
+_CELL_START = r"(?<![^;\t\r\n])"
+_FORMULA = r"""(?='*(?:"|[^\S\t\r\n])*(?:[=@]|[+-](?![\d.]*\Z)))"""
+_ARMED, _DISARMED = re.compile(_CELL_START + _FORMULA), re.compile(f"{_CELL_START}'{_FORMULA}")
 
 
 def as_cell(text: str) -> str:
-    return f"'{text}" if _FORMULA.match(text) else text
+    return _ARMED.sub("'", text)
 
 
 def from_cell(cell: str) -> str:
-    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+    return _DISARMED.sub("", cell)
+
+
+class _UnixLines:
+    """`csv` quotes a carriage return only if its lines end with one."""
+
+    def __init__(self, file: TextIO) -> None:
+        self._file = file
+
+    def write(self, line: str) -> None:
+        self._file.write(line.removesuffix("\r\n") + "\n")
 
 
 @contextmanager
@@ -35,14 +51,16 @@ def replacing(path: Path | None) -> Iterator[TextIO]:
             yield file
     else:
         path = path.resolve()
-        partial = path.with_name(f".{path.name}.partial")
+        partial = path.with_name(f".{path.name[:100]}.{uuid.uuid4().hex[:8]}.partial")
         if not path.parent.is_dir():
             raise InputError(f"{path} cannot be written: there is no folder {path.parent}")
         try:
-            with partial.open("w", encoding="utf-8", newline="") as file:
+            with partial.open("x", encoding="utf-8", newline="") as file:
                 if path.exists():
                     partial.chmod(path.stat().st_mode)
                 yield file
+                file.flush()
+                os.fsync(file.fileno())
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
@@ -53,7 +71,7 @@ def write_table(file: TextIO, header: Sequence[str], rows: Iterable[Iterable[obj
         items = value if isinstance(value, list) else [value]
         return as_cell("; ".join(str(item) for item in items if item is not None))
 
-    writer, written = csv.writer(file, lineterminator="\n"), 0
+    writer, written = csv.writer(_UnixLines(file)), 0
     writer.writerow(map(cell, header))
     for row in rows:
         writer.writerow([as_cell(value) if type(value) is str else cell(value) for value in row])
@@ -70,7 +88,7 @@ def read_memberships(path: Path) -> dict[tuple[str | None, str], str]:
     """Each record's entity, by source and id. The source is None if the file has no such column."""
     memberships: dict[tuple[str | None, str], str] = {}
     for line, cells in read_rows(path):
-        row = {column_key(name): from_cell(str(cell or "").strip()) for name, cell in cells.items()}
+        row = {column_key(name): from_cell(text_of(cell)) for name, cell in cells.items()}
         if not row.get("id") or not row.get("entity"):
             raise InputError(f"{path}, line {line}: each row needs an id and an entity, in columns so named")
         record = (row["source"] or DEFAULT_SOURCE if "source" in row else None, row["id"])

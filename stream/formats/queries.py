@@ -11,6 +11,7 @@ from clustering.errors import InputError
 from clustering.inquiry.asker import Asker, Question
 from clustering.inquiry.locate import Details, Locate
 from clustering.inquiry.review import Review
+from clustering.records.changes import check_size
 from clustering.resolver import Resolver
 from clustering.steps import Fields
 from stream.formats.values import flatten
@@ -53,6 +54,7 @@ class Query(Struct, frozen=True, omit_defaults=True):
 def read_query(message: dict[str, Any]) -> Query:
     if isinstance(fields := message.get("fields"), dict):
         message = message | {"fields": flatten(fields)}
+        check_size(message["fields"], "the query")
     try:
         query = msgspec.convert(message, Query)
     except msgspec.ValidationError as error:

@@ -3,17 +3,17 @@
 import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from clustering.config.schema import Input
-from clustering.errors import InputError, suggest
+from clustering.errors import InputError
+from clustering.learning.headers import hints_of
 from clustering.records.columns import column_key
 from stream.formats.native import MAX_MESSAGE_BYTES
 from stream.formats.opening import content_of, lines_of, opened
-from stream.formats.values import plain
 
 Rows: TypeAlias = Iterator[tuple[int, dict[str, Any]]]
 Grid: TypeAlias = Iterator[tuple[int, Sequence[Any]]]
@@ -62,48 +62,20 @@ def _delimited(lines: Iterator[str], name: str) -> Grid:
 
 
 def _workbook(path: Path, name: str, wanted: str | None) -> Grid:
-    import openpyxl  # slow to import
+    from stream.formats.workbooks import sheet_rows  # slow to import
 
     with opened(path, name) as file:
-        try:
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-        except Exception as error:  # openpyxl raises whatever the archive leads it to
-            raise InputError(f"{name} is not a workbook that can be read: {type(error).__name__}") from None
-        with closing(book):
-            sheets: dict[str, Any] = {sheet.title: sheet for sheet in book.worksheets}
-            for sheet in sheets.values():
-                sheet.reset_dimensions()  # some writers state them wrongly
-            if wanted is None:
-                used = [
-                    title
-                    for title, sheet in sheets.items()
-                    if any(map(_extent, islice(sheet.values, _LOOKAHEAD)))
-                ]
-                if len(used) > 1:
-                    raise InputError(
-                        f"{name} has the sheets {', '.join(used)}; choose one with --set input.sheet=NAME"
-                    )
-                wanted = next(iter(used or sheets))
-            if wanted not in sheets:
-                raise InputError(f"{name} has no sheet {wanted!r}; {suggest(wanted, sheets)}")
-            for number, cells in enumerate(sheets[wanted].values, start=1):
-                yield number, ["" if cell is None else str(plain(cell)) for cell in cells]
+        yield from sheet_rows(file, name, wanted)
 
 
 def _parquet(path: Path, name: str) -> Rows:
-    import pyarrow.parquet  # slow to import
+    from stream.formats.parquet import parquet_rows  # slow to import
 
     with opened(path, name) as file:
-        try:
-            table = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-            columns = [
-                column for column in table.schema_arrow.names if not column.startswith("__index_level_")
-            ]
-            _distinct(columns, name)
-            batches = table.iter_batches(1_000, columns=columns)
-            yield from enumerate((row for batch in batches for row in batch.to_pylist()), start=1)
-        except pyarrow.ArrowException as error:
-            raise InputError(f"{name} is not Parquet that can be read: {error}") from None
+        for number, (columns, values) in enumerate(parquet_rows(file, name), start=1):
+            if number == 1:
+                _distinct(columns, name)
+            yield number, dict(zip(columns, values, strict=True))
 
 
 def _extent(cells: Sequence[Any]) -> int:
@@ -124,29 +96,50 @@ def _named(grid: Grid, name: str, *, ragged: bool) -> Rows:
     header = [cell.strip() or f"column {n}" for n, cell in enumerate(written[: _extent(written)], start=1)]
     _distinct(header, name)
     for line, cells in chain(head[at + 1 :], filled):
-        if (ragged and len(cells) < len(header)) or _extent(cells) > len(header):
+        # A last column may have no header; but in text, the header has a cell for it.
+        is_long = _extent(cells) > len(header) and len(cells) > len(written)
+        if ragged and (len(cells) < len(header) or is_long):
             raise InputError(
                 f"{name}, line {line}: the row has {len(cells)} cells and the header has {len(header)}"
             )
         if cells != written:  # files that were joined repeat it
-            yield line, dict(zip(header, chain(cells, [""] * len(header)), strict=False))
+            names = header + [f"column {n + 1}" for n in range(len(header), _extent(cells))]
+            yield line, dict(zip(names, chain(cells, [""] * len(header)), strict=False))
 
 
 def _header_at(rows: list[Sequence[str]]) -> int:
     """Title rows are passed over. The header is the first row that is about as wide as the table, and whose
-    cells are mostly filled; or the row after, if only that one has a column `id`."""
+    cells are mostly filled; unless the row before or after it is plainly one."""
     widths = sorted(map(_extent, rows))
     width = widths[len(widths) * 3 // 4]
 
-    def has_id(at: int) -> bool:
-        return at < len(rows) and "id" in map(column_key, rows[at])
+    def is_filled(at: int) -> bool:
+        return 2 * sum(bool(cell.strip()) for cell in rows[at]) >= width
 
-    for at, cells in enumerate(rows):
-        if has_id(at) and (_extent(cells) >= width or at == 0):
-            return at
-        if _extent(cells) >= width and 2 * sum(bool(cell.strip()) for cell in cells) >= width:
-            return at + has_id(at + 1)
-    return 0
+    def heads_ids(at: int) -> bool:
+        """ID is also Idaho, and Indonesia."""
+        keys = list(map(column_key, rows[at])) if at < len(rows) else []
+        below = [
+            row[keys.index("id")] for row in rows[at + 1 :] if "id" in keys and keys.index("id") < len(row)
+        ]
+        return "id" in keys and 2 * sum(map(_has_digit, below)) > len(below)
+
+    if "id" in map(column_key, rows[0]):
+        return 0
+    wide = next((at for at in range(len(rows)) if _extent(rows[at]) >= width and is_filled(at)), 0)
+    if heads_ids(wide) or heads_ids(wide + 1):
+        return wide if heads_ids(wide) else wide + 1
+    has_blank_end = wide > 0 and is_filled(wide - 1) and _headerness(rows[wide - 1]) > _headerness(rows[wide])
+    return wide - 1 if has_blank_end else wide
+
+
+def _has_digit(cell: str) -> bool:
+    return any(map(str.isdigit, cell))
+
+
+def _headerness(cells: Sequence[str]) -> int:
+    """Known words of headers count for it, and numbers and emails against."""
+    return sum(-1 if cell[:1].isdigit() or "@" in cell else bool(hints_of(cell)) for cell in cells)
 
 
 def _distinct(header: Iterable[str], name: str) -> None:

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from clustering.errors import InputError
+from clustering.records.changes import MAX_FIELDS, check_size
 from clustering.steps import Fields
 
 MAX_DEPTH = 16
@@ -34,6 +35,11 @@ def plain(value: Any) -> Any:
     return str(value)
 
 
+def text_of(cell: Any) -> str:
+    value = plain(cell)
+    return "" if value is None else str(value).strip()
+
+
 def flatten(row: dict[str, Any]) -> Fields:
     """`{"home": {"city": ...}}` is the column `home.city`. Whatever lies within a list is a list."""
     fields: Fields = {}
@@ -53,6 +59,8 @@ def _flatten(fields: Fields, name: str, value: Any, depth: int, listed: bool) ->
             raise InputError("the name of a nested field is longer than 1,000 characters")
         for inner, item in value.items():
             _flatten(fields, f"{name}.{inner}", item, depth + 1, listed)
+            if len(fields) > MAX_FIELDS:
+                check_size(fields)
     elif isinstance(value, list | tuple):
         for item in value:
             _flatten(fields, name, item, depth + 1, True)

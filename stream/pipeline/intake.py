@@ -11,7 +11,7 @@ import msgspec
 
 from clustering.errors import InputError
 from clustering.matching.scorers import make_scorer
-from clustering.records.changes import Change, Judge
+from clustering.records.changes import Change, Judge, Upsert
 from clustering.records.prepare import Preparer, Ready
 from clustering.storage.store import Store
 from stream.broker.dataset import ServiceError
@@ -21,6 +21,7 @@ from stream.formats.events import decoder
 from stream.formats.native import read_object
 from stream.formats.queries import MAX_TEXT, read_query
 from stream.formats.registry import RegistryError
+from stream.pipeline.faults import described
 from stream.pipeline.messages import Asked, Entry, Judged, LogBatch
 from stream.pipeline.plan import Task
 from stream.pipeline.rejections import original, rejection
@@ -29,6 +30,7 @@ from stream.pipeline.stage import Output, Site, Stage
 BATCH_ENTRIES = 250
 BATCH_BYTES = 256 << 10
 STEP_BYTES = 4 << 20
+STEP_QUERIES = 250
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -37,12 +39,12 @@ log = logging.getLogger("onefold")
 
 
 class Intake(Stage):
-    """Its only state is its input offset."""
+    """Its only state is its input offset, and the ids of keys that do not hold them."""
 
     def __init__(self, site: Site, task: Task, store: Store) -> None:
         self._dataset, self._metrics, self._task = site.dataset, site.metrics, task
         self._prepare = Preparer(site.config, make_scorer(site.config))
-        self._decode = decoder(site.config, task.source)
+        self._decode = decoder(site.config, task.source, store.table(b"a", bytes, str))
         self._inputs = [
             site.dataset.topic("changes"),
             *filter(None, (s.topic for s in site.config.sources.values())),
@@ -52,12 +54,12 @@ class Intake(Stage):
         began, cpu = time.perf_counter(), time.thread_time()
         outputs: list[Output] = []
         if self._task.inbox == self._dataset.topic("queries"):
-            results = [self._attempt(partial(self._asked, outputs), message) for message in messages]
+            results = [self._attempt(partial(self._asked, outputs), m) for m in messages[:STEP_QUERIES]]
         else:
             results = self._prepared(self._decoded(messages))
         each = (time.thread_time() - cpu) / max(1, len(results))
         entries: list[Entry] = []
-        times: list[float] = []
+        sent: list[Message] = []  # the message of each entry
         size, where = 0, (self._task.inbox, self._task.partition)
         for count, (message, result) in enumerate(zip(messages, results, strict=False), start=1):
             if isinstance(result, str):
@@ -66,15 +68,16 @@ class Intake(Stage):
                 entries += [
                     Judged(e, original(*where, message)) if isinstance(e, Judge) else e for e in result
                 ]
-                times += [message.time] * len(result)
+                sent += [message] * len(result)
                 size += len(message.value or b"")
             if len(entries) >= BATCH_ENTRIES or size >= BATCH_BYTES or count == len(results):
-                batch = LogBatch(*where, message.offset + 1, entries, times, each * len(entries))
+                times, offsets = [m.time for m in sent], [m.offset for m in sent]
+                batch = LogBatch(*where, message.offset + 1, entries, times, each * len(entries), offsets)
                 oldest = min(times, default=now)
                 outputs.append(
                     Output(self._dataset.topic("log"), None, msgspec.msgpack.encode(batch), 0, oldest)
                 )
-                entries, times, size = [], [], 0
+                entries, sent, size = [], [], 0
         self._metrics.step_seconds.labels("prepare").inc(time.perf_counter() - began)
         return len(results), outputs
 
@@ -94,7 +97,10 @@ class Intake(Stage):
                     log.warning("%s: %s; trying again", self._task.name, error)
                     time.sleep(2)
                 break
-            if (size := size + len(message.value or b"")) > STEP_BYTES:
+            # A nested name is repeated for each key within it.
+            names = (name for change in decoded[-1] if isinstance(change, Upsert) for name in change.fields)
+            size += len(message.value or b"") + (0 if isinstance(decoded[-1], str) else sum(map(len, names)))
+            if size > STEP_BYTES:
                 break
         return decoded
 
@@ -117,8 +123,7 @@ class Intake(Stage):
         except (TruncateError, RegistryError):
             raise
         except Exception as error:  # no message may stop the ones behind it, even by a fault of ours
-            log.error("%s while reading %s", type(error).__name__, self._task.inbox)
-            return f"the message cannot be read: {type(error).__name__}"
+            return f"the message cannot be read: it met {described(error)}"
 
     def _asked(self, outputs: list[Output], message: Message) -> Sequence[Ready | Asked]:
         asked = read_object(message.value or b"")

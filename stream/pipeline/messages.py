@@ -37,6 +37,10 @@ class LogBatch(Struct, array_like=True, frozen=True):
     entries: list[Entry]
     times: list[float]  # when each entry was produced
     cpu_seconds: float  # spent on it so far
+    offsets: list[int] = []  # of each entry's message; format 1 has none
+
+    def origin(self, place: int) -> Original:
+        return Original(self.topic, self.partition, self.offsets[place] if self.offsets else self.end - 1)
 
 
 class Work(Struct, array_like=True, frozen=True):
@@ -53,6 +57,7 @@ class Stepped(Struct, array_like=True, tag="step"):
     produced: float
     records: int  # how many there are after it
     found: list[Found] = []
+    origin: Original | None = None
 
 
 class SettleAt(Struct, array_like=True, frozen=True, tag="settle"):
@@ -81,14 +86,15 @@ class Matched(Struct, array_like=True, frozen=True, tag="matched"):
     serial: int
     shard: int
     found: dict[int, Found]  # by the step's number, where anything was
-    searched: dict[int, dict[int, int]]  # for each search, the scores of vertices
+    searched: dict[int, dict[int, int]]  # for each search, the scores of vertices, unless it met a fault
     comparisons: int
     cpu_seconds: float
+    faults: dict[int, str] = {}  # by the step's number, where one kept it from being matched
 
 
 class Heard(Struct, array_like=True, frozen=True, tag="heard"):
     ticket: int
-    part: bytes
+    part: bytes  # empty if the shard met a fault
 
 
 class EndRun(Struct, array_like=True, frozen=True, tag="end"):
@@ -120,3 +126,4 @@ class Parcel(Struct, array_like=True, frozen=True, tag="parcel"):
     index: int
     count: int
     rows: list[Raw]
+    published_to: dict[str, str] = {}  # the identities of the topics that have its entities

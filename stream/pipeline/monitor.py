@@ -13,7 +13,7 @@ from stream.pipeline.intake import BATCH_ENTRIES
 from stream.pipeline.plan import Task
 from stream.pipeline.stage import Site
 from stream.sla.advisor import Advisor
-from stream.sla.runs import Run, decode_run
+from stream.sla.runs import Run, runs_in
 
 KEPT_RUNS = 500
 
@@ -68,7 +68,7 @@ class Monitor:
             self._reader = self._held.enter_context(Reader(dataset, dataset.topic("runs"), 0, start))
             runs.clear()
         while messages := self._reader.read(KEPT_RUNS, 0.1):
-            runs.extend(decode_run(message.value or b"") for message in messages)
+            runs.extend(runs_in(messages))
             if self._reader.at_end:
                 break
         self.runs = list(runs)

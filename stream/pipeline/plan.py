@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from clustering.config.schema import Config
 from stream.broker.dataset import Dataset
-from stream.broker.topics import Topics, inboxes, source_roles
+from stream.broker.specs import inboxes, source_roles
+from stream.broker.topics import Topics
 
 
 class Task(NamedTuple):

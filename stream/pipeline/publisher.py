@@ -9,6 +9,7 @@ from clustering.entities.golden import fitted
 from clustering.inquiry.view import View
 from clustering.steps import Outcome
 from stream.broker.dataset import Dataset
+from stream.broker.pieces import WHOLE_BYTES
 from stream.formats.queries import describe
 from stream.pipeline.stage import Output
 
@@ -56,4 +57,6 @@ class Publisher:
             return []
         golden, omitted = fitted(self._goldens.current(id))
         body = describe(entity) | {"golden": golden} | ({"omitted": omitted} if omitted else {})
-        return [Output(self._entities, id.encode(), encode(body))]
+        if len(value := encode(body)) > WHOLE_BYTES:  # with a page of very long names
+            value = encode(body | {"golden": {}, "omitted": omitted + len(golden)})
+        return [Output(self._entities, id.encode(), value)]

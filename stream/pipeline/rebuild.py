@@ -19,19 +19,21 @@ from clustering.config.schema import Config
 from clustering.rebuild import Rebuilt, Track, differences, rebuild_into, stored_changes
 from clustering.resolver import Resolver
 from clustering.storage.store import Store
+from stream.broker import pieces
 from stream.broker.agreement import agree, announcement, needs_migration
 from stream.broker.client import Client
 from stream.broker.dataset import Dataset, ServiceError
-from stream.broker.topics import Topics, all_roles
+from stream.broker.specs import all_roles
+from stream.broker.topics import Topics
+from stream.pipeline.identities import is_made_anew
 from stream.pipeline.plan import plan
 from stream.pipeline.publisher import Publisher
+from stream.pipeline.republisher import published_to
 from stream.pipeline.runner import Runner
 from stream.pipeline.shards import gather, keep_waiting, logged_rows, scatter
 from stream.pipeline.stage import Output, Site
-from stream.pipeline.transaction import REBUILD, Transactions
+from stream.pipeline.transaction import LONGEST_SECONDS, REBUILD, Transactions
 from stream.web.metrics import Metrics
-
-LONGEST_TRANSACTION = 900  # seconds; what a broker allows by default
 
 
 class InterruptedRebuildError(ServiceError):
@@ -47,9 +49,10 @@ def rebuild(dataset: Dataset, choose: Callable[[Resolver], Config], track: Track
         if topics.workers():
             raise ServiceError("stop the dataset's workers first; changes will wait for them in Kafka")
         try:
-            last = held.enter_context(closing(Transactions(dataset, REBUILD, LONGEST_TRANSACTION)))
+            last = held.enter_context(closing(Transactions(dataset, REBUILD, LONGEST_SECONDS)))
             last.fence(lambda: None)
             dataset, before = agree(dataset, None)
+            topics.ensure(before.service, all_roles(before))
             whole = held.enter_context(Store())
             _drain(dataset, before, topics, whole)
             old = Resolver(before, whole)
@@ -64,8 +67,8 @@ def rebuild(dataset: Dataset, choose: Callable[[Resolver], Config], track: Track
 
             renewed = replace(dataset, generation=max(topics.generations().values()) + 1)
             _write_changelogs(renewed, config, new, last)
-            named = Output(dataset.topic("config"), *announcement(renewed, config), 0)
-            last.send(chain(_differences(dataset, old, new), [named]))
+            named = [Output(dataset.topic("config"), *part, 0) for part in announcement(renewed, config)]
+            last.send(chain(_differences(dataset, old, new), named))
             last.commit()
         except KafkaException as error:
             raise InterruptedRebuildError(
@@ -125,7 +128,10 @@ def _write_changelogs(dataset: Dataset, config: Config, whole: Resolver, transac
         parts = {task.name: held.enter_context(Store()) for task in tasks}
         scatter(whole, config, parts)
         for task in tasks:
-            rows = logged_rows(parts[task.name])
+            for role, identity in published_to(dataset, topics).items():  # the drain has made them whole
+                is_made_anew(parts[task.name], role, identity)
+            parts[task.name].commit()
+            rows = (piece for row in logged_rows(parts[task.name]) for piece in pieces.cut(*row))
             while batch := list(islice(rows, 50_000)):
                 transactions.send(Output(task.changelog, key, value, task.partition) for key, value in batch)
                 transactions.commit()

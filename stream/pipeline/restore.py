@@ -10,8 +10,10 @@ from pathlib import Path
 from clustering.errors import StoreBusyError, StoreDamagedError, StoreError
 from clustering.storage.store import Store
 from stream.broker.reader import Reader
+from stream.broker.specs import TOMBSTONE_MS
 from stream.pipeline.plan import Task
 from stream.pipeline.stage import Site, Stage
+from stream.pipeline.transport import joined_rows
 
 REPORT_SECONDS = 5
 
@@ -43,7 +45,8 @@ def restore(site: Site, task: Task, store: Store, stage: Stage, check: Callable[
             "check --brokers, or give another --state"
         )
     bookmark.changelog = identity
-    trusted_for = int(site.topics.setting(task.changelog, "delete.retention.ms")) / 1000 / 2
+    settings = site.topics.settings([task.changelog])[task.changelog]
+    trusted_for = int(settings.get("delete.retention.ms", TOMBSTONE_MS)) / 1000 / 2
     since = bookmark.time if bookmark.position else time.time()
     outdated = time.time() - since > trusted_for
     remaining = site.metrics.restore_remaining.labels(task.name)
@@ -52,7 +55,7 @@ def restore(site: Site, task: Task, store: Store, stage: Stage, check: Callable[
         for messages in reader.until_end(check):
             if outdated and bookmark.position and not replayed:
                 raise OutdatedError("the local store is too old to catch up")
-            writes = list({message.key or b"": message.value for message in messages}.items())
+            writes = joined_rows(messages, store)
             stage.replay(writes)
             bookmark.move(messages[-1].offset + 1, since)
             store.commit(writes)

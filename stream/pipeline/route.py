@@ -12,18 +12,22 @@ from clustering.inquiry.search import Search
 from clustering.steps import Found, Step, add_edges
 from clustering.storage.store import Store
 from stream.broker.reader import Message
-from stream.formats.queries import answer_with
+from stream.formats.queries import Answer, answer_with
+from stream.pipeline.faults import answered
 from stream.pipeline.groups import Groups
 from stream.pipeline.messages import EndRun, Heard, Lap, Lookup, LowerPrior, Matched, Order, Outline, Stepped
 from stream.pipeline.meters import Tallier
 from stream.pipeline.plan import Task
+from stream.pipeline.rejections import unmatched
 from stream.pipeline.replies import Replies
-from stream.pipeline.stage import Output, Site, Stage, for_one_step
+from stream.pipeline.stage import Inflow, Output, Site, Stage
 from stream.pipeline.stash import Stash
 
 _decode = msgspec.msgpack.Decoder(Outline | Matched | Heard | Lap).decode
 _decode_outline = msgspec.msgpack.Decoder(Outline).decode
 _decode_matched = msgspec.msgpack.Decoder(Matched).decode
+
+_FAULT_IN_A_SHARD = {"error": "the query met a fault in Onefold, which the log of a worker shows"}
 
 
 class Poll(Struct, array_like=True):
@@ -48,9 +52,10 @@ class Routing(Stage):
 
     def step(self, messages: Sequence[Message], now: float) -> tuple[int, list[Output]]:
         outputs: list[Output] = []
-        taken = 0
-        for taken, message in for_one_step(messages):  # noqa: B007
-            match _decode(raw := message.value or b""):
+        inflow = Inflow(messages, _decode)
+        for message, payload in inflow:
+            raw = message.value or b""
+            match payload:
                 case Outline(serial):
                     self._stash.put(f"{serial}", raw)
                 case Matched(serial, shard):
@@ -59,18 +64,21 @@ class Routing(Stage):
                     outputs += self._tallier.hear(lap, self._shards)
                 case heard:
                     outputs += self._hear(heard, now)
-            while outline := self._next_batch():
+            while outline := self._next_batch(outputs):
                 outputs += self._share_out(outline, now)
         self._stash.keep()
-        return taken, outputs
+        return inflow.taken, outputs
 
     def committed(self, now: float) -> None:
         self._tallier.committed()
         self._site.metrics.moved.inc(self._moved)
         self._moved = 0
 
-    def _next_batch(self) -> Outline | None:
-        """The next in order, with its edges, once every match shard has answered."""
+    def _next_batch(self, outputs: list[Output]) -> Outline | None:
+        """The next in order, with its edges, once every match shard has answered.
+
+        What met a fault there is told in `outputs`.
+        """
         serial, stash = self._store.count("routed") + 1, self._stash
         if f"{serial}" not in stash:
             return None
@@ -83,12 +91,21 @@ class Routing(Stage):
         answers = [_decode_matched(stash.take(key)) for key in keys]
         outline.comparisons = sum(answer.comparisons for answer in answers)
         outline.cpu_seconds += sum(answer.cpu_seconds for answer in answers)
-        for place, entry in enumerate(outline.entries):
+        faults = {number: cause for answer in answers for number, cause in answer.faults.items()}
+        entries, outline.entries = outline.entries, []
+        for place, entry in enumerate(entries):
             if isinstance(entry, Stepped):
                 entry.found = [_joined(step, answers) for step in entry.steps]
+                for step in entry.steps:
+                    if cause := faults.get(step.number):
+                        outputs.append(unmatched(self._site.dataset, entry.origin, step.record, cause))
             elif isinstance(entry, Lookup) and isinstance(entry.question, Search):
+                if not all(place in answer.searched for answer in answers):
+                    outputs.append(self._replies(entry.query, _FAULT_IN_A_SHARD))
+                    continue
                 for answer in answers:
                     entry.question.hear(answer.searched[place])
+            outline.entries.append(entry)
         return outline
 
     def _share_out(self, outline: Outline, now: float) -> list[Output]:
@@ -136,10 +153,15 @@ class Routing(Stage):
             return []
         self._polls.remove(heard.ticket)
         query, question = poll.lookup.query, poll.lookup.question
-        parts: list[Any] = [msgspec.msgpack.decode(part, type=question.PART) for part in poll.parts]
-        found = question.conclude(parts)
+
+        def conclude() -> Answer | Locate:
+            parts: list[Any] = [msgspec.msgpack.decode(part, type=question.PART) for part in poll.parts]
+            found = question.conclude(parts)
+            return found if isinstance(found, Locate) else answer_with(found)
+
+        found = answered(conclude) if all(poll.parts) else _FAULT_IN_A_SHARD
         if not isinstance(found, Locate):
-            return [self._replies(query, answer_with(found))]
+            return [self._replies(query, found)]
         self._ask(Lookup(query, found), orders := self._orders())
         return self._send(orders, now)
 

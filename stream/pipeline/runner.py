@@ -8,8 +8,9 @@ starting --fence--> restoring --> running --stop--> stopped
 import logging
 import threading
 import time
+from bisect import bisect_right
 from collections.abc import Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 
 from confluent_kafka import KafkaError, KafkaException
 from kafka.errors import KafkaError as AdminError
@@ -18,20 +19,26 @@ from clustering.config.stored import adopt
 from clustering.errors import StoreBusyError, StoreDamagedError
 from clustering.storage.store import Store
 from stream.broker.agreement import current
-from stream.broker.dataset import ServiceError
-from stream.broker.reader import Message, Reader
+from stream.broker.dataset import INTERNAL, ServiceError
+from stream.broker.reader import LostError, Message, Reader
 from stream.pipeline.eraser import Eraser
+from stream.pipeline.faults import SpoiltStepError
+from stream.pipeline.identities import is_made_anew
 from stream.pipeline.plan import Task
 from stream.pipeline.restore import discard, restore
-from stream.pipeline.stage import Site, Stage
+from stream.pipeline.resume import ADVICE
+from stream.pipeline.stage import Output, Site, Stage
 from stream.pipeline.stages import STAGES
 from stream.pipeline.throttle import WINDOW, Throttle
-from stream.pipeline.transaction import REBUILD, Transactions
+from stream.pipeline.transaction import LONGEST_SECONDS, REBUILD, TIMEOUT_SECONDS, Transactions
+from stream.pipeline.transport import Joiner, LargeRows, cut_outputs
 
 POLL_SECONDS = 0.2
 TRIM_SECONDS = 10
 GATHER_SECONDS = 0.03  # between two batches of changes, since small ones cost more for each
 ANNOUNCE_SECONDS = 0.5
+RENEW_SECONDS = 20  # a broker forgets the offsets of a group with no members, in as little as a minute
+LARGE_BYTES = 8 << 20  # a commit of this size may have failed for lack of time
 PATIENCE_SECONDS = 300  # of failing, with no commit or quiet spell between
 
 _HOPELESS = (
@@ -66,6 +73,8 @@ class Runner(threading.Thread):
         self._woken = threading.Event()
         self._failing_since: float | None = None
         self._announced = (-1, 0.0)  # the offset that the group was last told, and when
+        self._timeout = TIMEOUT_SECONDS
+        self._slack = WINDOW // 4 if task.is_internal else 0  # offsets with no message, to leave uncommitted
         self._oldest = time.time()  # when the next message to process was produced, or near it
 
     def stop(self) -> None:
@@ -82,6 +91,10 @@ class Runner(threading.Thread):
                 self._woken.clear()
                 try:
                     self._own()
+                except SpoiltStepError:
+                    self._site.metrics.restarts.inc()
+                except LostError as error:
+                    raise ServiceError(f"{error}. {ADVICE}" if self.task.takes_changes else error) from None
                 except (KafkaException, AdminError, StoreBusyError, StoreDamagedError) as error:
                     pause = self._pause_after(error)
                     log.warning("%s: %s; starting again within %g s", self.name, _describe(error), pause)
@@ -118,7 +131,10 @@ class Runner(threading.Thread):
             store = self._store = held.enter_context(Store(self.path))
             store.reads_earlier_formats = self._for_rebuild
             held.callback(self._retire)
-            self._transactions = held.enter_context(closing(Transactions(site.dataset, task.name)))
+            self._transactions = held.enter_context(
+                closing(Transactions(site.dataset, task.name, self._timeout))
+            )
+            self._timeout = TIMEOUT_SECONDS
             self._transactions.fence(self._check)
             if not self._for_rebuild:
                 self._shut_out_rebuild()
@@ -128,14 +144,28 @@ class Runner(threading.Thread):
                 adopt(store, site.config)
                 if store.notes.find("part") is None:
                     store.notes.put("part", task.stage)
-            # A user's topic is first read from wherever it begins; ours has lost data if that is not 0.
-            offset = store.count("input") if task.is_internal else store.counts.find("input")
-            self._inbox = held.enter_context(Reader(site.dataset, task.inbox, task.partition, offset))
+            self._inbox = held.enter_context(self._open_inbox())
+            self._joiner, self._large_rows = Joiner(store), LargeRows(store)
             self._throttle = held.enter_context(closing(Throttle(site.dataset, task)))
-            self._eraser = held.enter_context(closing(Eraser(store, site.config.service.compact_seconds)))
+            self._eraser = held.enter_context(
+                closing(Eraser(site, task, store, self._transactions, time.time()))
+            )
             stage.start()
-            self.stage, self.ready = stage, True
             self._consume(stage)
+
+    def _open_inbox(self) -> Reader:
+        site, task, store = self._site, self.task, self._store
+        may_skip = not task.is_internal and not task.takes_changes  # nobody still waits for an expired query
+        is_another = is_made_anew(store, "inbox name", task.inbox)  # a rebuild gave the source a new topic
+        if is_made_anew(store, "inbox", site.topics.identity(task.inbox)):
+            if not (may_skip or is_another):
+                raise LostError(
+                    f"the topic {task.inbox} was deleted and made anew: its unread messages are lost"
+                )
+            store.counts.remove("input")
+        # A user's topic is first read from wherever it begins; ours has lost data if that is not 0.
+        offset = store.count("input") if task.is_internal else store.counts.find("input")
+        return Reader(site.dataset, task.inbox, task.partition, offset, may_skip=may_skip)
 
     def _shut_out_rebuild(self) -> None:
         """A rebuild that is under way would miss what this task commits, so it must fail or have ended."""
@@ -157,7 +187,8 @@ class Runner(threading.Thread):
 
     def _consume(self, stage: Stage) -> None:
         backlog: list[Message] = []
-        trim_at, read_at = time.monotonic() + TRIM_SECONDS, 0.0
+        between_trims = min(TRIM_SECONDS, self._site.config.service.compact_seconds)
+        trim_at, read_at = time.monotonic() + between_trims, 0.0
         while True:
             self._check()
             began = time.thread_time()
@@ -171,47 +202,59 @@ class Runner(threading.Thread):
             with self.lock:
                 self.stage = None  # until the commit is known to be whole
                 backlog = backlog[self._commit(stage, [] if held_back else backlog, not backlog) :]
-                self.stage = stage
+                self.stage, self.ready = stage, stage.is_ready
             now = time.time()
             stage.committed(now)
-            offset = self._store.count("input")
-            caught_up = self._inbox.at_end and not backlog and not held_back
-            self._failing_since = None if caught_up else self._failing_since
-            behind = 0 if caught_up else max(0, self._inbox.end() - offset - 1)
-            self._site.metrics.lag(self.name, behind, now - self._oldest if behind else 0)
+            self._show_lag(now, self._inbox.at_end and not backlog and not held_back)
             self._site.metrics.task_seconds.labels(self.name).inc(time.thread_time() - began)
             if self.task.is_internal and time.monotonic() > trim_at:
-                trim_at = time.monotonic() + TRIM_SECONDS
+                trim_at = time.monotonic() + between_trims
                 self._eraser.tend(now)
-                with suppress(AdminError):  # the next trim covers it
-                    self._site.topics.trim(self.task.inbox, self.task.partition, offset)
+
+    def _show_lag(self, now: float, has_read_all: bool) -> None:
+        """A task that has read all that it may is still behind, if a producer's transaction is open."""
+        done = self._inbox.position if has_read_all else self._store.count("input") + 1  # past a marker
+        behind = max(0, self._inbox.end() - done)
+        if has_read_all:
+            self._failing_since = None
+            self._oldest = self._oldest if behind else now
+        self._site.metrics.lag(self.name, behind, now - self._oldest if behind else 0)
 
     def _commit(self, stage: Stage, messages: Sequence[Message], drained: bool) -> int:
         """The order of a commit. A crash at any point leaves either all of the step or none of it."""
         store, transactions = self._store, self._transactions
-        taken, outputs = stage.step(messages, time.time())
+        taken, outputs = self._step(stage, messages)
         offset = messages[taken - 1].offset + 1 if taken else store.count("input")
-        if drained and self._inbox.position > offset + WINDOW // 4:
-            offset = self._inbox.position  # past aborted messages, which would look like a backlog for ever
-        # Only lag tools and throttles read the group's offset, and sending it would double a commit's time.
         told, told_at = self._announced
-        due = offset > max(told, 0) and (
-            time.monotonic() > told_at + ANNOUNCE_SECONDS
-            or (self.task.is_internal and offset > told + WINDOW // 2)
-        )
-        if not (taken or outputs or due or offset != store.count("input")):
+        waited = time.monotonic() - told_at
+        # Markers and aborted messages would look like a backlog for ever, or once they expire, like a loss.
+        if drained and (waited > RENEW_SECONDS or self._inbox.position > offset + self._slack):
+            offset = max(offset, self._inbox.position)
+        # Only lag tools and throttles read the group's offset, and sending it would double a commit's time.
+        is_far_on = self.task.is_internal and offset > told + WINDOW // 2
+        due = offset > 0 and (is_far_on or waited > (ANNOUNCE_SECONDS if offset != told else RENEW_SECONDS))
+        if outputs or due or offset != store.count("input"):
+            store.counts.put("input", offset)
+        logged, local = self._large_rows.cut(store.pending(derived=False))
+        if not logged:
             return 0
-        store.counts.put("input", offset)
-        writes = store.pending(derived=False)
 
-        transactions.send(outputs)
-        transactions.send_state(self.task, writes)
-        if due:
-            transactions.send_offset(self.task, offset, self._inbox.group)
-        position = transactions.commit()
+        try:
+            transactions.send(outputs)
+            transactions.send_state(self.task, logged)
+            if due:
+                transactions.send_offset(self.task, offset, self._inbox.group)
+            position = transactions.commit()
+        except KafkaException:
+            if (
+                sum(len(value or b"") for _, value in logged) + sum(len(o.value or b"") for o in outputs)
+                > LARGE_BYTES
+            ):
+                self._timeout = min(4 * transactions.timeout, LONGEST_SECONDS)
+            raise
 
         self._bookmark.move(position, time.time())
-        store.commit(writes)
+        store.commit(local)
         self._announced = (offset, time.monotonic()) if due else self._announced
         self._throttle.spend(outputs)
         rejected = self._site.dataset.topic("rejected")
@@ -220,6 +263,19 @@ class Runner(threading.Thread):
         if taken:
             self._oldest = messages[min(taken, len(messages) - 1)].time
         return taken
+
+    def _step(self, stage: Stage, messages: Sequence[Message]) -> tuple[int, list[Output]]:
+        """Between the stage's payloads and Kafka's messages."""
+        wholes = self._joiner.wholes(messages) if self.task.is_internal else messages
+        taken, outputs = stage.step(wholes, time.time())
+        if taken == len(wholes):
+            taken = len(messages)
+        elif taken:
+            taken = bisect_right(messages, wholes[taken - 1].offset, key=lambda message: message.offset)
+        if self.task.is_internal:
+            self._joiner.pass_over(messages[:taken])
+        inboxes = set(map(self._site.dataset.topic, INTERNAL))
+        return taken, list(cut_outputs(outputs, inboxes, self.task.name))
 
 
 def _describe(error: Exception) -> str:

@@ -6,24 +6,24 @@ from collections.abc import Sequence
 import msgspec
 from msgspec.structs import replace
 
-from clustering.errors import JudgementError
 from clustering.inquiry.asker import Asker
 from clustering.inquiry.search import Search
 from clustering.matching.scorers import make_scorer
 from clustering.records.changes import Settle
 from clustering.records.ledger import Ledger
-from clustering.records.prepare import Preparer
+from clustering.records.prepare import Preparer, Ready
 from clustering.steps import Prepared, Step, Tally
 from clustering.storage.store import Store
 from stream.broker.reader import Message
 from stream.formats.queries import TOO_LATE, Query, question_of
+from stream.pipeline.admission import admit
+from stream.pipeline.faults import answered
 from stream.pipeline.messages import Asked, Judged, LogBatch, Lookup, Outline, SettleAt, Stepped, Work
 from stream.pipeline.parking import Parking
 from stream.pipeline.plan import Task
-from stream.pipeline.rejections import rejection
 from stream.pipeline.replica import Held
 from stream.pipeline.replies import Replies
-from stream.pipeline.stage import Output, Site, Stage, for_one_step
+from stream.pipeline.stage import Inflow, Output, Site, Stage
 
 _decode = msgspec.msgpack.Decoder(LogBatch).decode
 
@@ -43,14 +43,12 @@ class Sequencing(Stage):
 
     def step(self, messages: Sequence[Message], now: float) -> tuple[int, list[Output]]:
         began = time.perf_counter()
-        outputs: list[Output] = []
-        taken = 0
-        for taken, message in for_one_step(messages):  # noqa: B007
-            outputs += self._sequence(_decode(message.value or b""), message.time, now)
+        inflow = Inflow(messages, _decode)
+        outputs = [output for message, batch in inflow for output in self._sequence(batch, message.time, now)]
         lookups = [lookup for query in self._parking.release(now) for lookup in self._lookup(query, outputs)]
         outputs += self._send([], [*lookups], now, 0)
         self._tally.sequence_seconds += time.perf_counter() - began
-        return taken, outputs
+        return inflow.taken, outputs
 
     def committed(self, now: float) -> None:
         self._site.metrics.count(self._tally)
@@ -62,29 +60,23 @@ class Sequencing(Stage):
         steps: list[Step] = []
         entries: list[Stepped | SettleAt | Lookup] = []
         self._ledger.prefetch(entry for entry in batch.entries if isinstance(entry, Prepared))
-        for entry, produced in zip(batch.entries, batch.times, strict=True):
+        for place, (entry, produced) in enumerate(zip(batch.entries, batch.times, strict=True)):
+            origin = batch.origin(place)
             if isinstance(entry, Asked):
                 entries += self._lookup(entry.query, outputs) if self._parking.admit(entry.query, now) else []
             elif isinstance(entry, Settle):
                 entries.append(SettleAt(self._ledger.number))
-            elif taken := self._steps(entry, outputs):
+            elif taken := admit(self._site, entry, origin, self._steps, outputs):
                 steps += [step for step in taken if step.profile or step.retired]
-                entries.append(
-                    Stepped(list(map(_bare, taken)), self._held(entry), produced, self._ledger.count)
-                )
+                held, count = self._held(entry), self._ledger.count
+                entries.append(Stepped(list(map(_bare, taken)), held, produced, count, origin=origin))
                 if any(step.number % self._site.config.repair.settle_every == 0 for step in taken):
                     entries.append(SettleAt(taken[-1].number))
         self._parking.advance(batch.topic, batch.partition, batch.end)
         return outputs + self._send(steps, entries, oldest, batch.cpu_seconds + time.thread_time() - began)
 
-    def _steps(self, entry: Prepared | Judged, outputs: list[Output]) -> list[Step]:
-        if isinstance(entry, Prepared):
-            return self._ledger.sequence(entry)
-        try:
-            return self._ledger.sequence(entry.judge)
-        except JudgementError as error:
-            outputs.append(rejection(self._site.dataset, entry.message, str(error)))
-            return []
+    def _steps(self, change: Ready) -> list[Step]:
+        return [] if isinstance(change, Settle) else self._ledger.sequence(change)
 
     def _held(self, entry: Prepared | Judged) -> Held | None:
         if isinstance(entry, Judged):
@@ -92,7 +84,8 @@ class Sequencing(Stage):
         return Held(entry.record, self._ledger.written(entry.record) if entry.content else None)
 
     def _lookup(self, query: Query, outputs: list[Output]) -> list[Lookup]:
-        question = question_of(query, self._asker) if self._parking.is_ready(query) else TOO_LATE
+        is_ready = self._parking.is_ready(query)
+        question = answered(lambda: question_of(query, self._asker)) if is_ready else TOO_LATE
         if isinstance(question, dict):
             outputs.append(self._replies(query, question))
             return []

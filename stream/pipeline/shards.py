@@ -83,7 +83,7 @@ def scatter(whole: Resolver, config: Config, parts: Mapping[str, Store]) -> None
 
 def logged_rows(store: Store) -> Iterator[tuple[bytes, bytes]]:
     """All that a changelog must hold to restore the store."""
-    for prefix in _LEDGER + _MATCH + _REPAIR + _PARKED + b"#egh":
+    for prefix in _LEDGER + _MATCH + _REPAIR + _PARKED + b"#eghI":
         yield from store.rows(bytes([prefix]))
 
 

@@ -9,12 +9,13 @@ from confluent_kafka import KafkaError, KafkaException, Message, Producer, Topic
 from clustering.storage.store import Write
 from stream.broker.dataset import Dataset
 from stream.broker.deadline import dispose, within
+from stream.broker.pieces import MESSAGE_BYTES, WHOLE_BYTES
 from stream.broker.reader import log
-from stream.broker.topics import MAX_INTERNAL_BYTES
 from stream.pipeline.plan import Task
 from stream.pipeline.stage import Output
 
 TIMEOUT_SECONDS = 15  # an open transaction holds up every reader, so a dead worker's must end soon
+LONGEST_SECONDS = 900  # what a broker allows by default
 REBUILD = "rebuild"  # the owner that every task fences as it starts
 
 _QUEUED = 100_000
@@ -24,7 +25,7 @@ class Transactions:
     """It uses confluent-kafka: aiokafka would commit a transaction in which a send had failed."""
 
     def __init__(self, dataset: Dataset, owner: str, timeout: int = TIMEOUT_SECONDS) -> None:
-        self._timeout = timeout
+        self.timeout = timeout
         self._position = 0
         self._producer = Producer(
             {
@@ -36,7 +37,9 @@ class Transactions:
                 "compression.level": 1,
                 "linger.ms": 2,
                 "retry.backoff.ms": 5,
-                "message.max.bytes": MAX_INTERNAL_BYTES,
+                "message.max.bytes": MESSAGE_BYTES,
+                "batch.size": WHOLE_BYTES,
+                "queue.buffering.max.kbytes": 2**31 - 1,
                 "queue.buffering.max.messages": 0,
                 "logger": log,
             }
@@ -60,7 +63,7 @@ class Transactions:
         for count, (topic, key, value, partition, produced) in enumerate(outputs, start=1):
             produce(topic, value, key, partition, timestamp=int(min(max(produced, 0), now) * 1000))
             if count % _QUEUED == 0:
-                self._producer.flush(self._timeout)
+                self._producer.flush(self.timeout)
 
     def send_state(self, task: Task, writes: Sequence[Write]) -> None:
         produce = self._producer.produce
@@ -71,12 +74,18 @@ class Transactions:
     def send_offset(self, task: Task, offset: int, group: object) -> None:
         where = TopicPartition(task.inbox, task.partition, offset)
         send = self._producer.send_offsets_to_transaction
-        within(self._timeout + 1, lambda: send([where], group, self._timeout))
+        within(self.timeout + 1, lambda: send([where], group, self.timeout))
 
     def commit(self) -> int:
         """Returns the changelog's position after the transaction."""
-        self._producer.commit_transaction(self._timeout)
+        self._producer.commit_transaction(self.timeout)
         return self._position
+
+    def write_and_abort(self, partitions: Iterable[tuple[str, int]]) -> None:
+        """Append to these partitions a tombstone that no `read_committed` reader sees."""
+        self.send(Output(topic, b"-", None, partition) for topic, partition in partitions)
+        self._producer.flush(self.timeout)
+        self._producer.abort_transaction(self.timeout)
 
     def close(self) -> None:
         """Send nothing more. What is left open, the task's next owner aborts."""

@@ -15,18 +15,20 @@ from pathlib import Path
 from typing import Any
 
 import faust
-from faust.auth import Credentials, SASLCredentials, SSLCredentials
 from faust.types import TP, StreamT
 from kafka.errors import KafkaError
 
-from clustering.config.schema import Config, Kafka
+from clustering.config.schema import Config
 from clustering.storage.store import Store
-from stream.broker import security
 from stream.broker.agreement import agree
 from stream.broker.dataset import Dataset, ServiceError
-from stream.broker.topics import Topics, all_roles
+from stream.broker.joining import check_joining
+from stream.broker.specs import all_roles
+from stream.broker.topics import Topics
 from stream.formats.events import registry_of
 from stream.pipeline.assignor import Claim, assignor_for
+from stream.pipeline.credentials import credentials
+from stream.pipeline.identities import TopicWatch
 from stream.pipeline.migration import migrate
 from stream.pipeline.monitor import Monitor
 from stream.pipeline.plan import Task, plan
@@ -39,6 +41,7 @@ from stream.web.metrics import Metrics
 from stream.web.routes import add_console, add_probes
 
 WATCH_SECONDS = 3
+JOIN_SECONDS = 8
 
 log = logging.getLogger("onefold")
 
@@ -56,27 +59,18 @@ def serve(
     (state / dataset.name).mkdir(mode=0o700, parents=True, exist_ok=True)
     with Topics(dataset) as topics:
         topics.ensure((given(None) or Config()).service, ["config"])
-    migrate(dataset)
-    dataset, config = agree(dataset, given(None) or given(agree(dataset, None)[1]))
+    with dataset.explaining():
+        migrate(dataset)
+        dataset, config = agree(dataset, given(None) or given(agree(dataset, None)[1]))
     with Topics(dataset) as topics, dataset.explaining():
         topics.ensure(config.service, all_roles(config))
+        for shortfall, affected in topics.unguaranteed(all_roles(config)).items():
+            log.warning("under the settings of %s, %s", ", ".join(affected), shortfall)
         registry_of(config)  # so that a mistake in its settings is found now
         for source in config.sources.values():
             if source.topic and not topics.partitions(source.topic):
                 log.warning("the topic %s does not exist, or may not be read; waiting for it", source.topic)
         asyncio.run(Worker(dataset, config, state, topics, plan(dataset, config, topics)).run(address))
-
-
-def _credentials(kafka: Kafka) -> Credentials | None:
-    context = security.ssl_context(kafka)
-    if kafka.username:
-        return SASLCredentials(
-            username=kafka.username,
-            password=security.password(kafka),
-            ssl_context=context,
-            mechanism=kafka.mechanism,
-        )
-    return SSLCredentials(context) if context else None
 
 
 class Worker:
@@ -87,6 +81,8 @@ class Worker:
             dataset, config, state, topics, Metrics(), self._fail, lambda: self._monitor.workers
         )
         self._monitor: Monitor = Monitor(self._site)
+        sources = [source.topic for source in config.sources.values() if source.topic]
+        self._topic_watch = TopicWatch(dataset, topics, [*map(dataset.topic, all_roles(config)), *sources])
         self._tasks = tasks
         # Our partitions of the tasks topic; None before the first assignment.
         self._slots: Set[int] | None = None
@@ -105,7 +101,9 @@ class Worker:
             web: Any = app.web
             add_probes(web.web_app, self._site.metrics, self._waiting_for)
             add_console(web.web_app, address, desk)
-            jobs = [asyncio.create_task(job) for job in (self._host(app), self._watch())]
+            jobs = [asyncio.create_task(job) for job in (self._host(app), self._watch(), self._await_group())]
+            for job in jobs:
+                job.add_done_callback(self._job_ended)
             log.info("serving the dataset %s, with HTTP on %s", self._site.dataset.name, address)
             await self._done.wait()
             self._slots = set()
@@ -134,9 +132,10 @@ class Worker:
         app = faust.App(
             dataset.topic("workers"),
             loop=self._loop,
+            env={},  # or variables such as WEB_BIND would override what is given here
             PartitionAssignor=assignor_for(dataset.topic("tasks"), lambda: self._tasks, self._claim),
             broker=[f"kafka://{broker}" for broker in dataset.brokers.split(",")],
-            broker_credentials=_credentials(dataset.kafka),
+            broker_credentials=credentials(dataset.kafka),
             datadir=folder,
             tabledir=folder,
             broker_session_timeout=session,
@@ -172,6 +171,18 @@ class Worker:
         if not self._done.is_set():
             self._fail(ServiceError(f"the worker has lost its group: {app.crash_reason!r}"))
 
+    def _job_ended(self, job: asyncio.Task[None]) -> None:
+        if not job.cancelled() and (error := job.exception()):
+            self._fail(error)
+
+    async def _await_group(self) -> None:
+        """Faust does not say why a broker refuses to let it join."""
+        await asyncio.sleep(JOIN_SECONDS)
+        if self._slots is None:
+            await asyncio.to_thread(
+                check_joining, self._site.dataset, self._site.config.service.session_seconds
+            )
+
     async def _assigned(self, app: faust.App, assigned: Set[TP], **_: object) -> None:
         # Tasks run on through a rebalance. One that has moved is harmless meanwhile: its new owner fences it.
         if not self._done.is_set():
@@ -194,6 +205,7 @@ class Worker:
         while True:
             await asyncio.sleep(WATCH_SECONDS)
             with suppress(KafkaError):  # /readyz reports a broker that is away
+                await asyncio.to_thread(self._topic_watch.look)
                 tasks = await asyncio.to_thread(plan, site.dataset, site.config, site.topics)
                 self._heard_at = time.monotonic()
                 if len(tasks) > len(self._tasks):

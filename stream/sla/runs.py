@@ -1,6 +1,6 @@
 """Runs: stretches of so many changes, each held to the agreement's limit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
 import msgspec
@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from clustering.config.schema import Sla
 from stream.broker.dataset import Dataset
-from stream.broker.reader import Reader
+from stream.broker.reader import Message, Reader, log
 from stream.sla.model import cost
 
 
@@ -70,10 +70,15 @@ def conclude(work: Work, sla: Sla, workers: int, since: float, now: float, first
     )
 
 
-decode_run = msgspec.json.Decoder(Run).decode
+def runs_in(messages: Iterable[Message]) -> Iterator[Run]:
+    for message in messages:
+        try:
+            yield msgspec.json.decode(message.value or b"", type=Run)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            log.warning("passing over a stray message at offset %d of the runs topic", message.offset)
 
 
 def all_runs(dataset: Dataset) -> Iterator[Run]:
     with Reader(dataset, dataset.topic("runs"), 0, None) as reader:
         for messages in reader.until_end():
-            yield from (decode_run(message.value or b"") for message in messages)
+            yield from runs_in(messages)

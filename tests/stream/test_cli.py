@@ -54,7 +54,7 @@ def test_errors_name_their_cause(tmp_path):
 def test_the_demo():
     shown = subprocess.check_output([sys.executable, EXAMPLES / "demo.py"], text=True)
     assert "now leads to" in shown
-    assert "split off" in shown
+    assert "own id again" in shown
 
 
 def test_learning_editing_and_rebuilding(tmp_path):

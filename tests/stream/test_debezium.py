@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -8,6 +9,7 @@ import pytest
 from confluent_kafka.admin import NewTopic
 
 from onefold import Delete, InputError, Resolver, Settle, Upsert
+from stream.formats.debezium import TruncateError
 from stream.formats.events import decoder
 from stream.formats.native import encode_change
 from tests.support.broker import until
@@ -123,6 +125,7 @@ def test_run_reads_a_dump_of_the_topic(tmp_path):
     assert "input.format=debezium" in onefold(*arguments, fails=True)
 
 
+DECIMAL = "io.debezium.data.VariableScaleDecimal"
 ROW = {
     "type": "record",
     "name": "Value",
@@ -143,7 +146,24 @@ SCHEMAS = {
             {"name": "op", "type": "string"},
         ],
     },
+    3: {
+        "type": "record",
+        "name": "VariableScaleDecimal",
+        "namespace": "io.debezium.data",
+        "connect.name": DECIMAL,
+        "fields": [{"name": "scale", "type": "int"}, {"name": "value", "type": "bytes"}],
+    },
+    4: {
+        "type": "record",
+        "name": "Sums",
+        "fields": [
+            {"name": "a", "type": DECIMAL},
+            {"name": "b", "type": ["null", DECIMAL]},
+            {"name": "c", "type": {"type": "array", "items": DECIMAL}},
+        ],
+    },
 }
+REFERENCES = {4: [{"name": DECIMAL, "subject": "decimals", "version": 3}]}
 
 
 def avro(id, datum):
@@ -153,14 +173,21 @@ def avro(id, datum):
 
 @pytest.fixture
 def registry():
-    """A stand-in with the one endpoint that is used."""
+    """A stand-in with the two endpoints that are used."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            schema = SCHEMAS.get(int(self.path.removeprefix("/schemas/ids/")))
+            id = int(re.match(r"/(?:schemas/ids|subjects/decimals/versions)/(\d+)", self.path)[1])
+            schema, references = SCHEMAS.get(id), REFERENCES.get(id)
             self.send_response(503 if server.down else 200 if schema else 404)
             self.end_headers()
-            self.wfile.write(raw({"schema": json.dumps(schema)} if schema else {"error_code": 40403}))
+            self.wfile.write(
+                raw(
+                    {"schema": json.dumps(schema), "references": references}
+                    if schema
+                    else {"error_code": 40403}
+                )
+            )
 
     server = HTTPServer(("127.0.0.1", 0), Handler)
     server.down, server.setting = False, f"kafka.registry_url=http://127.0.0.1:{server.server_port}"
@@ -198,4 +225,122 @@ def test_a_registry_outage_is_waited_out_and_nothing_is_rejected_for_it(service,
     until(lambda: service.client.record("crm:1").get("size") == 2)
     assert [value["reason"] for _, value in until(lambda: service.read("rejected"))] == [
         "the registry has no schema 9"
+    ]
+
+
+def stream_of(format, *settings):
+    """A decoder that keeps what it has read."""
+    read = decoder(tangle(f"input.format={format}", *settings), "main")
+    return lambda key, value, **headers: read(
+        raw(key), raw(value), {f"__debezium.{n}": raw(h) for n, h in headers.items()}
+    )
+
+
+def test_an_id_that_is_not_the_key():
+    read = stream_of("debezium", "sources.main.id=['ref']")
+    blank = {"op": "d", "before": {"pk": 1, "ref": 0}}  # as under the default replica identity
+    with pytest.raises(InputError, match="the delete does not hold"):
+        read({"pk": 1}, blank)
+    assert read({"pk": 1}, {"op": "c", "after": {"pk": 1, "ref": 7}}) == [Upsert("7", {"pk": 1})]
+    assert read({"pk": 1}, {"op": "u", "after": {"pk": 1, "ref": 8}}) == [
+        Upsert("8", {"pk": 1}, former="7"),
+        Delete("7"),
+    ]
+    assert read({"pk": 1}, blank) == [Delete("8")]
+    assert read({"pk": 1}, None) == []
+    assert read({"pk": 2}, {"op": "d", "before": {"pk": 2, "ref": 9}}) == [Delete("9")]
+
+    read({"pk": 3}, {"op": "c", "after": {"pk": 3, "ref": 5}})
+    assert read({"pk": 3}, {"op": "d", "before": {"pk": 3, "ref": 0}}, newkey={"pk": 4}) == []
+
+
+def test_a_changed_id_in_a_table_with_no_key():
+    event = {"op": "u", "before": {"ref": 0, "name": "a"}, "after": {"ref": 2, "name": "a"}}
+    assert decode("debezium", None, event, "sources.main.id=['ref']") == [
+        Upsert("2", {"name": "a"}, former="0"),
+        Delete("0"),
+    ]
+
+
+def test_routed_tables_stay_apart():
+    def key(table, id):
+        return {"id": id, "__dbz__physicalTableIdentifier": table}
+
+    assert decode("debezium", key("eu", 1), {"op": "c", "after": {"id": 1}}) == [Upsert("eu|1", {})]
+    moved = decode("debezium", key("us", 1), {"op": "d"}, headers={"__debezium.newkey": {"id": 2}})
+    assert [change.id for change in moved] == ["us|2", "us|1"]
+
+
+def typed(payload, **fields):
+    return {
+        "schema": {"type": "struct", "fields": [{"field": n} | f for n, f in fields.items()]},
+        "payload": payload,
+    }
+
+
+MONEY = {"name": "org.apache.kafka.connect.data.Decimal", "parameters": {"scale": "2"}}
+
+
+@pytest.mark.parametrize(
+    ("written", "id"),
+    [(b"13.5", "13.50"), (b"13", "13.00"), (b"12345678901234567.89", "12345678901234567.89")],
+)
+def test_a_changed_decimal_key(written, id):
+    headers = {"__debezium.newkey": b'{"n":%s}' % written}
+    assert decode("debezium", typed({"n": "MDk="}, n=MONEY), {"op": "d"}, headers=headers)[0].id == id
+
+
+def test_values_under_a_schema():
+    row = {
+        "born": 1985,
+        "days": [5551, None],
+        "sums": ["MDk="],
+        "tags": json.dumps({GONE: GONE}, separators=",:"),
+    }
+    days = {"type": "array", "items": {"name": "io.debezium.time.Date"}}
+    event = typed(row, born={"type": "int32"}, days=days, sums={"type": "array", "items": MONEY})
+    assert decode("debezium-flat", {"id": 1}, event, "fields.born.kind=date") == [
+        Upsert("1", {"born": 1985, "days": ["1985-03-14", None], "sums": ["123.45"]}, keep=["tags"])
+    ]
+
+
+def test_mongodb():
+    key = {"id": '{"$oid": "596e275826f08b2730779e1f"}'}
+    document = {"_id": json.loads(key["id"]), "n": {"$numberLong": "5"}, "born": {"$date": 479_606_400_000}}
+    assert decode(
+        "debezium", wrapped(key), {"op": "c", "after": json.dumps(document | {"home": {"town": "Ely"}})}
+    ) == [Upsert("596e275826f08b2730779e1f", {"n": 5, "born": "1985-03-14", "home.town": "Ely"})]
+    assert decode("debezium", key, None) == [Delete("596e275826f08b2730779e1f")]
+    assert decode("debezium", {"id": '"ann"'}, {"op": "d"}) == [Delete("ann")]
+    with pytest.raises(InputError, match="change_streams_update_full"):
+        decode("debezium", key, {"op": "u", "after": None, "updateDescription": {}})
+
+
+@pytest.mark.parametrize(
+    ("key", "id"),
+    [
+        (b"ann", "ann"),
+        (b"007", "007"),
+        (b"1.50", "1.50"),
+        (b"Struct{id=7}", "7"),
+        (b"Struct{b=x,y,a=1}", "1|x,y"),
+    ],
+)
+def test_keys_that_are_text(key, id):
+    assert decode("debezium", key, {"op": "c", "after": {"name": "a"}}) == [Upsert(id, {"name": "a"})]
+
+
+@pytest.mark.parametrize("event", [{"__op": "t"}, {"op": "t", "source": {}, "before": None, "after": None}])
+def test_a_truncate_among_flattened_events(event):
+    with pytest.raises(TruncateError):
+        decode("debezium-flat", None, event)
+
+
+def test_avro_types_that_are_named_twice_or_in_another_schema(registry):
+    amount = {"scale": 2, "value": b"09"}
+    body = io.BytesIO()
+    whole = SCHEMAS[4] | {"fields": [{"name": "a", "type": SCHEMAS[3]}, *SCHEMAS[4]["fields"][1:]]}
+    fastavro.schemaless_writer(body, whole, {"a": amount, "b": amount, "c": [amount]})
+    assert decode("debezium-flat", {"id": 1}, b"\0\0\0\0\4" + body.getvalue(), registry.setting) == [
+        Upsert("1", {"a": "123.45", "b": "123.45", "c": ["123.45"]})
     ]

@@ -1,8 +1,10 @@
 """A deleted record's values leave every store and every topic of the dataset."""
 
+import re
 import time
+from contextlib import suppress
 
-from confluent_kafka import TopicPartition
+from kafka.record import MemoryRecords
 
 from clustering.storage.store import Store
 from onefold import Delete, Resolver, Upsert, load_config
@@ -36,44 +38,47 @@ def test_an_embedded_store(tmp_path):
     assert not in_files(tmp_path)
 
 
-def test_the_service(service):
+def in_segments(broker, name):
+    """The dataset's topics that have a trace in the broker's own files, which are compressed."""
+    found = set()
+    for file in broker.folder.glob(f"data/{name}.*/*.log*"):
+        with suppress(FileNotFoundError):
+            batches = MemoryRecords(file.read_bytes())
+            while batches.has_next():
+                text = b"".join(
+                    (record.key or b"") + (record.value or b"") for record in batches.next_batch()
+                )
+                if any(trace in text for trace in TRACES):
+                    found.add(file.parent.name.removeprefix(f"{name}.").rpartition("-")[0])
+    return found
+
+
+def test_a_service_that_has_gone_quiet(service):
     broker, name = service.broker, service.name
     worker = service.start(PEOPLE, "service.shards=2", "service.repair_shards=2", "service.compact_seconds=1")
     service.apply([Upsert("secret", SECRET), *mixed_changes(200, seed=1)])
-    topics = [topic for topic in broker.admin.list_topics().topics if topic.startswith(f"{name}.")]
-
-    def in_topics():
-        texts = {
-            topic: b"".join(
-                (m.key() or b"") + (m.value() or b"") for m in broker.read(topic, "read_uncommitted")
-            )
-            for topic in topics
-        }
-        return {topic for topic, text in texts.items() if any(trace in text for trace in TRACES)}
-
-    assert in_topics() >= {
-        f"{name}.{role}" for role in ("changes", "entities", "log-changelog", "match-changelog")
+    assert in_segments(broker, name) >= {
+        "changes",
+        "entities",
+        "log",
+        "repair",
+        "log-changelog",
+        "match-changelog",
     }
     assert in_files(worker.state)
-    (deleted,) = service.client.send([Delete("secret")])
-    service.apply([])
+    service.apply([Delete("secret")])
 
-    # Time is made to pass: the changes expire, and the changelogs and golden records are compacted at once.
-    for future in broker.admin.delete_records([TopicPartition(deleted.topic, 0, deleted.offset)]).values():
-        future.result()
-    for topic in topics:
-        if topic.endswith(("changelog", "entities")):
-            broker.configure(
-                topic, {"max.compaction.lag.ms": 200, "segment.ms": 200, "delete.retention.ms": 200}
-            )
+    # Time is made to pass, by shortening each setting that the docs name. Nothing more is sent.
+    broker.configure(f"{name}.changes", {"retention.ms": 200})
+    for topic in broker.admin.list_topics().topics:
+        if re.fullmatch(rf"{name}\.(.*changelog|entities)", topic):
+            broker.configure(topic, {"max.compaction.lag.ms": 2_000})
+        elif re.fullmatch(rf"{name}\.(log|match|route|repair)", topic):
+            broker.configure(topic, {"segment.ms": 2_000})
+    until(lambda: time.sleep(1) or not (in_segments(broker, name) or in_files(worker.state)), 180)
 
-    def erased():
-        service.apply(
-            [Upsert("later", {"note": time.time(), "phone": f"020 7946 {time.time_ns() % 10_000:04}"})]
-        )
-        return not in_topics() and not in_files(worker.state)
-
-    until(erased, 180)
+    assert "-" not in dict(service.read("entities"))
+    assert worker.metrics()["onefold_task_restarts_total"] == 0
     worker.stop()
     for path in filter(Store.exists, worker.state.glob("*/*")):
         with Store(path) as store:

@@ -4,16 +4,20 @@ import csv
 import gzip
 import io
 import json
-from datetime import date
+import re
+import zipfile
+from datetime import date, datetime
 
 import openpyxl
 import pandas
 import polars
+import pyarrow.parquet
 import pytest
 
 from clustering.config.load import read_config
-from onefold import InputError, resolve
+from onefold import InputError, Upsert, resolve
 from stream.formats.files import Inputs
+from stream.formats.labels import read_labels
 from tests.support.cli import onefold
 
 HEADER = ["id", "name", "born", "zip"]
@@ -134,3 +138,80 @@ def test_a_kind_that_is_set_for_a_frame_leaves_the_rest_to_learn():
     }
     ann, robert, again = resolve(pandas.DataFrame(family), {"fields": {"phone": {"kind": "phone"}}})["entity"]
     assert ann == again != robert
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ("name,state\nAnn,ID\nBo,WA\n", [{"name": "Ann", "state": "ID"}, {"name": "Bo", "state": "WA"}]),
+        ("a,b\nAnn,ID\n", [{"a": "Ann", "b": "ID"}]),
+        ("id,name,\n1,Ann,x\n2,Bo,\n", [{"name": "Ann", "column 3": "x"}, {"name": "Bo"}]),
+        (
+            "name,town,\nAnn,Ely,x\nBo,ID,y\n",
+            [{"name": "Ann", "town": "Ely", "column 3": "x"}, {"name": "Bo", "town": "ID", "column 3": "y"}],
+        ),
+    ],
+)
+def test_the_header_is_found(tmp_path, content, rows):
+    (tmp_path / "in.csv").write_text(content)
+    assert [upsert.fields for upsert in Inputs([tmp_path / "in.csv"])] == rows
+
+
+@pytest.mark.parametrize("verdicts", [[False, True], [0, 1], [0.0, 1.0]])
+def test_labels_in_parquet(tmp_path, verdicts):
+    pyarrow.parquet.write_table(
+        pyarrow.table({"left": [0, 0], "right": [1, 2], "verdict": verdicts}), tmp_path / "l"
+    )
+    assert read_labels(tmp_path / "l") == {("main:0", "main:1"): False, ("main:0", "main:2"): True}
+
+
+@pytest.mark.parametrize("as_int96", [False, True])
+def test_times_in_parquet(tmp_path, as_int96):
+    fine = pyarrow.array([3_600_000_000_001], pyarrow.timestamp("ns"))
+    columns = {
+        "at": fine,
+        "time": pyarrow.array([3_600_000_000_001], pyarrow.time64("ns")),
+        "within": pyarrow.StructArray.from_arrays([fine], ["at"]),
+        "until": [datetime(9999, 12, 31)],
+        "never": pyarrow.array([2**31 - 1], pyarrow.date32()),
+    }
+    pyarrow.parquet.write_table(
+        pyarrow.table(columns), tmp_path / "in", use_deprecated_int96_timestamps=as_int96, store_schema=False
+    )
+    at = "1970-01-01T01:00:00"
+    assert [upsert.fields for upsert in Inputs([tmp_path / "in"])] == [
+        {"at": at, "time": "01:00:00", "within.at": at, "until": "9999-12-31", "never": None}
+    ]
+
+
+def rewritten(path, edit):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: edit(name, archive.read(name)) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+def test_a_workbook_is_read_as_it_is_shown(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "in.xlsx"
+    book.active.append(["id", "zip", "ssn", "phone", "address"])
+    book.active.append([1, 2134, 1234567, "#REF!", "1 High St_x000D_\nEly"])
+    book.active["B2"].number_format, book.active["C2"].number_format = "00000", r"000\-00\-0000"
+    book.save(path)
+    expected = [
+        Upsert("1", {"zip": "02134", "ssn": "001-23-4567", "phone": "", "address": "1 High St\r\nEly"})
+    ]
+    assert list(Inputs([path])) == expected
+
+    strict = rb"http://purl.oclc.org/ooxml/\1"
+    rewritten(
+        path,
+        lambda _, xml: re.sub(
+            rb"http://schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006", strict, xml
+        ),
+    )
+    assert list(Inputs([path])) == expected
+
+    rewritten(path, lambda name, xml: xml[:-60] if "sheet1" in name else xml)
+    with pytest.raises(InputError, match="is damaged"):
+        list(Inputs([path]))

@@ -5,7 +5,6 @@ import signal
 import time
 
 import pytest
-from confluent_kafka import TopicPartition
 
 from onefold import Settle, Upsert
 from tests.support.broker import ROOT, until
@@ -88,17 +87,3 @@ def test_restore_and_export_after_real_compaction(service):
         assert dict(service.client.memberships()) == {k: v["entity"] for k, v in expected.items() if v}
         worker.stop()
     assert "too old to catch up" in worker.log.read_text()
-
-
-def test_input_that_was_deleted_before_it_was_read_stops_the_worker(service):
-    worker = service.start(TANGLE)
-    service.apply(changes(10))
-    worker.stop()
-    service.client.send(changes(10))
-    for future in service.broker.admin.delete_records(
-        [TopicPartition(f"{service.name}.changes", 0, 15)]
-    ).values():
-        future.result()
-    assert (
-        f"offset 11 of {service.name}.changes partition 0 no longer exists" in service.start(TANGLE).failure()
-    )

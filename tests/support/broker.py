@@ -9,6 +9,7 @@ import sys
 import time
 import urllib.error
 import urllib.request
+import uuid
 from functools import cached_property
 from pathlib import Path
 
@@ -17,9 +18,19 @@ from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, C
 from prometheus_client.parser import text_string_to_metric_families
 
 from onefold import Client, Settle
+from stream.broker.dataset import Dataset
+from stream.broker.topics import Topics
 
 ROOT = Path(__file__).parents[2]
 QUIET = {"log_level": 0}
+PROPERTIES = """
+create.topic.policy.class.name=HostedPolicy
+group.min.session.timeout.ms=1500
+log.cleaner.backoff.ms=300
+log.initial.task.delay.ms=1000
+log.retention.check.interval.ms=1000
+log.segment.delete.delay.ms=100
+"""
 
 
 def free_port():
@@ -49,22 +60,36 @@ def fetch(url, body, headers):
 
 
 class Broker:
-    def __init__(self, folder, properties=""):
+    """It has Kafka's default size limits, and refuses the topic settings that a hosted service would."""
+
+    def __init__(self, folder, properties="", joining=None):
         self.folder = folder
         self.properties = properties
         self.port, self.controller_port = free_port(), free_port()
         self.address = f"127.0.0.1:{self.port}"
         self.admin = AdminClient({"bootstrap.servers": self.address, **QUIET})
+        self.cluster = joining.cluster if joining else f"A{uuid.uuid4().hex[:20]}A"
+        if joining:
+            self.properties += (
+                f"\nnode.id={self.port}\nprocess.roles=broker\nlisteners=PLAINTEXT://{self.address}\n"
+                f"controller.quorum.voters=1@127.0.0.1:{joining.controller_port}\n"
+            )
 
     def start(self):
+        kit = ROOT / "deploy/local-kafka"
+        jars = subprocess.check_output([kit / "jars", kit / "pom.xml"], text=True).strip()
+        if not (self.folder / "HostedPolicy.class").exists():
+            policy = Path(__file__).with_name("HostedPolicy.java")
+            subprocess.run(["javac", "-proc:none", "-cp", f"{jars}/*", "-d", self.folder, policy], check=True)
         settings = {
+            "KAFKA_CLASSPATH": str(self.folder),
+            "KAFKA_CLUSTER_ID": self.cluster,
             "KAFKA_CONTROLLER_PORT": str(self.controller_port),
-            "KAFKA_PROPERTIES": "log.cleaner.backoff.ms=300\ngroup.min.session.timeout.ms=1000\n"
-            + self.properties,
+            "KAFKA_PROPERTIES": PROPERTIES + self.properties,
         }
         with (self.folder / "broker.log").open("a") as log:
             self.process = subprocess.Popen(
-                [ROOT / "deploy/local-kafka/start", str(self.port), self.folder],
+                [kit / "start", str(self.port), self.folder],
                 env=os.environ | settings,
                 stdout=log,
                 stderr=log,
@@ -193,6 +218,10 @@ class Service:
     def client(self):
         return Client(self.broker.address, self.name, timeout=self.patience)
 
+    @cached_property
+    def topics(self):
+        return Topics(Dataset(self.broker.address, self.name))
+
     def apply(self, changes):
         self.client.wait(self.client.send([*changes, Settle()]))
 
@@ -201,6 +230,7 @@ class Service:
             {
                 "bootstrap.servers": self.broker.address,
                 "message.max.bytes": 8 << 20,
+                "batch.size": 500_000,
                 "queue.buffering.max.messages": 0,
                 **QUIET,
             }
@@ -229,5 +259,5 @@ class Service:
         for worker in self.workers:
             worker.kill()
             print(f"--- {worker.log.name}\n{worker.log.read_text()}", file=sys.stderr)
-        if "client" in self.__dict__:
-            self.client.close()
+        for name in self.__dict__.keys() & {"client", "topics"}:
+            getattr(self, name).close()

@@ -1,0 +1,39 @@
+"""Keeps a command from destroying what the user has."""
+
+import tomllib
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from clustering.errors import InputError
+from clustering.records.changes import Upsert
+from stream.formats.files import Inputs
+from stream.formats.rows import ROW_NUMBER
+
+
+def check_output(out: Path | None, config: Path | None, *others: Path | None) -> None:
+    """Refuse to write over a file that the command reads."""
+    if out and out.exists():
+        for path in (config, _model_of(config), *others):
+            if path and path.exists() and out.samefile(path):
+                raise InputError(f"{out} is also an input; write the result to another file")
+
+
+def _model_of(config: Path | None) -> Path | None:
+    with suppress(OSError, ValueError):  # whoever loads it says so
+        if config and isinstance(name := tomllib.loads(config.read_text("utf-8-sig")).get("model"), str):
+            return config.parent / name
+    return None
+
+
+def check_row_numbers(
+    inputs: Inputs, rows: Iterable[Upsert], would_replace: Callable[[Upsert], bool]
+) -> None:
+    """Row 1 of this month's file is not row 1 of last month's, and must not take its place and its id."""
+    if clash := next(filter(would_replace, rows), None):
+        raise InputError(
+            f"the rows have no column `id`, and by its row number one would replace the stored record "
+            f"{clash.source}:{clash.id}. Name the column of ids with --id-column. If these are new records, "
+            f"give them a source of their own, as in new={inputs.files[0].name}. "
+            f"To replace records by row number, give --id-column '{ROW_NUMBER}'"
+        )

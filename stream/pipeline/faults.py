@@ -1,0 +1,58 @@
+"""Keeps a fault of ours, which one message brings out, from stopping the messages behind it."""
+
+import logging
+import traceback
+from collections.abc import Callable, Hashable
+from typing import TypeVar
+
+from confluent_kafka import KafkaException
+from kafka.errors import KafkaError
+
+from clustering.errors import StoreError
+from stream.broker.dataset import ServiceError
+
+T = TypeVar("T")
+
+# These say that something is wrong with the machine or the broker, and not with the message.
+OUTAGES = (StoreError, ServiceError, KafkaException, KafkaError, OSError, MemoryError)
+
+log = logging.getLogger("onefold")
+
+
+class SpoiltStepError(Exception):
+    """The step may have left its store half changed. It is taken again, from the last commit."""
+
+
+def described(error: Exception) -> str:
+    """Logs where it was raised. Its text is left out, since that may quote a value."""
+    log.error("a fault: %s in\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+    return f"a fault in Onefold ({type(error).__name__})"
+
+
+class Faults:
+    """The changes that have spoilt a step in this process."""
+
+    def __init__(self) -> None:
+        self._known: dict[Hashable, str] = {}
+
+    def attempt(self, culprit: Hashable, work: Callable[[], T], instead: Callable[[str], T]) -> T:
+        """If `work` raises, then when the step is taken again, `instead` is called with the cause."""
+        if culprit in self._known:
+            return instead(self._known[culprit])
+        try:
+            return work()
+        except OUTAGES:
+            raise
+        except Exception as error:
+            self._known[culprit] = described(error)
+            raise SpoiltStepError from None
+
+
+def answered(look: Callable[[], T]) -> T | dict[str, str]:
+    """A query changes nothing, so it can be given its error at once."""
+    try:
+        return look()
+    except OUTAGES:
+        raise
+    except Exception as error:
+        return {"error": f"the query met {described(error)}"}

@@ -1,0 +1,27 @@
+"""`onefold`, with a fault planted in each step. A record or a query sets it off by naming the step."""
+
+from clustering.inquiry.locate import Locate
+from clustering.matching.matcher import Matcher
+from clustering.records.ledger import Ledger
+from stream.cli.main import main
+from stream.pipeline.publisher import Publisher
+
+
+def plant(owner, method, is_set_off):
+    """It raises after the work is done, so that the store has changes to drop."""
+    original = getattr(owner, method)
+
+    def faulty(self, argument):
+        result = original(self, argument)
+        if is_set_off(argument, result):
+            raise KeyError("secret-value")
+        return result
+
+    setattr(owner, method, faulty)
+
+
+plant(Ledger, "sequence", lambda change, _: getattr(change, "record", "") == "main:sequence")
+plant(Matcher, "match", lambda step, _: step.record == "main:match" and step.keys)
+plant(Publisher, "_entity", lambda _, outputs: outputs and b"repairfault" in outputs[0].value)
+plant(Locate, "look", lambda _, found: found.leads_to == "faulty")
+main()
