@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST_TESTS := $(shell find tests -name '*.py' | grep -E 'test_(cli|columns|comparators|debezium|files|kinds|planner|queries|service)\.py')
 
-.PHONY: demo demo-service test lint bench
+.PHONY: demo demo-service test test-lowest lint bench
 
 demo: .venv/installed
 	$(BIN)/onefold run examples/customers.csv -o .venv/customers.csv
@@ -13,6 +14,16 @@ demo-service: .venv/installed
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --quiet
+
+# The oldest versions that pyproject.toml allows, on the tests that touch each library.
+test-lowest: .venv/installed-dev
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable '.[avro,msk,planner]'
+	$(BIN)/uv pip freeze --quiet --python .venv/lowest --exclude-editable > .venv/lowest/pins.txt
+	$(BIN)/uv pip install --quiet --python .venv/lowest --constraint .venv/lowest/pins.txt \
+	  Faker==40.83.0 pandas polars pytest pytest-timeout pytest-xdist
+	.venv/lowest/bin/pytest --numprocesses 2 --quiet $(LOWEST_TESTS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
