@@ -13,7 +13,7 @@ demo-service: .venv/installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" deploy/local-demo
 
 test: lint
-	$(BIN)/pytest --numprocesses 2 --quiet
+	$(BIN)/pytest --numprocesses 3 --dist worksteal --quiet
 
 # The oldest versions that pyproject.toml allows, on the tests that touch each library.
 test-lowest: .venv/installed-dev

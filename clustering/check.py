@@ -97,7 +97,7 @@ def _entities(graph: Graph, directory: Directory) -> Iterator[str]:
             yield f"the entity {id} holds records that a rule keeps apart"
         if directory.redirects.find(id) or cluster.stale != bool(directory.deferred.find(id)):
             yield f"the entity {id} is wrongly listed as merged or deferred"
-        if joins := directory.joins.find(id):
+        if len(rows) == len(cluster.vertices) and (joins := directory.joins.find(id)):
             members = set(directory.members(cluster))
             for join in joins:
                 leads_here = not join.is_merge or directory.redirects.find(join.id) == id

@@ -57,6 +57,7 @@ class Prepared(Struct, array_like=True, frozen=True, gc=False, tag="change"):
     content: Content | None  # None for a delete
     keep: list[str] | bool = False
     former: str | None = None  # a record's name
+    where: Fields | None = None  # the values that a delete expects
 
 
 class Cause(Struct, frozen=True, gc=False):

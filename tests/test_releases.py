@@ -137,6 +137,7 @@ def release(tmp_path_factory):
 
 @pytest.mark.parametrize(("name", "shards"), [("learned", 2), ("weighted", 1)])
 def test_a_dataset_is_migrated_by_the_workers_that_open_it(service, release, name, shards):
+    service = service.sibling("old", prefix="open-")  # that release needs all of its topic settings
     config = FILES / f"{name}.toml"
     old = service.start(config, f"service.shards={shards}", **release).ready()
     service.apply(history())

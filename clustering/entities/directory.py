@@ -45,6 +45,7 @@ class Join(Struct, array_like=True, frozen=True, gc=False):
     host: str
     hosts: list[str]
     has_strays: bool  # other records of their id live elsewhere
+    history: list[Event]  # of their id, if it redirects
 
 
 class Entity(Struct, frozen=True):

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from msgspec.structs import replace
+
 from clustering.entities.directory import Cluster, Directory, Event
 from clustering.entities.ids import Handover, Movement, new_id
 from clustering.graph.similarity import Graph, Vertex
@@ -203,10 +205,14 @@ class Draft:
 
     def _store(self, handover: Handover, events: list[Event]) -> None:
         directory, ids, old = self._directory, handover.ids, self._was_stale
-        histories = {id: self.clusters[id].history for id in old}
+        histories = dict(handover.histories)
         for event in events:
             for id in (event.source, event.target):
                 histories[id] = [*histories.get(id, [])[1 - HISTORY :], event]
+        for joins in handover.joins.values():
+            joins[:] = [
+                replace(j, history=histories.get(j.id, j.history)) if j.is_merge else j for j in joins
+            ]
         directory.remember(handover.joins, handover.redirects)
         for id in old.keys() - ids.values():
             directory.clusters.remove(id)

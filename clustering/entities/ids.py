@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from clustering.entities.directory import Cluster, Join
+from clustering.entities.directory import Cluster, Event, Join
 
 # A side of a join is known by so many of its records.
 GUESTS, HOSTS = 200, 20
@@ -45,6 +45,7 @@ class Handover:
         self._movement = movement
         self.born = {id: entity.born for id, entity in movement.entities.items()}  # for all but new ids
         self.parents = {id: entity.parents for id, entity in movement.entities.items()}
+        self.histories: dict[str, list[Event]] = {id: e.history for id, e in movement.entities.items()}
         self.heirs: dict[str, str] = {}  # for each label that gets an id which is not new
         self.redirects: dict[str, str | None] = {}  # those that begin, change or, with None, end
         self.joins: dict[str, list[Join]] = defaultdict(list)  # by the ids that there now are
@@ -87,18 +88,40 @@ class Handover:
                 owners.add(join.id)
                 self._revive(join, id)
                 self._claims[join.id] = {there: len(join.guests)}
-            elif (join.id, there) not in self._movement.overlaps:  # they went on, and not back
+            elif not self._is_home(join.id, there, lasting):  # they went on, and not back
                 continue
             host = join.host if join.host in merged else id  # the hosts may have changed their id since
+            # The hosts' id may itself have been merged away since. It goes with them.
+            for later in [
+                item for item in lasting if item[2].is_merge and item[2].id == host and item[1] != here
+            ]:
+                lasting.remove(later)
+                owners.add(host)
+                self._revive(replace(later[2], has_strays=True), id)
             if host in owners:
                 self._claims[host] = {here: self._movement.overlaps.get((host, here), len(hosts[here]))}
                 if host in self._revived:
                     self._revived[host] = hosts[here]
+        # An id that comes back gives way to the one that it was split off, so that one must claim too.
+        for item in list(lasting):
+            _, label, join = item
+            if join.is_merge and any(
+                join.id in self.parents[other] and label in self._claims[other] for other in owners - {id}
+            ):
+                lasting.remove(item)
+                self._revive(join, id)
+                self._claims[join.id] = {label: len(join.guests)}
         self._lasting += reversed(lasting)
+
+    def _is_home(self, id: str, label: str, lasting: list[tuple[str, str, Join]]) -> bool:
+        """Whether a cluster holds records of an id, which may have been merged away."""
+        merged_there = (join.id for _, there, join in lasting if join.is_merge and there == label)
+        return label in self._claims.get(id, ()) or id in merged_there
 
     def _revive(self, join: Join, parent: str) -> None:
         self._revived[join.id], self.born[join.id] = join.guests, join.born
         self.parents[join.id] = tuple(dict.fromkeys((parent, *join.parents)))[:PARENTS]
+        self.histories[join.id] = join.history
         if join.has_strays:
             self.with_strays.add(join.id)
 
@@ -177,7 +200,15 @@ class Handover:
             guests, hosts = self._some(id, label, GUESTS), self._some(host, label, HOSTS)
             self.joins[host].append(
                 Join(
-                    id, self.born[id], self.parents[id], is_merge, guests, host, hosts, id in self.with_strays
+                    id,
+                    self.born[id],
+                    self.parents[id],
+                    is_merge,
+                    guests,
+                    host,
+                    hosts,
+                    id in self.with_strays,
+                    self.histories[id] if is_merge else [],
                 )
             )
             if is_merge:

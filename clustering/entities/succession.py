@@ -70,7 +70,7 @@ def _hand_over(old: Entities, new: Entities, overlaps: Counter[tuple[str, str]])
         cluster = after.clusters[label]
         cluster.born, cluster.parents = handover.born.get(id, cluster.born), handover.parents[id]
         cluster.has_strays = id in handover.with_strays
-        cluster.history = entities[id].history if id in entities else []
+        cluster.history = handover.histories.get(id, [])
         after.clusters.remove(label)
         after.clusters.put(id, cluster)
         for vertex in cluster.vertices:

@@ -19,6 +19,7 @@ class Former(Struct, array_like=True, frozen=True, gc=False):
     records: dict[str, str]
     vertices: dict[int, str]
     evidence: bytes  # a hash of all their edges after it
+    own_evidence: bytes  # and of the judged records' before it
 
 
 class Vertex(Struct, array_like=True, gc=False):

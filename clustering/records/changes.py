@@ -33,9 +33,12 @@ class Upsert(Struct, frozen=True, gc=False):
 
 
 class Delete(Struct, frozen=True, gc=False):
+    """With `where`, it is ignored if the record has another value in one of those columns."""
+
     id: str
     source: str = DEFAULT_SOURCE
     version: int | None = None
+    where: Fields | None = None
 
 
 class Settle(Struct, frozen=True, array_like=True, tag="settle"):

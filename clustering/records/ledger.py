@@ -85,6 +85,8 @@ class Ledger:
         name, content = change.record, change.content
         entry = self._entries.find(name) or Entry()
         is_current = change.version is None or entry.version is None or change.version > entry.version
+        if change.where and entry.fields:
+            is_current &= all(entry.fields.get(name, value) == value for name, value in change.where.items())
         if is_current and content and (change.keep or change.former):
             content = self._completed(change, content, entry)
             if content is None:

@@ -60,7 +60,9 @@ class Preparer:
                 former = None if change.former is None else record_name(change.source, change.former)
                 prepared.append(Prepared(name, version, next(contents), change.keep, former))
             else:
-                prepared.append(Prepared(name, version, None))
+                prepared.append(
+                    Prepared(name, version, None, where=change.where and self._storable(change.where))
+                )
         return prepared
 
     def content(self, record: str, fields: Fields) -> Content:

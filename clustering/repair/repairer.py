@@ -48,6 +48,8 @@ class Repairer:
         disturbance = Disturbance(space)
         steps = [step for step, _ in increment]
         cause, changed = _cause(steps[0]), set[int]()
+        is_verdict = cause.op in ("same", "different")
+        before = undo.own_evidence(space, ((step.record, step.old) for step in steps)) if is_verdict else b""
         undoing = undo.Undo(space, steps, cause.records) if cause.op == "clear" else None
         for step, found in increment:
             self._update_graph(space.draft, disturbance, step, found.edges)
@@ -64,8 +66,8 @@ class Repairer:
             ]
         if not (undoing and undoing.is_exact):
             self._cfg(space, cover, live, may_filter=True)
-        if cause.op in ("same", "different"):
-            undo.note(space, steps, cause.records)
+        if is_verdict:
+            undo.note(space, steps, cause.records, before)
         return self._close(space, str(number), cause)
 
     def _arrive(self, step: Step, found: Found) -> Outcome | None:

@@ -15,7 +15,17 @@ from clustering.steps import Step
 MAX_VERTICES = 2_000  # larger entities are left to repair
 
 
-def note(space: Workspace, steps: Sequence[Step], pair: list[str]) -> None:
+def own_evidence(space: Workspace, placed: Iterable[tuple[str, int | None]]) -> bytes:
+    """Of some records, in their vertices. It leaves out the vertices' numbers, which a verdict changes."""
+    rows = [(record, space.vertices[vertex]) for record, vertex in sorted(placed) if vertex is not None]
+    return _hash([(record, row.size, sorted(row.edges.values()), len(row.barred)) for record, row in rows])
+
+
+def _hash(state: object) -> bytes:
+    return blake2b(msgpack.encode(state), digest_size=8).digest()
+
+
+def note(space: Workspace, steps: Sequence[Step], pair: list[str], before: bytes) -> None:
     """Call it once a verdict is repaired. The note lasts until its records are changed or judged again."""
     draft, labels = space.draft, space.draft.changed_labels()
     if sum(len(draft.cluster(label).vertices) for label in labels) > MAX_VERTICES:
@@ -27,6 +37,7 @@ def note(space: Workspace, steps: Sequence[Step], pair: list[str]) -> None:
         {step.record: id for step in steps if (id := draft.former_id(step.record))},
         {vertex: draft.origin(vertex) for vertex in others},
         b"" if any(map(draft.was_stale, labels)) else _evidence(space, {*judged, *others}),
+        before,
     )
     for vertex in judged:
         space.vertices[vertex].former = former
@@ -35,8 +46,7 @@ def note(space: Workspace, steps: Sequence[Step], pair: list[str]) -> None:
 
 def _evidence(space: Workspace, vertices: Iterable[int]) -> bytes:
     rows = filter(None, map(space.vertices.find, sorted(vertices)))
-    state = [(row.size, sorted(row.edges.items()), sorted(row.barred)) for row in rows]
-    return blake2b(msgpack.encode(state), digest_size=8).digest()
+    return _hash([(row.size, sorted(row.edges.items()), sorted(row.barred)) for row in rows])
 
 
 class Undo:
@@ -61,6 +71,8 @@ class Undo:
         space, draft, former = self._space, self._space.draft, self._former
         if former is None:
             return set()
+        if own_evidence(space, ((step.record, step.new) for step in self._steps)) != former.own_evidence:
+            self.is_exact = False
         ids = {vertex: id for vertex, id in former.vertices.items() if space.vertices.find(vertex)}
         ids |= {s.new: former.records[s.record] for s in self._steps if s.new and s.record in former.records}
         labels = {id: draft.open() for id in sorted(set(ids.values()))}

@@ -14,6 +14,7 @@ from clustering.storage.store import FORMAT, Write
 from stream.broker import pieces
 from stream.broker.dataset import Dataset, ServiceError
 from stream.broker.reader import Reader
+from stream.broker.topics import Topics
 
 
 class Agreement(msgspec.Struct):
@@ -26,10 +27,12 @@ def agree(dataset: Dataset, config: Config | None) -> tuple[Dataset, Config]:
     """The current generation, and the configuration to run with: this one, or with None the dataset's."""
     agreed = current(dataset)
     if agreed is None and config is not None:
-        _propose(dataset, config)
+        _propose(replace(dataset, generation=_generation_of_state(dataset)), config)
         agreed = current(dataset)
     if agreed is None:
-        raise ServiceError(f"the dataset {dataset.name} is new, so its first worker needs --config")
+        raise ServiceError(
+            f"the dataset {dataset.name} is new or has lost its configuration, so its worker needs --config"
+        )
     if agreed.format > FORMAT:
         raise ServiceError(
             f"the dataset {dataset.name} has format {agreed.format} and this Onefold reads format {FORMAT}"
@@ -44,6 +47,18 @@ def agree(dataset: Dataset, config: Config | None) -> tuple[Dataset, Config]:
             "or change the dataset's with `onefold rebuild`"
         )
     return replace(dataset, generation=agreed.generation), config or stored
+
+
+def _generation_of_state(dataset: Dataset) -> int:
+    """If only the config topic was deleted, the state is still there, and a new dataset must not hide it."""
+    with Topics(dataset) as topics:
+        found = set(topics.generations().values())
+    if len(found) > 1 and current(dataset) is None:
+        raise ServiceError(
+            f"{dataset.topic('config')} is lost, and the topics are of the generations {sorted(found)}; "
+            "delete those that an unfinished rebuild left, and start again"
+        )
+    return max(found, default=0)
 
 
 def needs_migration(dataset: Dataset) -> bool:

@@ -204,7 +204,7 @@ class Client:
                         yield key.decode(errors="replace"), message
 
     def _partitions(self, topic: str) -> int:
-        deadline = time.monotonic() + min(self._timeout, 15)  # the first worker may be starting
+        deadline = time.monotonic() + min(self._timeout, 60)  # the first worker may be starting
         with self._dataset.explaining():
             while not (count := self._topics.partitions(topic)):
                 if time.monotonic() > deadline:

@@ -52,7 +52,13 @@ def run(
             earlier = resolver.config
     settings = base_config(config or earlier, overrides, clean_sources)
     inputs = Inputs(files, id_column, settings, source_column)
-    check_output(out, config, labels, *(file.path for file in inputs.files))
+    check_output(
+        out,
+        config,
+        labels,
+        Path("/dev/stdin") if "-" in files else None,
+        *(file.path for file in inputs.files),
+    )
     survey = inputs.survey()
     if survey.numbered and state:
         _check_row_numbers(inputs, state)

@@ -1,5 +1,6 @@
 """Keeps a command from destroying what the user has."""
 
+import re
 import tomllib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -7,13 +8,18 @@ from pathlib import Path
 
 from clustering.errors import InputError
 from clustering.records.changes import Upsert
+from clustering.storage.store import Store
 from stream.formats.files import Inputs
 from stream.formats.rows import ROW_NUMBER
+
+_STORE_FILE = re.compile(r"CURRENT|IDENTITY|(MANIFEST|OPTIONS)-\d+|\d+\.(sst|log)")
 
 
 def check_output(out: Path | None, config: Path | None, *others: Path | None) -> None:
     """Refuse to write over a file that the command reads."""
-    if out and out.exists():
+    if out and out.is_file():
+        if Store.exists(out.parent) and _STORE_FILE.fullmatch(out.name):
+            raise InputError(f"{out} is a file of a store; write the result to another")
         for path in (config, _model_of(config), *others):
             if path and path.exists() and out.samefile(path):
                 raise InputError(f"{out} is also an input; write the result to another file")

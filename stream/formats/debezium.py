@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import msgspec
@@ -75,36 +75,42 @@ class Debezium:
 
     def _by_row(self, event: Event, types: Types, key: dict[str, Any], is_rekeyed: bool) -> list[Change]:
         """The id is not in the key. A delete may not say it, so the id that each key last had is kept."""
-        columns, digest = self._settings.id or ["id"], keys.digest(key)
-        before, after = (
-            self._converted({name: row.get(name) for name in columns}, types)
-            for row in (event.before, event.after)
-        )
+        columns, digest, is_delete = self._settings.id or ["id"], keys.digest(key), event.op == "d"
         old = self._known.find(digest) if key else None
         # Where a table has a key, `before` may hold 0 or "" in place of all other values.
-        if old is None and (not key or all(before.values())):
-            old = self._id(before, columns)
-        new = None if event.op == "d" else self._id(after, columns)
-        if (old if event.op == "d" else new) is None:
-            raise InputError(self._why_no_id(is_delete=event.op == "d" and bool(key)))
+        if old is None and (not key or all(self._value(c, event.before.get(c), types) for c in columns)):
+            old = self._row(event.before, types, columns, key)
+        new = keys.GONE if is_delete else self._row(event.after, types, columns, key)
+        if new is None or (is_delete and old is None):
+            raise InputError(self._why_no_id(is_delete=is_delete and bool(key)))
 
         changes: list[Change] = []
-        if new:
+        former = old.id if old and old.id != new.id else ""
+        if new.id:
+            changes.append(self._upsert(new.id, event.after, types, columns, former or None))
+        if old and former and not is_rekeyed:  # under a new key the row goes on, with its id
             changes.append(
-                self._upsert(new, event.after, types, columns, old if old and old != new else None)
-            )
-        if old and old != new and not is_rekeyed:  # under a new key the row goes on, with its id
-            changes.append(Delete(old, self._source))
+                Delete(former, self._source, where=old.key or None)
+            )  # another row may have it by now
         if key and event.is_tombstone:
             self._known.remove(digest)
-        elif key and self._known.find(digest) != (new or ""):
-            self._known.put(digest, new or "")
+        elif key and self._known.find(digest) != new:
+            self._known.put(digest, new)
         return changes
+
+    def _row(
+        self, row: dict[str, Any], types: Types, columns: list[str], key: Iterable[str]
+    ) -> keys.Row | None:
+        id = self._id(self._converted({name: row.get(name) for name in columns}, types), columns)
+        own = self._converted({name: row[name] for name in key if name in row}, types)
+        return None if id is None else keys.Row(id, flatten(own))
 
     def _why_no_id(self, is_delete: bool) -> str:
         setting = f"sources.{self._source}.id"
         if is_delete:
             return f"the delete does not hold the columns of {setting}, and no row with its key has been read"
+        if self._settings.id:
+            return f"the event has no value in a column of {setting}"
         return f"the event has no id; name the columns that identify a row in {setting}"
 
     def _upsert(

@@ -88,7 +88,7 @@ class Inputs:
         """Read everything once, so that a mistake is found before any change is applied."""
         survey = Survey()
         with Store() as scratch:
-            seen = scratch.table(b"s", str, tuple[int, int])
+            seen = scratch.table(b"s", str, tuple[int, int, bool])
             for index, line, change, is_row, lacks_id in self._located():
                 survey.changes += 1
                 survey.numbered += lacks_id
@@ -103,8 +103,13 @@ class Inputs:
                     name = f"{change.source}:{change.id}"
                     if (earlier := seen.find(name)) and earlier[0] == index:
                         raise InputError(f"{where}: the id repeats that of line {earlier[1]}")
+                    if earlier and (lacks_id or earlier[2]):
+                        raise InputError(
+                            f"{where}: a row of {self.files[earlier[0]].name} has the same id, which is "
+                            "only a row number; name each file's source: crm=a.csv shop=b.csv"
+                        )
                     survey.replaced += earlier is not None
-                    seen.put(name, (index, line))
+                    seen.put(name, (index, line, lacks_id))
                     if survey.changes % 10_000 == 0:
                         scratch.commit()
         return survey

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import msgspec
 
 from clustering.errors import InputError
+from clustering.steps import Fields
 from stream.formats import mongodb
 from stream.formats.connect import Payload, read_payload
 from stream.formats.registry import Registry
@@ -21,21 +22,29 @@ _STRUCT = re.compile(r"Struct\{(\w+=.*)\}", re.DOTALL)
 _read_exactly = msgspec.json.Decoder(float_hook=Decimal).decode
 
 
+class Row(msgspec.Struct, array_like=True, frozen=True):
+    id: str
+    key: Fields  # its key's columns, as its record holds them
+
+
+GONE = Row("", {})
+
+
 class KnownIds(Protocol):
-    """For each key's digest, the id that its row last had; "" once it is deleted."""
+    """For each key's digest, its row as it last was."""
 
-    def find(self, key: bytes) -> str | None: ...
+    def find(self, key: bytes) -> Row | None: ...
 
-    def put(self, key: bytes, row: str) -> None: ...
+    def put(self, key: bytes, row: Row) -> None: ...
 
     def remove(self, key: bytes) -> None: ...
 
 
-class IdsInMemory(dict[bytes, str]):
-    def find(self, key: bytes) -> str | None:
+class IdsInMemory(dict[bytes, Row]):
+    def find(self, key: bytes) -> Row | None:
         return self.get(key)
 
-    def put(self, key: bytes, row: str) -> None:
+    def put(self, key: bytes, row: Row) -> None:
         self[key] = row
 
     def remove(self, key: bytes) -> None:

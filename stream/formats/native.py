@@ -69,6 +69,8 @@ def encode_change(change: Change) -> tuple[bytes | None, bytes]:
     if isinstance(change, Upsert):
         event |= {"op": "upsert", "fields": change.fields}
         event |= {name: value for name, value in (("keep", change.keep), ("former", change.former)) if value}
+    elif change.where:
+        event["where"] = change.where
     if change.version is not None:
         event["version"] = change.version
     return key, msgspec.json.encode(event)
@@ -98,7 +100,9 @@ def _change(event: dict[str, Any], default_source: str) -> Change:
     if version is not None and (type(version) is not int or not -(2**63) <= version < 2**63):
         raise InputError('"version" must be a whole number of at most 64 bits')
     if op == "delete":
-        return Delete(id, source, version)
+        if not isinstance(where := event.get("where") or {}, dict):
+            raise InputError('"where" must be an object')
+        return Delete(id, source, version, flatten(where) or None)
     if not isinstance(event.get("fields"), dict):
         raise InputError('an upsert needs "fields", an object')
     keep, former = event.get("keep", False), event.get("former")

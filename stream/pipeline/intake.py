@@ -18,6 +18,7 @@ from stream.broker.dataset import ServiceError
 from stream.broker.reader import Message
 from stream.formats.debezium import TruncateError
 from stream.formats.events import decoder
+from stream.formats.keys import Row
 from stream.formats.native import read_object
 from stream.formats.queries import MAX_TEXT, read_query
 from stream.formats.registry import RegistryError
@@ -44,7 +45,7 @@ class Intake(Stage):
     def __init__(self, site: Site, task: Task, store: Store) -> None:
         self._dataset, self._metrics, self._task = site.dataset, site.metrics, task
         self._prepare = Preparer(site.config, make_scorer(site.config))
-        self._decode = decoder(site.config, task.source, store.table(b"a", bytes, str))
+        self._decode = decoder(site.config, task.source, store.table(b"a", bytes, Row))
         self._inputs = [
             site.dataset.topic("changes"),
             *filter(None, (s.topic for s in site.config.sources.values())),

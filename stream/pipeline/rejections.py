@@ -34,7 +34,7 @@ def restated(origin: Original, entry: Prepared | Settle) -> Original:
     change: Change = Settle()
     if isinstance(entry, Prepared):
         source, id = split_name(entry.record)
-        change = Delete(id, source, entry.version)
+        change = Delete(id, source, entry.version, entry.where)
         if entry.content:
             former = entry.former and split_name(entry.former)[1]
             change = Upsert(id, entry.content.fields, source, entry.version, entry.keep, former)

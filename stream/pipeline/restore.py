@@ -42,7 +42,7 @@ def restore(site: Site, task: Task, store: Store, stage: Stage, check: Callable[
     if bookmark.changelog not in ("", identity) or _is_foreign(store, bookmark):
         raise StoreError(
             f"the store in {store.path} does not belong to this cluster's {task.changelog}; "
-            "check --brokers, or give another --state"
+            "check --brokers and --state. If that topic was deleted, keep this store: it is the last copy"
         )
     bookmark.changelog = identity
     settings = site.topics.settings([task.changelog])[task.changelog]

@@ -29,6 +29,9 @@ def resume(dataset: Dataset) -> Iterator[str]:
             raise ServiceError(f"there is no dataset {dataset.name} at {dataset.brokers}")
         dataset, config = agree(dataset, None)
         topics.ensure(config.service, all_roles(config))
+        for source in config.sources.values():
+            if source.topic and not topics.partitions(source.topic):
+                yield f"{source.topic} does not exist. If it was deleted, run this again once it is back."
         try:
             for task in plan(dataset, config, topics):
                 if task.takes_changes and (loss := _mend(dataset, topics, task)):

@@ -151,21 +151,31 @@ class Runner(threading.Thread):
                 closing(Eraser(site, task, store, self._transactions, time.time()))
             )
             stage.start()
+            self.stage, self.ready = stage, stage.is_ready
             self._consume(stage)
 
     def _open_inbox(self) -> Reader:
         site, task, store = self._site, self.task, self._store
         may_skip = not task.is_internal and not task.takes_changes  # nobody still waits for an expired query
+        self._inbox_identity = site.topics.identity(task.inbox)
         is_another = is_made_anew(store, "inbox name", task.inbox)  # a rebuild gave the source a new topic
-        if is_made_anew(store, "inbox", site.topics.identity(task.inbox)):
+        if is_made_anew(store, "inbox", self._inbox_identity):
             if not (may_skip or is_another):
-                raise LostError(
-                    f"the topic {task.inbox} was deleted and made anew: its unread messages are lost"
-                )
+                raise self._made_anew()
             store.counts.remove("input")
         # A user's topic is first read from wherever it begins; ours has lost data if that is not 0.
         offset = store.count("input") if task.is_internal else store.counts.find("input")
         return Reader(site.dataset, task.inbox, task.partition, offset, may_skip=may_skip)
+
+    def _check_inbox(self) -> None:
+        """A reader goes on in a new topic of the same name, from its offset in the old one."""
+        if self._site.topics.identity(self.task.inbox) != self._inbox_identity:
+            raise self._made_anew()
+
+    def _made_anew(self) -> LostError:
+        return LostError(
+            f"the topic {self.task.inbox} was deleted and made anew: its unread messages are lost"
+        )
 
     def _shut_out_rebuild(self) -> None:
         """A rebuild that is under way would miss what this task commits, so it must fail or have ended."""
@@ -199,6 +209,8 @@ class Runner(threading.Thread):
                     self._stopping.wait(read_at + GATHER_SECONDS - time.monotonic())
                 backlog = self._inbox.read(WINDOW if self.task.is_internal else 2_000, POLL_SECONDS)
                 read_at = time.monotonic() if backlog else read_at
+                if backlog and self.task.takes_changes:
+                    self._check_inbox()
             with self.lock:
                 self.stage = None  # until the commit is known to be whole
                 backlog = backlog[self._commit(stage, [] if held_back else backlog, not backlog) :]

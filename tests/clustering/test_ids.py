@@ -117,3 +117,33 @@ def test_clearing_a_verdict_from_the_queue_restores_entities_and_ids(data):
         for doubt in resolver.review(100):
             resolver.apply([Judge(doubt.records, "different"), Judge(doubt.records, "clear")])
         assert ids(resolver) == before
+
+
+def judged(*verdicts):
+    return [Judge((a, b), verdict) for a, b, verdict in map(str.split, verdicts)]
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        judged("a b1 same", "b1 c1 same", "a b1 clear", "b1 c1 clear"),
+        judged("a d same", "d c1 same", "a d clear", "d c1 clear"),
+        judged("b1 b2 different", "a b2 same", "b1 b2 clear", "a b2 clear"),
+        [keyed("c1", "a"), *judged("a c1 same"), keyed("c1", "c"), *judged("a c1 clear")],
+    ],
+)
+def test_overlapping_verdicts_that_are_cleared_in_their_own_order(changes):
+    with Resolver(load_config(KEYS)) as resolver:
+        resolver.apply(keyed(id, id[0]) for id in ("a", "b1", "b2", "c1", "c2", "c3", "d"))
+        before = ids(resolver)
+        resolver.apply(changes)
+        assert ids(resolver) == before
+
+
+def test_clearing_a_verdict_does_not_bring_back_what_has_been_corrected_since():
+    ada, typo, bob = ({"name": name} for name in ("aaaaaa", "aaaaab", "cccccc"))
+    with Resolver(tangle()) as resolver:
+        resolver.apply([Upsert("a", ada), Upsert("a2", typo), Upsert("b", bob)])
+        before = ids(resolver)
+        resolver.apply([Upsert("a2", bob), *judged("a b same"), Upsert("a2", typo), *judged("a b clear")])
+        assert partition(ids(resolver)) == partition(before)

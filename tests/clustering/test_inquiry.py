@@ -126,12 +126,13 @@ def test_an_entity_remembers_its_merges_and_splits_with_their_causes_through_a_r
         first, second = (resolver.entity_of(id).id for id in "12")
         resolver.apply([Upsert("3", {"name": "aaaabb"}), Delete("3")])
         third = ({resolver.entity_of(id).id for id in "12"} - {first}).pop()
-        history = resolver.history(second)
+        history = resolver.history(first)
+        assert resolver.history(second) == history
         assert [(e.kind, e.source, e.target, e.change, e.cause.op, e.cause.records) for e in history] == [
             ("split", first, third, 4, "delete", ["main:3"]),
             ("merge", second, first, 3, "insert", ["main:3"]),
         ]
-        assert resolver.history(third) == history[:1]
+        assert third == second
     rebuild(tmp_path / "state", tangle("match.threshold=0.7"))
     with Resolver(state=tmp_path / "state") as resolver:
         assert resolver.history(first) == history

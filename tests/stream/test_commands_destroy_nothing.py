@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from onefold import Judge, Resolver, Upsert
+from onefold import InputError, Judge, Resolver, Upsert
 from stream.formats.files import Inputs
 from stream.formats.memberships import from_cell, replacing, write_table
 from tests.support.cli import onefold
@@ -38,6 +38,17 @@ def test_an_output_is_never_the_configuration_or_its_model(tmp_path):
     for command in ("run in.csv --config c.toml -o c.toml", "export --config l.toml -o l.model.json"):
         assert "is also an input" in onefold(*command.split(), cwd=tmp_path, fails=True)
     assert (tmp_path / "c.toml").read_text() == TANGLE.read_text()
+    with (tmp_path / "in.csv").open() as piped:
+        assert "is also an input" in onefold(
+            "run", "-", "-o", "in.csv", cwd=tmp_path, stdin=piped, fails=True
+        )
+
+
+def test_a_numbered_row_does_not_replace_one_of_another_file(tmp_path):
+    (tmp_path / "a.csv").write_text("id,name\n1,Ann\n")
+    (tmp_path / "b.csv").write_text("name\nBo\n")
+    with pytest.raises(InputError, match="only a row number"):
+        Inputs([tmp_path / "a.csv", tmp_path / "b.csv"]).survey()
 
 
 def test_a_second_writer_that_fails_leaves_the_first_ones_output(tmp_path):

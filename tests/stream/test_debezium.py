@@ -11,7 +11,7 @@ from confluent_kafka.admin import NewTopic
 from onefold import Delete, InputError, Resolver, Settle, Upsert
 from stream.formats.debezium import TruncateError
 from stream.formats.events import decoder
-from stream.formats.native import encode_change
+from stream.formats.native import decode_change, encode_change
 from tests.support.broker import until
 from tests.support.cli import onefold
 from tests.support.histories import TANGLE, tangle
@@ -244,14 +244,27 @@ def test_an_id_that_is_not_the_key():
     assert read({"pk": 1}, {"op": "c", "after": {"pk": 1, "ref": 7}}) == [Upsert("7", {"pk": 1})]
     assert read({"pk": 1}, {"op": "u", "after": {"pk": 1, "ref": 8}}) == [
         Upsert("8", {"pk": 1}, former="7"),
-        Delete("7"),
+        Delete("7", where={"pk": 1}),
     ]
-    assert read({"pk": 1}, blank) == [Delete("8")]
+    assert read({"pk": 1}, blank) == [Delete("8", where={"pk": 1})]
     assert read({"pk": 1}, None) == []
-    assert read({"pk": 2}, {"op": "d", "before": {"pk": 2, "ref": 9}}) == [Delete("9")]
+    assert read({"pk": 2}, {"op": "d", "before": {"pk": 2, "ref": 9}}) == [Delete("9", where={"pk": 2})]
 
     read({"pk": 3}, {"op": "c", "after": {"pk": 3, "ref": 5}})
     assert read({"pk": 3}, {"op": "d", "before": {"pk": 3, "ref": 0}}, newkey={"pk": 4}) == []
+
+
+@pytest.mark.parametrize(
+    ("rows", "left"),
+    [("1A 2A 1B", {"A": 2, "B": 1}), ("1A 2B 1B 2A", {"A": 2, "B": 1}), ("1A 2A 1", {"A": 2})],
+)
+def test_an_id_that_passes_to_another_row_in_another_partition(rows, left):
+    partitions = {pk: stream_of("debezium", "sources.main.id=['ref']") for pk in "12"}
+    with Resolver(tangle()) as resolver:
+        for pk, *ref in rows.split():
+            event = {"op": "u", "after": {"pk": int(pk), "ref": ref[0]}} if ref else None
+            resolver.apply(decode_change(*encode_change(c)) for c in partitions[pk]({"pk": pk}, event))
+        assert {name[5:]: entry.fields["pk"] for name, entry in resolver.ledger.entries()} == left
 
 
 def test_a_changed_id_in_a_table_with_no_key():

@@ -82,6 +82,9 @@ def test_deleted_results_are_published_again(service, shards):
     else:
         until(lambda: not service.topics.workers())
         onefold("rebuild", *service.options, "--set", "service.shards=3")
+        delete(service, "config")
+        service.start(TANGLE, "service.shards=3", "service.repair_shards=2", state="new").ready()
+        assert service.client.record(min(before[0]))["found"]
     assert published() == before
 
 

@@ -169,13 +169,12 @@ def test_the_whole_service_with_each_way_of_logging_in(secured, provider, tmp_pa
             worker = service.start(TANGLE if number == 0 else None, env=environment).ready()
             run = {"env": os.environ | environment}
             onefold("produce", f"s{number}={tmp_path / 'in.csv'}", "--wait", *way, **run)
-            assert f'"size": {2 * number + 2}' in onefold("query", "s0:1", *way, **run)
             assert len(onefold("export", *way, **run).splitlines()) == 2 * number + 3
             if "kafka.mechanism=OAUTHBEARER" in way:
                 time.sleep(18)  # until every first token has expired
                 onefold("produce", f"s0={tmp_path / 'in.csv'}", "--wait", *way, **run)
                 assert worker.metrics()["onefold_task_restarts_total"] == 0
-            assert worker.get("/v1/records/s0:1")[0] == 200
+            assert json.loads(worker.get("/v1/records/s0:1")[1])["size"] == 2 * number + 2
             worker.stop()
             assert PASSWORD not in worker.log.read_text()
             if number == 3:

@@ -208,10 +208,10 @@ class Service:
         self.workers.append(Worker(self, state, options, launcher, env or {}))
         return self.workers[-1]
 
-    def sibling(self, name):
+    def sibling(self, name, prefix=""):
         """Another dataset, which is closed with this one."""
         (self.folder / name).mkdir()
-        self.siblings.append(Service(self.broker, f"{self.name}-{name}", self.folder / name))
+        self.siblings.append(Service(self.broker, f"{prefix}{self.name}-{name}", self.folder / name))
         return self.siblings[-1]
 
     @cached_property
