@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOWEST_TESTS := $(shell find tests -name '*.py' | grep -E 'test_(cli|columns|comparators|debezium|files|kinds|planner|queries|service)\.py')
 
-.PHONY: demo demo-service test test-lowest lint bench
+.PHONY: demo demo-service quick test test-lowest lint bench
 
 demo: .venv/installed
 	$(BIN)/onefold run examples/customers.csv -o .venv/customers.csv
@@ -11,6 +11,11 @@ demo: .venv/installed
 
 demo-service: .venv/installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" deploy/local-demo
+
+# The tests that need only Python, and are fast.
+quick: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal --quiet -m 'not slow'
 
 test: lint
 	$(BIN)/pytest --numprocesses 3 --dist worksteal --quiet

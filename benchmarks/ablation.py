@@ -10,7 +10,7 @@ from multiprocessing import Pool
 from unittest.mock import patch
 
 from benchmarks.labelled import figure, is_list, learned_for, load, print_table, resolved
-from clustering.learning import constants
+from onefold.clustering.learning import constants
 
 # Each constant, the value that switches its rule off, and some sets.
 RULES = {

@@ -11,8 +11,8 @@ import numpy as np
 
 from benchmarks import invented
 from benchmarks.labelled import BENCHMARKS, LISTS, TABLES, figure, is_list, learned_for, load, print_table
-from clustering.matching.learned import probability_of
 from onefold import Resolver, measure
+from onefold.clustering.matching.learned import probability_of
 
 BOARDS = {"benchmarks": BENCHMARKS, "tables": TABLES, "lists": LISTS, "invented": invented.NAMES}
 DRAWS = 4
@@ -21,11 +21,11 @@ BANDS = ((0.5, 0.7), (0.7, 0.9), (0.9, 1.0))
 
 def scored_pairs(resolver, truth):
     """The probability of each pair of records that has an edge, and whether it is true."""
-    graph = resolver.repairer.graph
+    graph = resolver.engine.graph
     for vertex, row in graph.vertices.scan():
         for other, edge in row.edges.items():
             if vertex < other:
-                probability = probability_of(resolver.view.score(edge))
+                probability = probability_of(resolver.engine.view.score(edge))
                 for a in graph.records([vertex]):
                     yield from ((probability, truth[a] == truth[b]) for b in graph.records([other]))
 

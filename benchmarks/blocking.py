@@ -13,9 +13,9 @@ from functools import partial
 from math import sqrt
 
 from benchmarks.labelled import load, print_table
-from clustering.blocking.bulk.mkpcbs import mkpcbs
-from clustering.blocking.transforms import TRANSFORMS
-from clustering.evaluation.blocking import (
+from onefold.clustering.blocking.bulk.mkpcbs import mkpcbs
+from onefold.clustering.blocking.transforms import TRANSFORMS
+from onefold.clustering.evaluation.blocking import (
     aggregate_cardinality,
     pair_completeness,
     pair_quality,

@@ -12,11 +12,11 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from clustering.records.changes import MAX_FIELDS, MAX_ID_BYTES, MAX_SOURCE_BYTES
 from onefold import InputError, Resolver, Settle
-from stream.formats.events import decoder
-from stream.formats.native import MAX_MESSAGE_BYTES
-from stream.formats.values import MAX_DEPTH
+from onefold.clustering.records.changes import MAX_FIELDS, MAX_ID_BYTES, MAX_SOURCE_BYTES
+from onefold.stream.events.decoders import decoder
+from onefold.stream.events.native import MAX_MESSAGE_BYTES
+from onefold.stream.events.values import MAX_DEPTH
 from tests.support.broker import ROOT, Broker, Service
 from tests.support.cli import onefold
 from tests.support.histories import TANGLE, tangle
@@ -166,8 +166,8 @@ def embedded(changes):
     with Resolver(config) as resolver:
         for offset, (key, value) in enumerate(changes):
             try:
-                for ready in resolver.prepare.many(decode(key, value, {})):
-                    list(resolver.advance(ready))
+                for ready in resolver.engine.prepare.many(decode(key, value, {})):
+                    list(resolver.engine.advance(ready))
             except InputError:
                 refused.add(offset)
         resolver.apply([Settle()])

@@ -11,7 +11,7 @@ from multiprocessing import Pool
 
 from benchmarks.labelled import load, print_table
 from onefold import Resolver, Upsert, learn, measure
-from stream.people import people
+from onefold.clustering.evaluation.people import people
 
 
 def febrl_like(count, seed):

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from benchmarks import invented
 from benchmarks.shapes import reshaped
-from clustering.config.save import config_toml, model_json
 from onefold import Resolver, Upsert, learn, measure
-from stream.formats.files import Inputs
+from onefold.clustering.config.save import config_toml, model_json
+from onefold.clustering.evaluation.people import people
+from onefold.stream.files.inputs import Inputs
 
 # The least pairwise F1, on public sets in which most records have duplicates,
 BENCHMARKS = {
@@ -95,3 +96,7 @@ def table(header, rows):
 
 def print_table(header, rows):
     print(table(header, rows), flush=True)
+
+
+def invented_people(count, seed):
+    return (Upsert(id, fields) for id, fields, _ in people(count, seed))

@@ -6,8 +6,8 @@ python -m benchmarks.review
 from tempfile import TemporaryDirectory
 
 from benchmarks.labelled import load, print_table
-from clustering.rebuild import stored_changes
 from onefold import Judge, Resolver, learn, measure, rebuild
+from onefold.clustering.rebuild import stored_changes
 
 # F1 of dedupe after 100 answered questions, measured apart.
 DEDUPE = {"fake_1000": 0.930, "restaurant": 0.959, "chicago_ece": 0.918, "cora": 0.909}

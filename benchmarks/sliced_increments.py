@@ -11,9 +11,10 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.labelled import load, table
-from clustering.evaluation.stability import accumulated_time, efficacy_stability, efficiency_stability
-from clustering.steps import Found
 from onefold import Delete, Resolver, load_config, measure
+from onefold.clustering.engine import Engine
+from onefold.clustering.evaluation.stability import accumulated_time, efficacy_stability, efficiency_stability
+from onefold.clustering.steps import Found
 
 REPETITIONS = {"cora": 10, "dblpm4": 5}
 
@@ -42,9 +43,9 @@ class Experiment:
         self.upserts, self.truth = load(name)
         with Resolver(load_config(self.config)) as resolver:
             resolver.load(self.upserts)
-            self.digest_of = {record: resolver.ledger.find(record).digest for record in self.truth}
-            digests = {vertex: self.digest_of[record] for record, vertex in resolver.ledger.vertices()}
-            edges = resolver.repairer.graph.edges
+            self.digest_of = {record: resolver.engine.ledger.find(record).digest for record in self.truth}
+            digests = {vertex: self.digest_of[record] for record, vertex in resolver.engine.ledger.vertices()}
+            edges = resolver.engine.graph.edges
             self.graph = {
                 digest: {digests[other]: score for other, score in edges(vertex).items()}
                 for vertex, digest in digests.items()
@@ -61,8 +62,10 @@ class Experiment:
 
     def apply(self, resolver, changes):
         """One increment. Returns the edges in its directly connected cover, and the seconds of its repair."""
-        vertices, increment = resolver.repairer.graph.vertices, []
-        for (step,) in (resolver.ledger.sequence(resolver.prepare(change)) for change in changes):
+        vertices, increment = resolver.engine.graph.vertices, []
+        for (step,) in (
+            resolver.engine.ledger.sequence(resolver.engine.prepare(change)) for change in changes
+        ):
             digest, edges = self.digest_of[step.record], None
             if step.retired:
                 del self.vertex_of[digest]
@@ -78,17 +81,17 @@ class Experiment:
             if vertex
         }
         clusters = {row.cluster for row in map(vertices.find, reached) if row}
-        members = (v for id in clusters for v in resolver.repairer.directory.clusters[id].vertices)
+        members = (v for id in clusters for v in resolver.engine.clusters[id].vertices)
         size = sum(len(vertices[vertex].edges) for vertex in members)
         began = time.process_time()
-        resolver.repairer.repair(increment)
+        resolver.engine.repairer.repair(increment)
         return size, time.process_time() - began
 
     def run(self, settings):
         self.vertex_of = {}
-        with Resolver(load_config(self.config, ["repair.method=center"])) as start:
-            self.apply(start, self.upserts)
-            resolver = Resolver(load_config(self.config, settings), start.store)
+        with Resolver(load_config(self.config, ["repair.method=center"])) as resolver:
+            self.apply(resolver, self.upserts)
+            resolver.engine = Engine(load_config(self.config, settings), resolver.engine.store)
             history, costs = [], []
             for changes in self.increments():
                 costs.append(self.apply(resolver, changes))

@@ -17,15 +17,15 @@ SIDES = {"same": {True}, "different": {False}, "mixed": {True, False}}
 
 
 def doubtful_pairs(resolver):
-    graph = resolver.repairer.graph
+    graph = resolver.engine.graph
     edges = sorted(
-        (abs(resolver.view.score(edge)), vertex, other)
+        (abs(resolver.engine.view.score(edge)), vertex, other)
         for vertex, row in graph.vertices.scan()
         for other, edge in row.edges.items()
         if vertex < other
     )
     queued = [doubt.records for doubt in resolver.review(1_000)]
-    pairs = queued + [resolver.view.ends(near, far) for _, near, far in edges]
+    pairs = queued + [resolver.engine.view.ends(near, far) for _, near, far in edges]
     return list(dict.fromkeys(tuple(sorted(pair)) for pair in pairs))
 
 

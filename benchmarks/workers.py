@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.labelled import load, print_table, saved
 from onefold import Upsert, learn, measure
-from stream.people import people
+from onefold.clustering.evaluation.people import people
 from tests.support.broker import Broker, Service, until
 
 # Workers, match shards, repair shards.

@@ -3,65 +3,68 @@
 from collections.abc import Iterator
 from itertools import combinations, zip_longest
 
-from clustering.entities.directory import Directory
-from clustering.graph.similarity import MAX_WEIGHT, Graph
-from clustering.matching.matcher import Matcher
-from clustering.records.placement import Copies
-from clustering.resolver import Resolver
-from clustering.steps import Tally, marks_differ
-from clustering.storage.store import Store
+from onefold.clustering.engine import Engine
+from onefold.clustering.entities.directory import Directory
+from onefold.clustering.matching.matcher import Matcher
+from onefold.clustering.records.placement import Copies
+from onefold.clustering.repair.graph import MAX_WEIGHT, Graph
+from onefold.clustering.steps import Tally, marks_differ
+from onefold.clustering.storage.store import Store
+from onefold.clustering.storage.tables import Tables
 
 
 def problems(store: Store) -> Iterator[str]:
     """Each broken invariant. Reading every row also has RocksDB verify its checksums."""
-    for _ in store.rows(b""):
-        pass
+    if unknown := {key[:1] for key, _ in store.rows(b"")} - {table.prefix for table in Tables}:
+        yield f"it has rows of no known table: {sorted(unknown)}"
     if store.notes.find("config") is None:
         return
-    resolver = Resolver(state=store)
-    yield from _ledger(resolver)
-    yield from _index(resolver)
-    yield from _graph(resolver.repairer.graph, resolver.repairer.directory)
-    yield from _entities(resolver.repairer.graph, resolver.repairer.directory)
+    engine = Engine(None, store)
+    yield from _ledger(engine)
+    yield from _index(engine)
+    yield from _graph(engine.graph, engine.directory)
+    yield from _entities(engine.graph, engine.directory)
     if store.notes.find("part") is None:
-        yield from _across(resolver)
+        yield from _across(engine)
 
 
-def _ledger(resolver: Resolver) -> Iterator[str]:
-    copies = resolver.store.table(b"d", bytes, Copies)
+def _ledger(engine: Engine) -> Iterator[str]:
+    copies = engine.store.table(Tables.COPIES, bytes, Copies)
     records = sharing = 0
-    for name, entry in resolver.ledger.entries():
-        records += entry.vertex is not None
+    for name, entry in engine.ledger.entries():
+        if entry.vertex is not None:
+            records += 1
         shared = None if entry.profile else copies.find(entry.digest)
-        sharing += shared is not None
+        if shared is not None:
+            sharing += 1
         if entry.fields is not None:
-            content = resolver.prepare.content(name, entry.fields)
+            content = engine.prepare.content(name, entry.fields)
             if content.digest != entry.digest:
                 yield f"the record {name} does not normalise as it did"
-            elif entry.profile or name in resolver.ledger.judgements:
-                bond = filter(None, map(resolver.ledger.find, resolver.ledger.judgements.bond(name)))
-                if not all(other.profile and other.vertex == entry.vertex for other in bond):
+            elif entry.profile or name in engine.ledger.judgements:
+                group = filter(None, map(engine.ledger.find, engine.ledger.judgements.must_link(name)))
+                if not all(other.profile and other.vertex == entry.vertex for other in group):
                     yield f"the record {name} is not in the vertex of those judged the same"
             elif (shared and shared.vertex) != (entry.vertex if content.shareable else None):
                 yield f"the record {name} is not in the vertex of its copies"
         if entry.vertex is None and entry.fields is not None:
             yield f"the deleted record {name} still has fields"
         copies.trim()
-    if records != resolver.record_count:
-        yield f"{records} records are stored, and {resolver.record_count} are counted"
+    if records != engine.ledger.count:
+        yield f"{records} records are stored, and {engine.ledger.count} are counted"
     if sharing != sum(shared.count for _, shared in copies.scan()):
         yield "the counts of copies do not add up"
 
 
-def _index(resolver: Resolver) -> Iterator[str]:
+def _index(engine: Engine) -> Iterator[str]:
     with Store() as scratch:
-        fresh = Matcher(resolver.config, resolver.scorer, scratch, Tally())
-        for count, write in enumerate(resolver.store.rows(fresh.profiles.prefix)):
+        fresh = Matcher(engine.config, engine.scorer, scratch, Tally())
+        for count, write in enumerate(engine.store.rows(fresh.profiles.prefix)):
             fresh.reindex([write])
             if count % 5_000 == 0:
                 scratch.commit()
         scratch.commit()
-        if any(a != b for a, b in zip_longest(fresh.index.blocks(), resolver.matcher.index.blocks())):
+        if any(a != b for a, b in zip_longest(fresh.index.blocks(), engine.matcher.index.blocks())):
             yield "the block index is not the one that the records give"
 
 
@@ -95,7 +98,7 @@ def _entities(graph: Graph, directory: Directory) -> Iterator[str]:
             yield f"the entity {id} holds two records of a clean source"
         if any(marks_differ(a, b) for a, b in combinations({row.marks for row in rows}, 2)):
             yield f"the entity {id} holds records that a rule keeps apart"
-        if directory.redirects.find(id) or cluster.stale != bool(directory.deferred.find(id)):
+        if directory.redirects.find(id) or cluster.stale != bool(directory.clustering.deferred.find(id)):
             yield f"the entity {id} is wrongly listed as merged or deferred"
         if len(rows) == len(cluster.vertices) and (joins := directory.joins.find(id)):
             members = set(directory.members(cluster))
@@ -104,29 +107,30 @@ def _entities(graph: Graph, directory: Directory) -> Iterator[str]:
                 if not leads_here or not members.issuperset(join.guests + join.hosts):
                     yield f"the entity {id} misremembers how {join.id} joined it"
         entities += 1
-        stale += cluster.stale
+        if cluster.stale:
+            stale += 1
         directory.store.trim()
     if (entities, stale) != (directory.count, directory.deferred_count):
         yield f"the {entities} entities, {stale} of them deferred, are miscounted"
 
 
-def _across(resolver: Resolver) -> Iterator[str]:
-    graph, records = resolver.repairer.graph, 0
+def _across(engine: Engine) -> Iterator[str]:
+    graph, records = engine.graph, 0
     for vertex, row in graph.vertices.scan():
-        if resolver.matcher.profiles.find(vertex) is None:
+        if engine.matcher.profiles.find(vertex) is None:
             yield f"the vertex {vertex} has no profile"
         for record in graph.records([vertex]):
-            if (entry := resolver.ledger.find(record)) is None or entry.vertex != vertex:
+            if (entry := engine.ledger.find(record)) is None or entry.vertex != vertex:
                 yield f"the ledger does not have the record {record} in the vertex {vertex}"
         records += row.size
-        resolver.store.trim()
-    if records != resolver.record_count:
-        yield f"the graph holds {records} records, and the ledger {resolver.record_count}"
-    for judge in resolver.ledger.judgements.listed():
-        a, b = map(resolver.entity_of, judge.records)
-        if a and b and (a.id == b.id) != (judge.verdict == "same"):
+        engine.store.trim()
+    if records != engine.ledger.count:
+        yield f"the graph holds {records} records, and the ledger {engine.ledger.count}"
+    for judge in engine.ledger.judgements.listed():
+        a, b = map(engine.id_of, judge.records)
+        if a and b and (a == b) != (judge.verdict == "same"):
             yield f"the judgement on {' and '.join(judge.records)} does not hold"
-    for number, profile in resolver.matcher.profiles.scan():
+    for number, profile in engine.matcher.profiles.scan():
         if graph.vertices.find(profile.stands_for or number) is None:
             yield f"the profile {number} is left over from a deleted record"
         graph.vertices.trim()

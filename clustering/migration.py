@@ -1,19 +1,22 @@
 """Brings a store of an earlier format up to today's: its records are resolved again, and keep their ids."""
 
-from clustering.config.stored import stored_config
-from clustering.errors import StoreError
-from clustering.rebuild import rebuild_into, stored_changes
-from clustering.resolver import Resolver
-from clustering.storage.replacement import empty_staging, replace_rows
-from clustering.storage.store import Store
+from onefold.clustering.engine import Engine
+from onefold.clustering.errors import StoreError
+from onefold.clustering.rebuild import rebuild_into, stored_changes
+from onefold.clustering.storage.replacement import empty_staging, finish_replacing, replace_rows
+from onefold.clustering.storage.store import Store
 
 
-def migrate(store: Store) -> None:
+def bring_up_to_date(store: Store) -> None:
+    """It also finishes a rebuild or a migration that was killed."""
+    finish_replacing(store)
+    if not store.needs_migration:
+        return
     if store.counts.find("input") is not None:
         raise StoreError(f"the store in {store.path} is a worker's, of an earlier format; start the worker")
     store.reads_earlier_formats = True
-    with Resolver(stored_config(store), empty_staging(store), durable=False) as new:
-        old = Resolver(state=store)
-        rebuild_into(old, new, stored_changes(old), as_they_are=True)
-        new.store.flush()
+    old = Engine(None, store)
+    with Store(empty_staging(store)) as staging:
+        rebuild_into(old, Engine(old.config, staging), stored_changes(old), as_they_are=True)
+        staging.flush()
     replace_rows(store)

@@ -7,7 +7,7 @@ record, for all that are exact copies of each other, or for all that are judged 
 """
 
 from collections.abc import Iterable
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from msgspec import Struct
 
@@ -31,6 +31,13 @@ def add_edges(edges: Edges, more: Iterable[tuple[int, int | None]]) -> Edges:
         known = edges.get(vertex, score)
         edges[vertex] = None if score is None or known is None else max(score, known)
     return edges
+
+
+class Written(NamedTuple):
+    """A live record as it came in."""
+
+    number: int  # of the change that gave it these fields
+    fields: Fields
 
 
 class Profile(Struct, array_like=True, frozen=True, gc=False):
@@ -63,6 +70,17 @@ class Prepared(Struct, array_like=True, frozen=True, gc=False, tag="change"):
 class Cause(Struct, frozen=True, gc=False):
     op: str  # "insert", "update", "delete", "settle", or the verdict of a judgement
     records: list[str]
+
+
+class Event(Struct, frozen=True, gc=False):
+    """Records went from one entity to another."""
+
+    kind: str  # "merge" ended the first, "split" began the second, and after a "move" both remain
+    source: str
+    target: str
+    records: int
+    change: int
+    cause: Cause
 
 
 class Step(Struct, array_like=True, frozen=True, gc=False):
@@ -112,6 +130,7 @@ class Tally(Struct):
     covered: int = 0
     kept: int = 0
     edge_visits: int = 0
+    transferred: int = 0  # vertices, between repair shards
     sequence_seconds: float = 0
     match_seconds: float = 0
     repair_seconds: float = 0

@@ -6,7 +6,7 @@ import time
 from itertools import islice
 
 from onefold import Client, Delete, Upsert
-from stream.people import people
+from onefold.clustering.evaluation.people import people
 
 RATE = 50  # inserts a second
 SECONDS = 3_600

@@ -1,38 +1,77 @@
 """Onefold's public API: `Resolver` runs the engine in this process, and `Client` talks to the service."""
 
-from clustering.config.load import load_config
-from clustering.config.schema import Config
-from clustering.entities.directory import Entity
-from clustering.errors import ConfigError, InputError, OnefoldError, StoreError
-from clustering.evaluation.quality import Quality, measure
-from clustering.learning.learn import learn
-from clustering.rebuild import rebuild
-from clustering.records.changes import Change, Delete, Judge, Settle, Upsert
-from clustering.resolver import Resolver
-from clustering.steps import Outcome
-from stream.broker.client import Client
-from stream.broker.dataset import ServiceError
-from stream.formats.frames import resolve
-from stream.formats.queries import Position
+from onefold.clustering.config.schema import Config
+from onefold.clustering.entities.golden import Golden, GoldenRecord, GoldenValue
+from onefold.clustering.errors import (
+    ConfigError,
+    InputError,
+    JudgementError,
+    OnefoldError,
+    StoreBusyError,
+    StoreDamagedError,
+    StoreError,
+)
+from onefold.clustering.evaluation.quality import Quality, measure
+from onefold.clustering.learning.learn import Learned, learn
+from onefold.clustering.queries.review import ReviewItem
+from onefold.clustering.rebuild import Rebuilt
+from onefold.clustering.records.changes import Change, Delete, Judge, Settle, Upsert, Verdict
+from onefold.clustering.resolver import Resolver, rebuild
+from onefold.clustering.results import (
+    Cause,
+    Entity,
+    Event,
+    Explanation,
+    Link,
+    NotFound,
+    PairScore,
+    Part,
+    SearchHit,
+)
+from onefold.clustering.settings.load import load_config
+from onefold.clustering.steps import Fields, Outcome
+from onefold.stream.events.queries import Position
+from onefold.stream.files.frames import resolve
+from onefold.stream.kafka.client import Client
+from onefold.stream.kafka.dataset import ServiceError
 
 __all__ = [
+    "Cause",
     "Change",
     "Client",
     "Config",
     "ConfigError",
     "Delete",
     "Entity",
+    "Event",
+    "Explanation",
+    "Fields",
+    "Golden",
+    "GoldenRecord",
+    "GoldenValue",
     "InputError",
     "Judge",
+    "JudgementError",
+    "Learned",
+    "Link",
+    "NotFound",
     "OnefoldError",
     "Outcome",
+    "PairScore",
+    "Part",
     "Position",
     "Quality",
+    "Rebuilt",
     "Resolver",
+    "ReviewItem",
+    "SearchHit",
     "ServiceError",
     "Settle",
+    "StoreBusyError",
+    "StoreDamagedError",
     "StoreError",
     "Upsert",
+    "Verdict",
     "learn",
     "load_config",
     "measure",

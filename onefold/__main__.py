@@ -1,3 +1,3 @@
-from stream.cli.main import main
+from onefold.stream.cli.main import main
 
 main()

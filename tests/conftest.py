@@ -38,3 +38,10 @@ def service(broker, tmp_path):
     service = Service(broker, f"test-{uuid.uuid4().hex[:8]}", tmp_path)
     yield service
     service.close()
+
+
+def pytest_collection_modifyitems(items):
+    """`make quick` leaves out what is marked slow."""
+    for item in items:
+        if {"broker", "data", "browser", "postgres"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)

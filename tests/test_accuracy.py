@@ -7,6 +7,8 @@ import pytest
 from benchmarks.labelled import BENCHMARKS, LISTS, TABLES, figure, learned_for, load, resolved
 from benchmarks.verdicts import changes_in_f1
 
+pytestmark = pytest.mark.slow
+
 LARGE = {"historical_50k", "musicbrainz_20k", "febrl4", "payroll", "historical_50k:rare+cluttered"}
 INVENTED = {
     "students": 0.98,

@@ -5,14 +5,15 @@ from importlib.metadata import version
 import pytest
 from prometheus_client import generate_latest
 
-from stream.web.metrics import Metrics
+from onefold.stream.monitoring.metrics import Metrics
 from tests.support.broker import ROOT
+from tests.support.histories import tangle
 
 MONITORING = ROOT / "deploy/monitoring"
 
 
 def exported():
-    types = re.findall(r"# TYPE (\S+) (\S+)", generate_latest(Metrics().registry).decode())
+    types = re.findall(r"# TYPE (\S+) (\S+)", generate_latest(Metrics(tangle()).registry).decode())
     return {name + ("_bucket" if kind == "histogram" else "") for name, kind in types}
 
 

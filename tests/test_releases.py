@@ -9,13 +9,15 @@ from pathlib import Path
 
 import pytest
 
-from clustering.check import problems
-from clustering.storage.store import Store
-from onefold import Resolver, StoreError, Upsert, load_config, measure
-from stream.people import people
+from onefold import Delete, Resolver, StoreError, Upsert, load_config, measure
+from onefold.clustering.check import problems
+from onefold.clustering.evaluation.people import people
+from onefold.clustering.storage.store import Store
 from tests.releases.write import history
-from tests.support.broker import ROOT
+from tests.support.broker import ROOT, until
 from tests.support.cli import onefold
+from tests.support.histories import survivors
+from tests.support.oracle import clusters
 
 FILES = Path(__file__).parent / "releases/format-1"
 COMMIT = "2dd6cf0"
@@ -33,13 +35,13 @@ def unpacked(name, folder):
 
 
 def assert_whole(resolver, held):
-    assert {name: [entry.version, entry.fields] for name, entry in resolver.ledger.entries()} == held[
+    assert {name: [entry.version, entry.fields] for name, entry in resolver.engine.ledger.entries()} == held[
         "records"
     ]
     assert [[*judge.records, judge.verdict] for judge in resolver.judgements()] == held["judgements"]
     assert dict(resolver.memberships()) == held["memberships"]
     assert {id: resolver.entity(id).id for id in held["redirects"]} == held["redirects"] != {}
-    assert not list(problems(resolver.store))
+    assert not list(problems(resolver.engine.store))
 
 
 @pytest.mark.parametrize("with_its_configuration", [False, True])
@@ -58,8 +60,8 @@ def test_a_store_opens_with_every_record_version_judgement_and_id(tmp_path, name
 
 KILLED = """
 import os, signal, sys
-from clustering.storage import replacement
-from clustering.storage.store import Store
+from onefold.clustering.storage import replacement
+from onefold.clustering.storage.store import Store
 from onefold import Resolver
 
 commit, left, replacement._BATCH = Store.commit, int(sys.argv[2]), 700
@@ -76,6 +78,7 @@ Resolver(state=sys.argv[1])
 """
 
 
+@pytest.mark.slow
 def test_a_migration_can_be_killed_after_any_commit(tmp_path):
     for commits in range(1, 100):
         state, held = unpacked("weighted", tmp_path / str(commits))
@@ -140,13 +143,13 @@ def test_a_dataset_is_migrated_by_the_workers_that_open_it(service, release, nam
     service = service.sibling("old", prefix="open-")  # that release needs all of its topic settings
     config = FILES / f"{name}.toml"
     old = service.start(config, f"service.shards={shards}", **release).ready()
-    service.apply(history())
+    service.apply(history(people))
     memberships, judgements = dict(service.client.memberships()), list(service.client.judgements())
     assert [value["format"] for _, value in service.read("config")] == [1]
     assert "stop all its workers" in service.start(None, state="early").failure()
     old.stop()
 
-    fields = next(change.fields for change in history() if change.id == "50")
+    fields = next(change.fields for change in history(people) if change.id == "50")
     service.client.send(
         [Upsert("new", fields | {"city": "Wells"}, "shop"), Upsert("25", fields, "crm", version=8)]
     )
@@ -156,3 +159,36 @@ def test_a_dataset_is_migrated_by_the_workers_that_open_it(service, release, nam
     service.apply([])
     assert dict(service.client.memberships()) == memberships | {"shop:new": memberships["crm:50"]}
     assert list(service.client.judgements()) == judgements
+
+
+@pytest.mark.parametrize("shards", [1, 2])
+def test_changes_that_were_between_stages_are_not_lost_in_a_migration(service, release, shards):
+    service = service.sibling("old", prefix="open-")
+    config, settings = FILES / "learned.toml", (f"service.shards={shards}", f"service.repair_shards={shards}")
+    rows = list(people(6_000, seed=8))
+    changes = [Upsert(id, fields, version=1) for id, fields, _ in rows]
+    for at in range(50, 6_000, 10):
+        changes[at] = Delete(rows[at - 45][0], version=2)
+        changes[at + 1] = Upsert(rows[at - 44][0], rows[at][1], version=2)
+    old = service.start(config, *settings, **release).ready()
+    service.client.send(changes)
+    until(lambda: old.metrics()["onefold_entities"] > 0)
+    old.kill()
+    until(lambda: not service.topics.workers())
+    before = dict(service.client.memberships())
+
+    worker = service.start(config, *settings, state="new").ready()
+    service.apply([])
+    after, live = dict(service.client.memberships()), survivors(changes)
+    assert 0 < len(before) < len(after)
+    assert after.keys() == live.keys()
+    later = {f"main:{change.id}" for change in changes if change.version == 2}
+    kept = [after[record] == id for record, id in before.items() if record not in later]
+    assert sum(kept) > 0.95 * len(kept)
+    entities = {
+        id: set(v["members"]) for id, v in dict(service.read("entities")).items() if v and "members" in v
+    }
+    assert entities == clusters(after)
+    goldens = {golden.entity: golden.golden for golden in service.client.goldens()}
+    assert all(live[v.record][name] == v.value for golden in goldens.values() for name, v in golden.items())
+    assert worker.metrics()["onefold_records"] == len(live)

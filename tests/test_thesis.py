@@ -7,6 +7,8 @@ import pytest
 from tests.support.broker import ROOT
 from tests.support.cli import onefold
 
+pytestmark = pytest.mark.slow
+
 # Mean F in tables 8.11 and 8.12. For Merge-Center on Cora it is the F of a batch run on this graph: the
 # thesis's recall there is more than the graph's connected components hold.
 MEAN_F = {

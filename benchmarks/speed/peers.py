@@ -9,7 +9,7 @@ from benchmarks.labelled import folder, load, table
 from benchmarks.speed.clock import timed
 from benchmarks.speed.splink_loop import Splink
 from onefold import Delete, Resolver, Upsert, learn, measure
-from stream.cli.run import run
+from onefold.stream.cli.run import run
 
 SET = "historical_50k"
 LOADED, SINGLES, BATCH = 47_000, 578, 1_000

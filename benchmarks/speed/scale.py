@@ -10,10 +10,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from benchmarks.growth import upserts
-from benchmarks.labelled import table
+from benchmarks.labelled import invented_people, table
 from onefold import Resolver, learn, measure
-from stream.people import people
+from onefold.clustering.evaluation.people import people
 
 SIZES = (100_000, 1_000_000)
 LARGE = 5_000_000
@@ -41,12 +40,12 @@ def peak_megabytes():
 
 
 def learned(records):
-    return learn(upserts(records, seed=0)).config, peak_megabytes()
+    return learn(invented_people(records, seed=0)).config, peak_megabytes()
 
 
 def loaded(config, records):
     """Making up the people is not timed."""
-    changes, curve, total = upserts(records, seed=0), [], 0
+    changes, curve, total = invented_people(records, seed=0), [], 0
     with TemporaryDirectory() as folder:
         with Resolver(config, folder) as resolver:
             for _ in range(POINTS):

@@ -11,8 +11,8 @@ from confluent_kafka import OFFSET_END, Consumer, Producer, TopicPartition
 from benchmarks.labelled import load, saved, table
 from benchmarks.speed.clock import timed
 from onefold import Resolver, learn
-from stream.formats.native import encode_change
-from stream.sla import sizing
+from onefold.stream.events.native import encode_change
+from onefold.stream.planning import sizing
 from tests.support.broker import Broker, Service
 
 SET = "historical_50k"

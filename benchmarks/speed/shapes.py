@@ -5,8 +5,7 @@ import time
 from string import ascii_lowercase
 from tempfile import TemporaryDirectory
 
-from benchmarks.growth import upserts
-from benchmarks.labelled import table
+from benchmarks.labelled import invented_people, table
 from onefold import Resolver, Upsert, learn
 
 ORDINARY = 3_000
@@ -23,7 +22,7 @@ PERSON = {
 
 def common(count):
     rng = random.Random(0)
-    for person in upserts(count, seed=2):
+    for person in invented_people(count, seed=2):
         yield Upsert(person.id, person.fields | ({"surname": "LTD"} if rng.random() < 0.92 else {}), "hard")
 
 
@@ -39,7 +38,7 @@ def variants(count):
 
 def chain(count):
     """Each record differs from the one before in one field."""
-    rng, fields, others = random.Random(0), PERSON, upserts(count, seed=3)
+    rng, fields, others = random.Random(0), PERSON, invented_people(count, seed=3)
     for number, other in enumerate(others):
         name = list(PERSON)[number % len(PERSON)]
         fields = fields | {name: other.fields[name] or "".join(rng.choices(ascii_lowercase, k=8))}
@@ -63,7 +62,7 @@ SHAPES = {
 def loaded(config, changes):
     """The microseconds for each change, and the size of the last one's entity."""
     with TemporaryDirectory() as state, Resolver(config, state) as resolver:
-        resolver.load(upserts(ORDINARY, seed=1))
+        resolver.load(invented_people(ORDINARY, seed=1))
         began = time.perf_counter()
         resolver.load(changes)
         return (time.perf_counter() - began) / len(changes) * 1e6, resolver.entity_of(
@@ -73,7 +72,7 @@ def loaded(config, changes):
 
 def report():
     """Each shape follows some ordinary people, under their model; the common surname has its own."""
-    ordinary, rows = learn(upserts(ORDINARY, seed=1)).config, []
+    ordinary, rows = learn(invented_people(ORDINARY, seed=1)).config, []
     for name, (shape, count) in SHAPES.items():
         config = learn(shape(count // 10)).config if shape is common else ordinary
         (small, _), (large, size) = (loaded(config, list(shape(n))) for n in (count // 10, count))

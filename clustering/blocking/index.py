@@ -12,16 +12,17 @@ from hashlib import blake2b
 from itertools import chain
 from typing import NamedTuple
 
-from clustering.blocking.keys import KeyMaker
-from clustering.steps import Profile
-from clustering.storage.store import Store
-from clustering.storage.table import Table
+from onefold.clustering.blocking.keys import KeyMaker
+from onefold.clustering.steps import Profile
+from onefold.clustering.storage.store import Store
+from onefold.clustering.storage.table import Table
+from onefold.clustering.storage.tables import Tables
 
 _DOWN = "\x1e"  # between a divided block's key and the value that leads to its part
 _HALVINGS = 12
 
 
-class Arrival(NamedTuple):
+class Meeting(NamedTuple):
     met: set[int]  # the vertices that the new one shares a block with
     divided: list[str]  # those of its keys whose blocks are over the limit
     overflowed: dict[str, list[int]]  # those that it took over the limit, with their earlier vertices
@@ -35,8 +36,8 @@ class BlockIndex:
         self._limit = limit
         self._profile_of = profile_of
         # A block's vertices, or only their count while it is divided.
-        self._blocks: Table[str, list[int] | int] = store.table(b"b", str, list[int] | int, derived=True)
-        self._overflowing = store.table(b"o", str, int, derived=True)
+        self._blocks: Table[str, list[int] | int] = store.table(Tables.BLOCKS, str, list[int] | int)
+        self._overflowing = store.table(Tables.OVERFLOWING, str, int)
 
     def overflowing(self) -> dict[str, int]:
         """How many of each rule's blocks are divided."""
@@ -55,8 +56,8 @@ class BlockIndex:
     def is_divided(self, key: str) -> bool:
         return isinstance(self._blocks.find(key), int)
 
-    def add(self, vertex: int, keys: list[str]) -> Arrival:
-        arrival = Arrival(set(), [], {})
+    def add(self, vertex: int, keys: list[str]) -> Meeting:
+        arrival = Meeting(set(), [], {})
         blocks, meet, limit = self._blocks, arrival.met.update, self._limit
         for root in keys:
             key, depth = root, 0
@@ -80,9 +81,9 @@ class BlockIndex:
         blocks.touch_all(keys)
         return arrival
 
-    def probe(self, vertex: int, profile: Profile, keys: list[str]) -> Arrival:
+    def probe(self, vertex: int, profile: Profile, keys: list[str]) -> Meeting:
         """What `add` would find, for a vertex that another index holds."""
-        arrival = Arrival(set(), [], {})
+        arrival = Meeting(set(), [], {})
         for root in keys:
             key, depth = root, 0
             while isinstance(block := self._blocks.find(key), int):
@@ -118,7 +119,8 @@ class BlockIndex:
                 depth += 1
             if isinstance(block, int):
                 block = self._gather(key, depth)
-                mended += [key] * (not depth)
+                if not depth:
+                    mended.append(key)
             block.remove(vertex)
             if block:
                 blocks.put(key, block)

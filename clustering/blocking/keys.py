@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from itertools import islice, product, takewhile
 from operator import itemgetter
 
-from clustering.blocking.transforms import MAX_PARTS, TRANSFORMS
-from clustering.config.schema import Config, Field
-from clustering.errors import ConfigError, suggest
-from clustering.memo import Memo
-from clustering.records.vectors import sketch
-from clustering.steps import Profile
-from clustering.values.kinds import KINDS, without_country
-from clustering.values.normalise import ITEM_BREAK
+from onefold.clustering.blocking.transforms import MAX_PARTS, TRANSFORMS
+from onefold.clustering.config.schema import Config, Field
+from onefold.clustering.errors import ConfigError, suggest
+from onefold.clustering.memo import Memo
+from onefold.clustering.steps import Profile
+from onefold.clustering.values.kinds import KINDS, without_country
+from onefold.clustering.values.normalise import ITEM_BREAK
+from onefold.clustering.values.vectors import sketch
 
 MAX_KEYS_PER_RULE = 64
 
@@ -31,7 +31,7 @@ _WORDY = (
 )
 
 
-class Term:
+class KeyTerm:
     """One transformed field, such as `prefix(surname, 3)` or `sorted(given + family)`; or `sketch(8)`."""
 
     def __init__(self, text: str, configured: Mapping[str, Field], key: str) -> None:
@@ -102,7 +102,7 @@ class KeyMaker:
         places = {
             text: f"blocking.keys[{i}][{j}]" for i, rule in enumerate(rules) for j, text in enumerate(rule)
         }
-        terms = {text: Term(text, config.fields, place) for text, place in places.items()}
+        terms = {text: KeyTerm(text, config.fields, place) for text, place in places.items()}
         self._terms = list(terms.values())
         self._rules = [[terms[text] for text in rule] for rule in rules]
         # Each picks a rule's number and its terms' parts from those of all terms, which are made only once.
@@ -112,7 +112,7 @@ class KeyMaker:
         ]
         self._constants = [*((str(number),) for number in range(len(rules))), ("",)]
         self.dividers = [
-            Term(text, config.fields, f"blocking.divide_by[{i}]") for i, text in enumerate(dividers)
+            KeyTerm(text, config.fields, f"blocking.divide_by[{i}]") for i, text in enumerate(dividers)
         ]
         if not config.model and any(term.sketched for rule in [*self._rules, self.dividers] for term in rule):
             raise ConfigError("blocking", "sketch() needs a model; learn one with `onefold init`")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import jellyfish
 from doublemetaphone import doublemetaphone
 
-from clustering.values.han import romanise
+from onefold.clustering.values.han import romanise
 
 MAX_PARTS = 16
 

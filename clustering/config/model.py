@@ -13,7 +13,7 @@ import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
-from clustering.errors import ConfigError
+from onefold.clustering.errors import ConfigError
 
 CELLS = 24
 SAME, UNRELATED = 0, 1  # the first two classes

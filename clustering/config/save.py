@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import tomli_w
 
-from clustering.config.schema import Config
+from onefold.clustering.config.schema import Config
 
 
 def model_json(config: Config) -> str:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct, inspect
 
-from clustering.errors import ConfigError, suggest
+from onefold.clustering.errors import ConfigError, suggest
 
 T = TypeVar("T")
 

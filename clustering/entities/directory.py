@@ -5,33 +5,13 @@ from itertools import islice
 
 from msgspec import Struct
 
-from clustering.graph.similarity import Graph
-from clustering.steps import Cause
-from clustering.storage.store import Store
+from onefold.clustering.repair.clusters import Cluster, Clustering
+from onefold.clustering.repair.graph import Graph
+from onefold.clustering.steps import Event
+from onefold.clustering.storage.store import Store
+from onefold.clustering.storage.tables import Tables
 
 PAGE = 1_000
-
-
-class Event(Struct, frozen=True, gc=False):
-    """Records went from one entity to another."""
-
-    kind: str  # "merge" ended the first, "split" began the second, and after a "move" both remain
-    source: str
-    target: str
-    records: int
-    change: int
-    cause: Cause
-
-
-class Cluster(Struct, array_like=True, gc=False):
-    born: int  # the change that gave it its id
-    size: int = 0  # in records
-    weight: int = 0  # that of its vertices
-    vertices: set[int] = set()
-    stale: bool = False  # it may gain from a repair that it has not had
-    history: list[Event] = []  # of its id, the latest last
-    parents: tuple[str, ...] = ()  # the ids that it was last split off
-    has_strays: bool = False  # records that once had its id have gone elsewhere
 
 
 class Join(Struct, array_like=True, frozen=True, gc=False):
@@ -48,7 +28,7 @@ class Join(Struct, array_like=True, frozen=True, gc=False):
     history: list[Event]  # of their id, if it redirects
 
 
-class Entity(Struct, frozen=True):
+class Page(Struct, frozen=True):
     """An entity with one page of its members, in the order of their names."""
 
     id: str
@@ -58,21 +38,20 @@ class Entity(Struct, frozen=True):
 
 
 class Directory:
-    def __init__(self, store: Store, graph: Graph) -> None:
+    def __init__(self, store: Store) -> None:
         self.store = store
-        self._graph = graph
-        self.clusters = store.table(b"c", str, Cluster)
-        self.redirects = store.table(b"x", str, str)
-        self.joins = store.table(b"y", str, list[Join])  # those within each entity, the latest last
-        self.deferred = store.table(b"q", str, bool)  # the ids of the stale clusters
+        self.graph, self.clustering = Graph(store), Clustering(store)
+        self.clusters = self.clustering.clusters
+        self.redirects = store.table(Tables.REDIRECTS, str, str)
+        self.joins = store.table(Tables.JOINS, str, list[Join])  # those within each entity, the latest last
 
     @property
     def count(self) -> int:
-        return self.store.count("entities")
+        return self.clustering.count
 
     @property
     def deferred_count(self) -> int:
-        return self.store.count("deferred")
+        return self.clustering.deferred_count
 
     def follow(self, id: str) -> str:
         """The last id that this one is known here to lead to."""
@@ -80,26 +59,22 @@ class Directory:
             id = survivor
         return id
 
-    def entity(self, id: str, cursor: str | None = None) -> Entity | None:
+    def page(self, id: str, cursor: str | None = None) -> Page | None:
         """The entity that an id leads to, through any merges since it was given."""
         id = self.follow(id)
         if (cluster := self.clusters.find(id)) is None:
             return None
-        self._graph.vertices.prefetch(cluster.vertices)
-        members = list(islice(self._graph.records(cluster.vertices, cursor or ""), PAGE + 1))
-        return Entity(id, cluster.size, members[:PAGE], members[PAGE - 1] if len(members) > PAGE else None)
+        self.graph.vertices.prefetch(cluster.vertices)
+        members = list(islice(self.graph.records(cluster.vertices, cursor or ""), PAGE + 1))
+        return Page(id, cluster.size, members[:PAGE], members[PAGE - 1] if len(members) > PAGE else None)
+
+    def history(self, id: str) -> list[Event]:
+        """The latest first."""
+        cluster = self.clusters.find(self.follow(id))
+        return cluster.history[::-1] if cluster else []
 
     def members(self, cluster: Cluster) -> Iterator[str]:
-        return self._graph.records(cluster.vertices)
-
-    def admit(self, id: str, cluster: Cluster, vertex: int) -> None:
-        """Add a vertex of one record to a cluster, which may be a new one."""
-        if not cluster.size:
-            self.store.add("entities", 1)
-        cluster.vertices.add(vertex)
-        cluster.size += 1
-        cluster.weight += 1
-        self.clusters.put(id, cluster)
+        return self.graph.records(cluster.vertices)
 
     def remember(self, joins: Mapping[str, list[Join]], redirects: Mapping[str, str | None]) -> None:
         for id, within in joins.items():
@@ -109,10 +84,3 @@ class Directory:
                 self.redirects.remove(id)
             else:
                 self.redirects.put(id, survivor)
-
-    def set_deferred(self, id: str, deferred: bool) -> None:
-        if deferred:
-            self.deferred.put(id, True)
-        else:
-            self.deferred.remove(id)
-        self.store.add("deferred", 1 if deferred else -1)

@@ -8,16 +8,16 @@ from typing import NamedTuple, TypeAlias
 from msgspec import Struct
 from msgspec.json import encode
 
-from clustering.config.schema import GoldenRule
-from clustering.entities.directory import Directory
-from clustering.steps import Fields, Outcome, Scalar
+from onefold.clustering.config.schema import GoldenRule
+from onefold.clustering.entities.directory import Directory
+from onefold.clustering.steps import Fields, Outcome, Scalar, Written
 
 MAX_VALUES = 100  # under the rule "all"
 MAX_BYTES = 400_000
 CACHED_RECORDS = 50_000
 
 Value: TypeAlias = Scalar | tuple[Scalar, ...]
-Written: TypeAlias = Callable[[str], tuple[int, Fields]]
+FieldsOf: TypeAlias = Callable[[str], Written]
 
 
 class Vote(NamedTuple):
@@ -31,12 +31,18 @@ class Vote(NamedTuple):
     kind: type  # or 1, 1.0 and true would be one vote
 
 
-class Chosen(Struct, frozen=True, gc=False):
+class GoldenValue(Struct, frozen=True, gc=False):
     value: Scalar | list[Scalar]
     record: str | list[str]  # under the rule "all", one for each value
 
 
-Golden: TypeAlias = dict[str, Chosen]
+Golden: TypeAlias = dict[str, GoldenValue]
+
+
+class GoldenRecord(NamedTuple):
+    entity: str
+    size: int
+    golden: Golden
 
 
 def fitted(golden: Golden) -> tuple[Golden, int]:
@@ -77,7 +83,7 @@ class Ballot:
     def result(self) -> Golden:
         return {name: self._choose(votes) for name, votes in sorted(self._columns.items()) if votes}
 
-    def _choose(self, votes: dict[Vote, dict[int, str]]) -> Chosen:
+    def _choose(self, votes: dict[Vote, dict[int, str]]) -> GoldenValue:
         def rank(vote: Vote) -> tuple[int, int, int, str]:
             voters = votes[vote]
             if vote.rule == "longest":
@@ -91,19 +97,21 @@ class Ballot:
 
         best = max(votes, key=rank) if len(votes) > 1 else next(iter(votes))
         if best.rule != "all":
-            return Chosen(list(best.value) if isinstance(best.value, tuple) else best.value, newest(best))
+            return GoldenValue(
+                list(best.value) if isinstance(best.value, tuple) else best.value, newest(best)
+            )
         distinct: dict[str, Vote] = {}
         for vote in sorted(votes, key=rank, reverse=True):
             distinct.setdefault(vote.meaning, vote)
         kept = list(islice(distinct.values(), MAX_VALUES))
-        return Chosen(
+        return GoldenValue(
             [vote.value for vote in kept if not isinstance(vote.value, tuple)], list(map(newest, kept))
         )
 
 
 class Goldens:
     def __init__(
-        self, directory: Directory, written: Written, votes: Callable[[str, Fields], list[Vote]]
+        self, directory: Directory, written: FieldsOf, votes: Callable[[str, Fields], list[Vote]]
     ) -> None:
         self._directory = directory
         self._written = written

@@ -14,7 +14,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from clustering.entities.directory import Cluster, Event, Join
+from onefold.clustering.entities.directory import Join
+from onefold.clustering.repair.clusters import Cluster
+from onefold.clustering.steps import Event
 
 # A side of a join is known by so many of its records.
 GUESTS, HOSTS = 200, 20

@@ -4,15 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from clustering.entities.directory import Directory
-from clustering.entities.ids import Handover, Movement
-from clustering.graph.similarity import Graph
-from clustering.storage.store import Store
+from onefold.clustering.entities.directory import Directory
+from onefold.clustering.entities.ids import Handover, Movement
+from onefold.clustering.storage.store import Store
+from onefold.clustering.storage.tables import Tables
 
 
 class Entities(NamedTuple):
     directory: Directory
-    graph: Graph
     id_of: Callable[[str], str]  # a record's entity
 
     def members(self, id: str) -> Iterator[str]:
@@ -23,7 +22,7 @@ def succeed(old: Entities, new: Entities) -> None:
     """It takes one tangle at a time: old and new entities that have records in common."""
     before, after = old.directory, new.directory
     with Store() as scratch:
-        done = scratch.table(b"d", str, bool)
+        done = scratch.table(Tables.SCRATCH, str, bool)
         stores = (scratch, before.store, after.store)
         for table in (after.redirects, after.joins):  # of ids that nobody has seen
             for count, (id, _) in enumerate(table.scan()):
@@ -74,8 +73,8 @@ def _hand_over(old: Entities, new: Entities, overlaps: Counter[tuple[str, str]])
         after.clusters.remove(label)
         after.clusters.put(id, cluster)
         for vertex in cluster.vertices:
-            new.graph.vertices[vertex].cluster = id
-            new.graph.vertices.touch(vertex)
+            after.graph.vertices[vertex].cluster = id
+            after.graph.vertices.touch(vertex)
     after.remember(handover.joins, handover.redirects)
     return list(entities)
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping
 from math import comb
 from typing import NamedTuple, TypeVar
 
-from clustering.errors import InputError
+from onefold.clustering.errors import InputError
 
 R = TypeVar("R")
 

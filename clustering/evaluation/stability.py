@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations, pairwise
 from statistics import fmean
 
-from clustering.evaluation.quality import Quality, harmonic_mean
+from onefold.clustering.evaluation.quality import Quality, harmonic_mean
 
 
 def accumulated_loss(values: Sequence[float]) -> float:

@@ -8,18 +8,18 @@ import numpy as np
 import scipy
 from msgspec.structs import replace
 
-from clustering.blocking.keys import Term
-from clustering.config.model import unpack
-from clustering.config.schema import Blocking, Config, Kind
-from clustering.learning import constants
-from clustering.learning.findings import worth_of
-from clustering.learning.imitation import imitate
-from clustering.learning.mixture import Mixture
-from clustering.learning.pairs import Floats
-from clustering.learning.study import Study
-from clustering.records.columns import name_fields
-from clustering.records.vectors import Integers, grams_of, unpack_vector, vectorise
-from clustering.steps import Profile
+from onefold.clustering.blocking.keys import KeyTerm
+from onefold.clustering.config.model import unpack
+from onefold.clustering.config.schema import Blocking, Config, Kind
+from onefold.clustering.learning import constants
+from onefold.clustering.learning.findings import worth_of
+from onefold.clustering.learning.imitation import imitate
+from onefold.clustering.learning.mixture import Mixture
+from onefold.clustering.learning.pairs import Floats
+from onefold.clustering.learning.training import TrainingSet
+from onefold.clustering.records.columns import name_fields
+from onefold.clustering.steps import Profile
+from onefold.clustering.values.vectors import Integers, grams_of, unpack_vector, vectorise
 
 _SKETCHES = (4, 8, 16, 32)
 _NAME_TERMS = ("{}", "prefix({}, 2)", "metaphone({})")
@@ -36,19 +36,19 @@ _TERMS: dict[Kind, tuple[str, ...]] = {
 }
 
 
-class Rule(NamedTuple):
+class KeyRule(NamedTuple):
     terms: tuple[str, ...]
     covers: Floats  # for each match: 0 if the rule misses it, and less than 1 if its block is at risk
     cost: float
 
 
-def choose_blocking(study: Study, config: Config, mixture: Mixture, seed: int) -> Blocking:
+def choose_blocking(training: TrainingSet, config: Config, mixture: Mixture, seed: int) -> Blocking:
     """What the user has set is kept."""
-    options, blocking = _Options(study, config, mixture, seed), config.blocking
+    options, blocking = _Options(training, config, mixture, seed), config.blocking
     dividers = options.dividers() if blocking.divide_by is None else blocking.divide_by
     if blocking.keys:
         return replace(blocking, divide_by=dividers)
-    price = np.interp(study.population, list(constants.PRICES), list(constants.PRICES.values()))
+    price = np.interp(training.population, list(constants.PRICES), list(constants.PRICES.values()))
     rules = _cover(options.all(), options.required(), constants.LEAST_GAIN * float(price))
     keys = [list(terms) for terms in dict.fromkeys(rule.terms for rule in rules)]
     if options.rest_on_one_shared_field(keys):
@@ -56,13 +56,13 @@ def choose_blocking(study: Study, config: Config, mixture: Mixture, seed: int) -
     return replace(blocking, keys=keys, divide_by=dividers)
 
 
-def _covered(rules: list[Rule]) -> Floats:
+def _covered(rules: list[KeyRule]) -> Floats:
     covered: Floats = np.max([rule.covers for rule in rules], axis=0)
     return covered
 
 
-def _cover(options: list[Rule], required: list[Rule], least_gain: float) -> list[Rule]:
-    nothing = Rule((), np.zeros(len(options[0].covers)), 0)
+def _cover(options: list[KeyRule], required: list[KeyRule], least_gain: float) -> list[KeyRule]:
+    nothing = KeyRule((), np.zeros(len(options[0].covers)), 0)
     rules = [nothing, *required]
     while True:
         spent, covered = sum(rule.cost for rule in rules), _covered(rules)
@@ -85,22 +85,24 @@ def _cover(options: list[Rule], required: list[Rule], least_gain: float) -> list
     return rules[1:] or [max(options, key=lambda option: option.covers.mean())]
 
 
-def _is_sketch(rule: Rule) -> bool:
+def _is_sketch(rule: KeyRule) -> bool:
     return any(term.startswith("sketch(") for term in rule.terms)
 
 
 class _Options:
-    def __init__(self, study: Study, config: Config, mixture: Mixture, seed: int) -> None:
-        self._study, self._config = study, config
+    def __init__(self, training: TrainingSet, config: Config, mixture: Mixture, seed: int) -> None:
+        self._training, self._config = training, config
         self._names = list(config.fields)
         self._codes: dict[str, Integers] = {}
-        (matches,) = np.nonzero((mixture.same > 0.5) & (study.pairs.left != study.pairs.right))
+        (matches,) = np.nonzero((mixture.same > 0.5) & (training.pairs.left != training.pairs.right))
         self._thinning = max(1, len(matches) // constants.MOST_MATCHES)
-        left, right = (side[matches[:: self._thinning]] for side in study.pairs)
-        imitated = imitate(study, mixture, self._names, max(0, constants.FEWEST_MATCHES - len(matches)), seed)
-        self._profiles = study.profiles + self._profiles_of(list(imitated.values()))
+        left, right = (side[matches[:: self._thinning]] for side in training.pairs)
+        imitated = imitate(
+            training, mixture, self._names, max(0, constants.FEWEST_MATCHES - len(matches)), seed
+        )
+        self._profiles = training.profiles + self._profiles_of(list(imitated.values()))
         self._left = np.concatenate([left, np.array(list(imitated), np.int64)])
-        self._right = np.concatenate([right, np.arange(len(study.rows), len(self._profiles))])
+        self._right = np.concatenate([right, np.arange(len(training.rows), len(self._profiles))])
 
         telling = {term.name: term.filled**2 * worth_of(term, mixture).agreement for term in mixture.terms}
         fields = sorted(telling, key=telling.__getitem__, reverse=True)[: constants.BLOCKING_FIELDS]
@@ -113,19 +115,19 @@ class _Options:
     def _profiles_of(self, rows: list[tuple[str, ...]]) -> list[Profile]:
         if not rows:
             return []
-        used, text = [self._names.index(field.name) for field in self._study.fields], self._study.text
+        used, text = [self._names.index(field.name) for field in self._training.fields], self._training.text
         grams = grams_of([[row[index] for index in used] for row in rows])
         vectors = vectorise(grams, len(rows), unpack(text.rarity), text.damping)
         return [Profile(row, (), vector) for row, vector in zip(rows, vectors, strict=True)]
 
-    def required(self) -> list[Rule]:
+    def required(self) -> list[KeyRule]:
         """Whole identifiers, phones and emails, which also show when one is shared; and swapped names."""
-        usable = {field.name: field.field.kind for field in self._study.fields}
+        usable = {field.name: field.field.kind for field in self._training.fields}
         rules = [
             self._rule(name) for name, kind in usable.items() if kind in ("identifier", "phone", "email")
         ]
         # Companies' names are clipped from the end, in ways that a sample seldom shows.
-        named = [field for field in self._study.fields if field.field.role == "individual"]
+        named = [field for field in self._training.fields if field.field.role == "individual"]
         rules += [self._rule(f"prefix({f.name}, 7)") for f in named if f.field.kind == "organisation"]
         swappable = [self._names[index] for index in name_fields(self._config)]
         if swappable and all(name in usable and "+" not in name for name in swappable):
@@ -138,7 +140,7 @@ class _Options:
         own = ({name, *(term for field, term in self._terms if field == name)} for name in shared)
         return any(all(not terms.isdisjoint(rule) for rule in keys) for terms in own)
 
-    def all(self) -> list[Rule]:
+    def all(self) -> list[KeyRule]:
         both = [(a, b) for (one, a), (other, b) in combinations(self._terms, 2) if one != other]
         singles = [self._rule(term) for _, term in self._terms]
         return [*map(self._sketch, _SKETCHES), *singles, *(self._rule(*terms) for terms in both)]
@@ -158,14 +160,14 @@ class _Options:
     def _coded(self, text: str) -> Integers:
         """Each record's first key part for the term, as a number; -1 if it has none."""
         if text not in self._codes:
-            term, numbers = Term(text, self._config.fields, "blocking.keys"), {"": -1}
+            term, numbers = KeyTerm(text, self._config.fields, "blocking.keys"), {"": -1}
             parts = (next(iter(term(profile)), "") for profile in self._profiles)
             self._codes[text] = np.array(
                 [numbers.setdefault(part, len(numbers) - 1) for part in parts], np.int64
             )
         return self._codes[text]
 
-    def _rule(self, *terms: str) -> Rule:
+    def _rule(self, *terms: str) -> KeyRule:
         codes = self._coded(terms[0])
         for other in map(self._coded, terms[1:]):
             codes = np.where((codes < 0) | (other < 0), -1, codes * (other.max() + 1) + other)
@@ -173,7 +175,7 @@ class _Options:
         shared = (codes[self._left] == codes[self._right]) & (codes[self._left] >= 0)
         return self._priced(terms, shared * sizes[block[self._left]], sizes[int(codes.min() < 0) :])
 
-    def _sketch(self, count: int) -> Rule:
+    def _sketch(self, count: int) -> KeyRule:
         keys = self._sketches[:, :count]
         _, block, sizes = np.unique(keys, return_inverse=True, return_counts=True)
         block = block.reshape(keys.shape)
@@ -201,13 +203,13 @@ class _Options:
 
     def _priced(
         self, terms: tuple[str, ...], meeting: Integers, sizes: Integers, distinct: float = 1
-    ) -> Rule:
+    ) -> KeyRule:
         """From the size of the block in which each match meets, or 0, and the sizes of all blocks."""
-        study, limit = self._study, self._config.blocking.limit
+        training, limit = self._training, self._config.blocking.limit
         strangers = max(
             0.0, 1 - (meeting > 0).sum() * self._thinning / max(1, (sizes * (sizes - 1) // 2).sum())
         )
-        now, meets = (sizes - 1) * study.scale * strangers, (meeting - 2) * study.scale * strangers
+        now, meets = (sizes - 1) * training.scale * strangers, (meeting - 2) * training.scale * strangers
         covers = np.select(
             [meeting == 0, meets > limit, meets * constants.GROWTH > limit], [0.0, 0.6, 0.95], 1.0
         )
@@ -215,4 +217,4 @@ class _Options:
             0.9 * np.minimum(now, limit) + 0.1 * np.minimum(now * constants.GROWTH, limit)
         ) / 2  # the earlier half
         cost = float(sizes @ (met * distinct + constants.KEY_COST)) / len(self._profiles)
-        return Rule(terms, covers, cost + 0.01)
+        return KeyRule(terms, covers, cost + 0.01)

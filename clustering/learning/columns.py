@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from msgspec import convert, to_builtins
 from msgspec.structs import replace
 
-from clustering.config.schema import Config, Field, Kind, Source
-from clustering.errors import InputError
-from clustering.learning import constants
-from clustering.learning.draft import Draft, Drafts
-from clustering.learning.joining import (
+from onefold.clustering.config.schema import Config, Field, Kind, Source
+from onefold.clustering.errors import InputError
+from onefold.clustering.learning import constants
+from onefold.clustering.learning.draft import FieldDraft, FieldDrafts
+from onefold.clustering.learning.joining import (
     drop_repeats,
     join_coordinates,
     join_dates,
@@ -18,12 +18,12 @@ from clustering.learning.joining import (
     join_streets,
     pair_up,
 )
-from clustering.learning.meanings import Column, meaning_of
-from clustering.learning.roles import assign_roles, keep_dividing_classes
-from clustering.learning.splitting import find_surname, split_addresses, split_names
-from clustering.records.changes import Upsert
-from clustering.records.columns import column_key
-from clustering.values.normalise import as_text
+from onefold.clustering.learning.meanings import Column, meaning_of
+from onefold.clustering.learning.roles import assign_roles, keep_dividing_classes
+from onefold.clustering.learning.splitting import find_surname, split_addresses, split_names
+from onefold.clustering.records.changes import Upsert
+from onefold.clustering.records.columns import column_key
+from onefold.clustering.values.normalise import as_text
 
 # A configured kind gives way to a narrower one that the column proves to be.
 _NARROWER: dict[Kind, tuple[Kind, ...]] = {
@@ -40,7 +40,7 @@ def choose_fields(base: Config, records: Sequence[Upsert], population: int) -> t
     mapped = [name for source in base.sources.values() for name in source.columns]
     configured = {name: Field() for name in ruled + mapped if column_key(name) in columns} | base.fields
     taken = {column_key(name) for field in configured.values() for name in (*field.columns, *field.within)}
-    drafts = Drafts()
+    drafts = FieldDrafts()
     drafts += [
         _configured(name, field, columns, population, name in ruled) for name, field in configured.items()
     ]
@@ -52,7 +52,7 @@ def choose_fields(base: Config, records: Sequence[Upsert], population: int) -> t
         elif not column.values:
             drafts.reasons[column.name] = "it is empty"
         else:
-            drafts.append(Draft(column, *meaning_of(column, population)))
+            drafts.append(FieldDraft(column, *meaning_of(column, population)))
     for step in (join_dates, join_coordinates, join_streets, find_surname, split_names, split_addresses):
         step(drafts)
     pair_up(drafts, [record.source for record in records])
@@ -108,7 +108,7 @@ def _columns(base: Config, records: Sequence[Upsert]) -> dict[str, Column]:
 
 def _configured(
     name: str, field: Field, columns: dict[str, Column], population: int, is_ruled: bool
-) -> Draft:
+) -> FieldDraft:
     """What the configuration leaves open of a field is found as for any column."""
     parts = [columns[key] for key in map(column_key, field.columns or [name]) if key in columns]
     rows = sorted({row for part in parts for row in part.cells})
@@ -126,4 +126,4 @@ def _configured(
                 field = replace(
                     field, role="shared", weight=0 if is_ruled and given.weight is None else given.weight
                 )
-    return Draft(column, field, reason, is_configured=True)
+    return FieldDraft(column, field, reason, is_configured=True)

@@ -5,7 +5,7 @@ Those marked "A rule" can be switched off, and `python -m benchmarks.ablation` s
 
 from typing import NamedTuple
 
-from clustering.config.schema import Kind
+from onefold.clustering.config.schema import Kind
 
 # The sample
 

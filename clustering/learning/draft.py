@@ -6,14 +6,14 @@ from dataclasses import field as default
 
 from msgspec.structs import replace
 
-from clustering.config.schema import Field, Kind
-from clustering.learning.headers import Hint
-from clustering.learning.meanings import Column
-from clustering.values.text import words
+from onefold.clustering.config.schema import Field, Kind
+from onefold.clustering.learning.headers import Hint
+from onefold.clustering.learning.meanings import Column
+from onefold.clustering.values.text import words
 
 
 @dataclass(eq=False)
-class Draft:
+class FieldDraft:
     column: Column  # the first, if it has several
     field: Field
     reason: str
@@ -35,22 +35,22 @@ class Draft:
     def has(self, *hints: Hint) -> bool:
         return not self.column.hints.isdisjoint(hints)
 
-    def rows_with(self, other: "Draft") -> set[int]:
+    def rows_with(self, other: "FieldDraft") -> set[int]:
         return self.column.cells.keys() & other.column.cells.keys()
 
     def words_in(self, row: int) -> set[str]:
         return set(words(" ".join(self.column.cells[row])))
 
 
-class Drafts(list[Draft]):
+class FieldDrafts(list[FieldDraft]):
     def __init__(self) -> None:
         self.reasons: dict[str, str] = {}  # for each column that is no field of its own
 
-    def free(self, test: Callable[[Draft], object] = bool) -> list[Draft]:
+    def free(self, test: Callable[[FieldDraft], object] = bool) -> list[FieldDraft]:
         """Those that the configuration leaves open."""
         return [draft for draft in self if not draft.is_configured and test(draft)]
 
-    def of_kind(self, kind: Kind) -> list[Draft]:
+    def of_kind(self, kind: Kind) -> list[FieldDraft]:
         """Those that are about the record's own subject."""
         return [
             draft
@@ -58,11 +58,11 @@ class Drafts(list[Draft]):
             if draft.field.kind == kind and draft.is_evidence and not draft.has("contact")
         ]
 
-    def drop(self, draft: Draft, reason: str) -> None:
+    def drop(self, draft: FieldDraft, reason: str) -> None:
         self.remove(draft)
         self.reasons[draft.name] = reason
 
-    def join(self, head: Draft, parts: list[Draft], field: Field, what: str) -> None:
+    def join(self, head: FieldDraft, parts: list[FieldDraft], field: Field, what: str) -> None:
         """Make one field of the parts, under the name of one of them."""
         others = [part for part in parts if part is not head]
         head.field = replace(field, columns=[name for part in parts for name in part.columns])

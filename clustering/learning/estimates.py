@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustering.config.model import CELLS, SAME, UNRELATED
-from clustering.learning import constants
-from clustering.learning.pairs import Floats
-from clustering.learning.relatives import Relation
-from clustering.learning.terms import Term, by_level, normalised
-from clustering.values.levels import EQUAL, PART, SLIP
+from onefold.clustering.config.model import CELLS, SAME, UNRELATED
+from onefold.clustering.learning import constants
+from onefold.clustering.learning.pairs import Floats
+from onefold.clustering.learning.relatives import Relation
+from onefold.clustering.learning.terms import Term, by_level, normalised
+from onefold.clustering.values.levels import EQUAL, PART, SLIP
 
 RELATED = UNRELATED + 1  # the first such class
 

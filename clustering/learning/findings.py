@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustering.config.model import SAME, UNRELATED
-from clustering.learning.estimates import RELATED
-from clustering.learning.mixture import Mixture
-from clustering.learning.study import Study
-from clustering.learning.terms import Term
-from clustering.values.levels import EQUAL, MOSTLY
+from onefold.clustering.config.model import SAME, UNRELATED
+from onefold.clustering.learning.estimates import RELATED
+from onefold.clustering.learning.mixture import Mixture
+from onefold.clustering.learning.terms import Term
+from onefold.clustering.learning.training import TrainingSet
+from onefold.clustering.values.levels import EQUAL, MOSTLY
 
 
 class Worth(NamedTuple):
@@ -27,24 +27,24 @@ class Findings(NamedTuple):
     worth: dict[str, Worth]
 
 
-def findings_of(study: Study, mixture: Mixture) -> Findings:
-    left, right = study.pairs
-    same = mixture.same * study.chosen_for
-    mates = np.zeros(len(study.rows))
-    mates += np.bincount(left, same * study.copies[right], len(study.rows))
-    mates += np.bincount(right, same * study.copies[left], len(study.rows))
-    mates[left[left == right]] += (mixture.same * (study.copies[left] - 1))[left == right]
+def findings_of(training: TrainingSet, mixture: Mixture) -> Findings:
+    left, right = training.pairs
+    same = mixture.same * training.chosen_for
+    mates = np.zeros(len(training.rows))
+    mates += np.bincount(left, same * training.copies[right], len(training.rows))
+    mates += np.bincount(right, same * training.copies[left], len(training.rows))
+    mates[left[left == right]] += (mixture.same * (training.copies[left] - 1))[left == right]
     # A sample shows only its share of each record's mates.
-    sizes = 1 + np.maximum(mates, 1 + (mates - 1).clip(0) * study.scale)
-    duplicates = study.copies @ (mates * study.scale / sizes) / study.copies.sum()
-    pairs = mixture.same * study.weights
+    sizes = 1 + np.maximum(mates, 1 + (mates - 1).clip(0) * training.scale)
+    duplicates = training.copies @ (mates * training.scale / sizes) / training.copies.sum()
+    pairs = mixture.same * training.weights
     related = zip(mixture.relations, mixture.counted[RELATED:], strict=True)
     return Findings(
-        sampled=int(study.copies.sum()),
-        duplicates=min(float(duplicates), 1 - 1 / study.population),
+        sampled=int(training.copies.sum()),
+        duplicates=min(float(duplicates), 1 - 1 / training.population),
         doubtful=float(pairs[mixture.same < 0.9].sum() / max(pairs.sum(), 1)),
         relatives={
-            relation.name: round(count * study.scale**2) for relation, count in related if relation.name
+            relation.name: round(count * training.scale**2) for relation, count in related if relation.name
         },
         worth={term.name: worth_of(term, mixture) for term in mixture.terms},
     )

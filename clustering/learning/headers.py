@@ -3,7 +3,7 @@
 import re
 from typing import Literal, TypeAlias
 
-from clustering.values.text import fold, words
+from onefold.clustering.values.text import fold, words
 
 Hint: TypeAlias = Literal[
     "given", "middle", "surname", "generation", "name", "person", "contact", "sex", "birth", "age",

@@ -2,27 +2,27 @@
 
 import numpy as np
 
-from clustering.config.model import SAME
-from clustering.learning.mixture import Mixture
-from clustering.learning.study import Study
-from clustering.values.levels import EQUAL, MOSTLY
+from onefold.clustering.config.model import SAME
+from onefold.clustering.learning.mixture import Mixture
+from onefold.clustering.learning.training import TrainingSet
+from onefold.clustering.values.levels import EQUAL, MOSTLY
 
 
 def imitate(
-    study: Study, mixture: Mixture, names: list[str], count: int, seed: int
+    training: TrainingSet, mixture: Mixture, names: list[str], count: int, seed: int
 ) -> dict[int, tuple[str, ...]]:
     """For some rows of the study, by their numbers, another record of the same entity."""
     random = np.random.default_rng(seed)
-    chosen = random.permutation(len(study.rows))[:count].tolist()
-    strangers = random.integers(len(study.rows), size=len(chosen)).tolist()
-    copies = {number: list(study.rows[number]) for number in chosen}
+    chosen = random.permutation(len(training.rows))[:count].tolist()
+    strangers = random.integers(len(training.rows), size=len(chosen)).tolist()
+    copies = {number: list(training.rows[number]) for number in chosen}
     for term in mixture.terms:
         index, chances = names.index(term.name), mixture.chances(term, SAME)
         levels = random.choice(len(chances), len(chosen), p=chances).tolist()
         for copy, stranger, level, place in zip(
             copies.values(), strangers, levels, random.random(len(chosen)), strict=True
         ):
-            value, other = copy[index], study.rows[stranger][index]
+            value, other = copy[index], training.rows[stranger][index]
             if not other or level < MOSTLY:  # as often missing as any record's, or simply another
                 copy[index] = other
             elif level < EQUAL and value:

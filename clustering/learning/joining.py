@@ -7,13 +7,13 @@ from itertools import combinations
 
 from msgspec.structs import replace
 
-from clustering.config.schema import Field
-from clustering.learning import constants
-from clustering.learning.draft import Draft, Drafts
-from clustering.learning.headers import place_of
+from onefold.clustering.config.schema import Field
+from onefold.clustering.learning import constants
+from onefold.clustering.learning.draft import FieldDraft, FieldDrafts
+from onefold.clustering.learning.headers import place_of
 
 
-def join_dates(drafts: Drafts) -> None:
+def join_dates(drafts: FieldDrafts) -> None:
     for year in drafts.free(lambda draft: draft.field.kind == "year" and draft.has("year")):
         rest = year.column.hints - {"year"}
         months = [draft for draft in drafts.free() if draft.column.hints == rest | {"month"}]
@@ -27,7 +27,7 @@ def join_dates(drafts: Drafts) -> None:
             drafts.join(year, [year, months[0], days[0]], Field(kind="date"), "a date")
 
 
-def join_coordinates(drafts: Drafts) -> None:
+def join_coordinates(drafts: FieldDrafts) -> None:
     north = drafts.free(lambda draft: draft.has("latitude") and draft.field.kind in ("number", "code"))
     east = drafts.free(lambda draft: draft.has("longitude") and draft.field.kind in ("number", "code"))
     for latitude, longitude in zip(north, east, strict=False):
@@ -35,7 +35,7 @@ def join_coordinates(drafts: Drafts) -> None:
             drafts.join(latitude, [latitude, longitude], Field(kind="coordinates"), "a point on the map")
 
 
-def join_streets(drafts: Drafts) -> None:
+def join_streets(drafts: FieldDrafts) -> None:
     lines = drafts.free(lambda draft: draft.field.kind == "address" and draft.has("street"))
     for street in lines:
         if street in drafts:
@@ -49,7 +49,7 @@ def join_streets(drafts: Drafts) -> None:
                 drafts.join(street, parts, street.field, "a street address")
 
 
-def join_lists(drafts: Drafts) -> None:
+def join_lists(drafts: FieldDrafts) -> None:
     """A number is the same number in the column for mobiles."""
     own = drafts.free(lambda d: not d.columns_in and not d.has("contact", "organisation", "fax", "staff"))
     for kind in ("phone", "email"):
@@ -59,7 +59,7 @@ def join_lists(drafts: Drafts) -> None:
             drafts.join(parts[0], parts, replace(parts[0].field, separator=separator), "a list")
 
 
-def pair_up(drafts: Drafts, sources: Sequence[str]) -> None:
+def pair_up(drafts: FieldDrafts, sources: Sequence[str]) -> None:
     """Columns that no row has both of, and that hold one sort of value. `sources` has each row's."""
     used = [draft for draft in drafts if draft.is_evidence and draft.column.values]
     held_by = {draft: {sources[row] for row in draft.column.cells} for draft in used}
@@ -69,7 +69,7 @@ def pair_up(drafts: Drafts, sources: Sequence[str]) -> None:
         draft: _trigrams(draft.column.values) for draft in {draft for pair in apart for draft in pair}
     }
 
-    def likeness(a: Draft, b: Draft) -> float:
+    def likeness(a: FieldDraft, b: FieldDraft) -> float:
         return (1 if _mean_the_same(a, b) else 0) + _cosine(trigrams[a], trigrams[b])
 
     for a, b in sorted(apart, key=lambda pair: -likeness(*pair)):
@@ -88,14 +88,14 @@ def pair_up(drafts: Drafts, sources: Sequence[str]) -> None:
         drafts.drop(b, f"it stands for {a.name}")
 
 
-def _mean_the_same(a: Draft, b: Draft) -> bool:
+def _mean_the_same(a: FieldDraft, b: FieldDraft) -> bool:
     """Whether their kinds and headers say so, however their values are written."""
     if a.field.kind == b.field.kind == "date":
         return bool(a.column.hints & b.column.hints & {"birth", "origin"})
     return a.field.kind == b.field.kind and a.field.kind not in ("text", "code", "number", "identifier")
 
 
-def _absorb(a: Draft, b: Draft) -> None:
+def _absorb(a: FieldDraft, b: FieldDraft) -> None:
     within = a.field.within + b.field.within
     if a.field.kind in ("text", "code") and not a.is_configured:  # the other may say more of what it is
         a.field, a.reason = replace(b.field, columns=a.field.columns), b.reason
@@ -114,7 +114,7 @@ def _cosine(a: dict[str, float], b: dict[str, float]) -> float:
     return sum(weight * b.get(gram, 0) for gram, weight in a.items())
 
 
-def drop_repeats(drafts: Drafts) -> None:
+def drop_repeats(drafts: FieldDrafts) -> None:
     """A column that nearly always has the words of an earlier one adds nothing."""
     for first, second in combinations([draft for draft in drafts if draft.is_evidence], 2):
         if first in drafts and second in drafts.free() and not second.field.within:

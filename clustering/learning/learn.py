@@ -5,20 +5,20 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from clustering.config.load import Settings, load_config, read_config
-from clustering.config.schema import Blocking, Config
-from clustering.config.upgrade import without_old_guesses
-from clustering.errors import InputError
-from clustering.garbage import uncollected
-from clustering.learning.blocking import choose_blocking
-from clustering.learning.columns import choose_fields
-from clustering.learning.findings import Findings, findings_of
-from clustering.learning.mixture import Mixture
-from clustering.learning.sample import take_sample
-from clustering.learning.study import Study
-from clustering.matching.learned import THRESHOLD
-from clustering.records.changes import Change
-from clustering.records.columns import column_key, columns_of
+from onefold.clustering.config.schema import Blocking, Config
+from onefold.clustering.errors import InputError
+from onefold.clustering.garbage import uncollected
+from onefold.clustering.learning.blocking import choose_blocking
+from onefold.clustering.learning.columns import choose_fields
+from onefold.clustering.learning.findings import Findings, findings_of
+from onefold.clustering.learning.mixture import Mixture
+from onefold.clustering.learning.sample import take_sample
+from onefold.clustering.learning.training import TrainingSet
+from onefold.clustering.matching.learned import THRESHOLD
+from onefold.clustering.records.changes import Change
+from onefold.clustering.records.columns import column_key, columns_of
+from onefold.clustering.settings.load import Settings, load_config, read_config
+from onefold.clustering.settings.upgrade import without_old_guesses
 
 
 class Learned(NamedTuple):
@@ -62,13 +62,13 @@ def learn(
             "with clean sources, the records of one source never match, and the input has only one; "
             "give it a source column, or name each file's source: crm=a.csv shop=b.csv"
         )
-    study = Study(config, sample, labels, seed)
-    mixture = Mixture(study)
+    training = TrainingSet(config, sample, labels, seed)
+    mixture = Mixture(training)
     config = replace(config, model=mixture.fit())
-    blocking = choose_blocking(study, config, mixture, seed)
+    blocking = choose_blocking(training, config, mixture, seed)
     match = replace(config.match, threshold=config.match.threshold or THRESHOLD)
     config = load_config(replace(config, blocking=blocking, match=match))
-    return Learned(config, reasons, findings_of(study, mixture), _unused(config, reasons))
+    return Learned(config, reasons, findings_of(training, mixture), _unused(config, reasons))
 
 
 def _unused(config: Config, columns: Iterable[str]) -> list[str]:

@@ -11,16 +11,16 @@ from msgspec.structs import replace
 from stdnum import ean, isbn, lei
 from stdnum.eu import vat
 
-from clustering.config.schema import Field, Kind
-from clustering.learning import constants
-from clustering.learning.headers import Hint, hints_of
-from clustering.values.addresses import STREET
-from clustering.values.codes import DOI
-from clustering.values.dates import read_date
-from clustering.values.han import HAN
-from clustering.values.names import given_names, read_sex
-from clustering.values.organisations import read_organisation, without_legal_form
-from clustering.values.text import words
+from onefold.clustering.config.schema import Field, Kind
+from onefold.clustering.learning import constants
+from onefold.clustering.learning.headers import Hint, hints_of
+from onefold.clustering.values.addresses import STREET
+from onefold.clustering.values.codes import DOI
+from onefold.clustering.values.dates import read_date
+from onefold.clustering.values.han import HAN
+from onefold.clustering.values.names import given_names, read_sex
+from onefold.clustering.values.organisations import read_organisation, without_legal_form
+from onefold.clustering.values.text import words
 
 FEW_CLASSES = "it sorts rows into a few classes"
 

@@ -12,19 +12,19 @@ import numpy as np
 import scipy
 from msgspec.structs import replace
 
-from clustering.config.model import CELLS, SAME, UNRELATED, FieldModel, Model, RelationModel, Table
-from clustering.learning import constants
-from clustering.learning.estimates import RELATED, Estimate, estimate_field, estimate_text
-from clustering.learning.pairs import Floats
-from clustering.learning.relatives import relations_of
-from clustering.learning.structure import Linking, closed_pairs
-from clustering.learning.study import Study
-from clustering.learning.terms import Term, by_level, terms_of
-from clustering.learning.witnesses import witnessed_pairs
-from clustering.matching.evidence import MISSING
-from clustering.matching.odds import BIT, IMPOSSIBLE
-from clustering.records.vectors import Integers
-from clustering.values.levels import LEVELS
+from onefold.clustering.config.model import CELLS, SAME, UNRELATED, FieldModel, Model, RelationModel, Table
+from onefold.clustering.learning import constants
+from onefold.clustering.learning.estimates import RELATED, Estimate, estimate_field, estimate_text
+from onefold.clustering.learning.pairs import Floats
+from onefold.clustering.learning.relatives import relations_of
+from onefold.clustering.learning.structure import Linking, closed_pairs
+from onefold.clustering.learning.terms import Term, by_level, terms_of
+from onefold.clustering.learning.training import TrainingSet
+from onefold.clustering.learning.witnesses import witnessed_pairs
+from onefold.clustering.matching.evidence import MISSING
+from onefold.clustering.matching.odds import BIT, IMPOSSIBLE
+from onefold.clustering.values.levels import LEVELS
+from onefold.clustering.values.vectors import Integers
 
 _UNLIKELY = 1e-3  # a pair that is less likely to be the same adds nothing to a count
 
@@ -32,30 +32,30 @@ _UNLIKELY = 1e-3  # a pair that is less likely to be the same adds nothing to a 
 class Mixture:
     """After `fit`, `same` has each of the study's pairs' probability, and `counted` each class's pairs."""
 
-    def __init__(self, study: Study) -> None:
-        self._study = study
-        self.terms, self._main = terms_of(study)
+    def __init__(self, training: TrainingSet) -> None:
+        self._training = training
+        self.terms, self._main = terms_of(training)
         self.relations = relations_of(self.terms, self._main)
         # People and places have better fields than their whole text, which would only count those twice.
         is_located = any(term.kind in ("address", "phone") for term in self.terms)
         is_a_text = self._main is not None and self._main.kind == "text" and not is_located
         self._uses_text = is_a_text and constants.TEXT_STEPS > 0
-        self._steps = np.rint(np.minimum(study.cosines, 1) * (constants.TEXT_STEPS - 1)).astype(np.int64)
-        self._linking = Linking(study) if (study.sources >= 0).all() else None
+        self._steps = np.rint(np.minimum(training.cosines, 1) * (constants.TEXT_STEPS - 1)).astype(np.int64)
+        self._linking = Linking(training) if (training.sources >= 0).all() else None
         self._estimates: dict[Term, Estimate] = {}
-        self.same = np.zeros(len(study.weights))
+        self.same = np.zeros(len(training.weights))
         self._index()
         nobody = dict.fromkeys(self.terms, np.zeros(0, np.int64))
         self._maximise(np.zeros((len(self.same), RELATED + len(self.relations))), self.same, nobody)
 
     def fit(self) -> Model:
-        study, linking = self._study, self._linking
+        training, linking = self._training, self._linking
         structural = linking.standing_out() if linking else np.zeros(len(self.same), np.bool_)
         for round_ in range(constants.ROUNDS):
             logs = self._log_likelihoods()
             rivals = self._expect(logs)
             if not linking and round_ in constants.ROUNDS_OF_CLOSING:
-                structural = closed_pairs(study, self.same)
+                structural = closed_pairs(training, self.same)
             raised = 2**constants.STRUCTURE_BITS * self.same
             vouched = np.where(structural, raised / (raised + 1 - self.same), self.same)
             witnessed = witnessed_pairs(
@@ -63,14 +63,16 @@ class Mixture:
                 self._main,
                 np.flatnonzero(vouched > _UNLIKELY),
                 structural,
-                study.verdicts > 0,
+                training.verdicts > 0,
                 partial(self._without, logs),
             )
             if round_ in constants.ROUNDS_OF_COUNTING:
                 self._count_values()
             same = self.same if linking else vouched  # competition has already raised those that stand out
-            pairs = np.column_stack([same * study.weights, rivals * ((1 - same) * study.weights)[:, None]])
-            self._maximise(pairs, vouched * study.weights, witnessed)
+            pairs = np.column_stack(
+                [same * training.weights, rivals * ((1 - same) * training.weights)[:, None]]
+            )
+            self._maximise(pairs, vouched * training.weights, witnessed)
         return self._model()
 
     def chances(self, term: Term, of_class: int) -> Floats:
@@ -87,8 +89,8 @@ class Mixture:
         self._matrix = scipy.sparse.csr_array((np.ones(len(columns)), columns, starts), shape)
 
     def _count_values(self) -> None:
-        study, same = self._study, self.same * self._study.chosen_for
-        mates = np.bincount(np.concatenate(study.pairs), np.tile(same, 2), len(study.rows))
+        training, same = self._training, self.same * self._training.chosen_for
+        mates = np.bincount(np.concatenate(training.pairs), np.tile(same, 2), len(training.rows))
         for term in self.terms:
             term.count_values(1 / (1 + mates))
         self._index()
@@ -105,7 +107,7 @@ class Mixture:
         """Sets `same`, and returns how the rest of each pair is shared out among the other classes."""
         best = logs[:, UNRELATED:].max(axis=1)
         rivals: Floats = np.exp(logs[:, UNRELATED:] - best[:, None])
-        total, verdicts = rivals.sum(axis=1), self._study.verdicts
+        total, verdicts = rivals.sum(axis=1), self._training.verdicts
         self.same = np.where(
             verdicts, verdicts > 0, scipy.special.expit(logs[:, SAME] - best - np.log(total))
         )
@@ -130,8 +132,8 @@ class Mixture:
                 self.counted[at] = min(self.counted[at], pairs[:, at].sum() / constants.LEAST_SHOWN)
         self._sizes = self._sizes_from(self.counted)
         counts = (self._matrix.T @ pairs).reshape(-1, CELLS, pairs.shape[1]).swapaxes(1, 2)
-        stride = max(1.0, self._study.weights.sum() / constants.RANDOM_PAIRS)
-        unseen = max(0.0, self._sizes[UNRELATED] - self._study.weights.sum())
+        stride = max(1.0, self._training.weights.sum() / constants.RANDOM_PAIRS)
+        unseen = max(0.0, self._sizes[UNRELATED] - self._training.weights.sum())
         for term, count in zip(self.terms, counts, strict=False):
             chosen, last = witnessed[term], self._estimates.get(term)
             seen = np.bincount(term.levels[chosen] - MISSING, same[chosen], LEVELS + 1)[1:].astype(np.float64)
@@ -145,8 +147,11 @@ class Mixture:
 
     def _sizes_from(self, counted: Floats) -> Floats:
         """Of each class, in pairs. A sample holds fewer of a record's relatives the smaller its share is."""
-        study, sizes = self._study, counted.copy()
-        records, total = len(study.rows) / study.scale + constants.SMALLEST_TABLE, study.weights.sum()
+        training, sizes = self._training, counted.copy()
+        records, total = (
+            len(training.rows) / training.scale + constants.SMALLEST_TABLE,
+            training.weights.sum(),
+        )
         believed = records * (1 if self._estimates else constants.FIRST_GUESS)
         sizes[SAME] += constants.DUPLICATES * believed + 1
         for at, relation in enumerate(self.relations, start=RELATED):
@@ -170,15 +175,15 @@ class Mixture:
             )
             for term, table in zip(self.terms, tables, strict=False)
         }
-        text = self._study.text
+        text = self._training.text
         if self._uses_text:
             text = replace(text, table=[cells[: constants.TEXT_STEPS] for cells in tables[-1]])
-            least = self._study.cosines[self.same > 0.1].min(initial=1)
+            least = self._training.cosines[self.same > 0.1].min(initial=1)
             text = replace(text, minimum=round(min(float(least), constants.TEXT_WORTH_SCORING), 3))
         odds = self._sizes / self._sizes[UNRELATED]
         odds[SAME] *= self._linking.lift if self._linking else 1
         return Model(
-            records=max(self._study.population, constants.SMALLEST_TABLE),
+            records=max(self._training.population, constants.SMALLEST_TABLE),
             priors=np.log2(odds).round(2).tolist(),
             relations=[RelationModel(r.name, r.needs.name if r.needs else None) for r in self.relations],
             fields=fields,

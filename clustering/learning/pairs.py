@@ -10,10 +10,10 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from clustering.config.model import TextModel, pack
-from clustering.learning import constants
-from clustering.matching.frequencies import BUCKETS_FOR_EACH, FEWEST_SHARERS
-from clustering.records.vectors import BUCKETS, LENGTH, Grams, Integers, squared_lengths, unpack_vector
+from onefold.clustering.config.model import TextModel, pack
+from onefold.clustering.learning import constants
+from onefold.clustering.matching.frequencies import BUCKETS_FOR_EACH, FEWEST_SHARERS
+from onefold.clustering.values.vectors import BUCKETS, LENGTH, Grams, Integers, squared_lengths, unpack_vector
 
 Floats: TypeAlias = NDArray[np.float64]
 Flags: TypeAlias = NDArray[np.bool_]

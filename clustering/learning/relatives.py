@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from clustering.learning import constants
-from clustering.learning.headers import hints_of
-from clustering.learning.pairs import Floats
-from clustering.learning.terms import Term, normalised
-from clustering.values.levels import LEVELS, PART, SLIP
+from onefold.clustering.learning import constants
+from onefold.clustering.learning.headers import hints_of
+from onefold.clustering.learning.pairs import Floats
+from onefold.clustering.learning.terms import Term, normalised
+from onefold.clustering.values.levels import LEVELS, PART, SLIP
 
 
 @dataclass(kw_only=True)

@@ -8,28 +8,28 @@ from math import comb
 
 from msgspec.structs import replace
 
-from clustering.config.model import Role
-from clustering.learning import constants
-from clustering.learning.draft import Draft
-from clustering.learning.meanings import FEW_CLASSES
-from clustering.values.dates import read_date
-from clustering.values.kinds import KINDS
+from onefold.clustering.config.model import Role
+from onefold.clustering.learning import constants
+from onefold.clustering.learning.draft import FieldDraft
+from onefold.clustering.learning.meanings import FEW_CLASSES
+from onefold.clustering.values.dates import read_date
+from onefold.clustering.values.kinds import KINDS
 
 _WORDY = ("text", "person", "organisation", "verbatim")
 _NAMES = ("person", "given-name", "middle-name", "surname", "generation")
 _FEW_ROWS = 100  # are too few for a column's variety to show
 
 
-def _names_a_person(draft: Draft) -> bool:
+def _names_a_person(draft: FieldDraft) -> bool:
     is_named = draft.has("person", "name", "given") and not draft.has("organisation")
     return draft.field.kind == "given-name" or (draft.field.kind == "person" and is_named)
 
 
-def _is_about_another(draft: Draft) -> bool:
+def _is_about_another(draft: FieldDraft) -> bool:
     return draft.has("contact") or (draft.has("staff") and not draft.has("name", "given", "surname"))
 
 
-def _main(drafts: list[Draft]) -> Draft | None:
+def _main(drafts: list[FieldDraft]) -> FieldDraft | None:
     """The field that names the table's subject: a person's name, another name or title, or an address."""
     usable = [draft for draft in drafts if draft.is_evidence and draft.field.role != "shared"]
     rows = max((len(draft.column.cells) for draft in usable), default=0)
@@ -55,13 +55,13 @@ def _main(drafts: list[Draft]) -> Draft | None:
     return max(titled or named or others or contacts, key=lambda draft: draft.column.variety, default=None)
 
 
-def is_about_people(drafts: list[Draft]) -> bool:
+def is_about_people(drafts: list[FieldDraft]) -> bool:
     main = _main(drafts)
     is_personal = any(draft.field.kind == "sex" or draft.has("birth") for draft in drafts)
     return main is not None and (main.field.kind in _NAMES or (is_personal and main.has("name")))
 
 
-def assign_roles(drafts: list[Draft]) -> None:
+def assign_roles(drafts: list[FieldDraft]) -> None:
     main, people = _main(drafts), is_about_people(drafts)
     for draft in drafts:
         if draft.field.role is not None:
@@ -77,7 +77,7 @@ def assign_roles(drafts: list[Draft]) -> None:
         draft.field = replace(draft.field, role=role)
 
 
-def keep_dividing_classes(drafts: list[Draft]) -> None:
+def keep_dividing_classes(drafts: list[FieldDraft]) -> None:
     """Each building has a room 101. A class that otherwise equal rows never share is part of their name."""
     if is_about_people(drafts):
         return
@@ -96,7 +96,7 @@ def keep_dividing_classes(drafts: list[Draft]) -> None:
             draft.reason = "it tells rows apart that are otherwise equal"
 
 
-def _role(draft: Draft, main: Draft | None, people: bool) -> Role:
+def _role(draft: FieldDraft, main: FieldDraft | None, people: bool) -> Role:
     kind = draft.field.kind
     if people and draft.has("contact", "organisation") and not (main and main.has("contact")):
         return "shared"  # a parent's email, an employer's tax id
@@ -107,7 +107,7 @@ def _role(draft: Draft, main: Draft | None, people: bool) -> Role:
     return KINDS[kind].role
 
 
-def _why_bookkeeping(draft: Draft, drafts: list[Draft], people: bool) -> str | None:
+def _why_bookkeeping(draft: FieldDraft, drafts: list[FieldDraft], people: bool) -> str | None:
     is_located = any(other.field.kind in ("address", "phone") for other in drafts)
     has_birth = any(other.has("birth") and other.field.kind in ("date", "year") for other in drafts)
     if draft.field.kind in ("date", "year") and (people or is_located) and not draft.has("birth", "origin"):
@@ -118,7 +118,7 @@ def _why_bookkeeping(draft: Draft, drafts: list[Draft], people: bool) -> str | N
     return "the birth date says more" if draft.has("age") and has_birth else None
 
 
-def _spans_a_generation(draft: Draft) -> bool:
+def _spans_a_generation(draft: FieldDraft) -> bool:
     years = sorted(int(day[:4]) for value in draft.column.values if (day := read_date(value)))
     tenth = len(years) // 10
     return bool(years) and years[-1 - tenth] - years[tenth] >= constants.YEARS_OF_BIRTHS

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable
 from hashlib import blake2b
 from typing import NamedTuple
 
-from clustering.learning import constants
-from clustering.records.changes import Change, Delete, Judge, Upsert, checked_judge
+from onefold.clustering.learning import constants
+from onefold.clustering.records.changes import Change, Delete, Judge, Upsert, checked_judge
 
 
 class Sample(NamedTuple):

@@ -2,20 +2,20 @@
 
 from msgspec.structs import replace
 
-from clustering.config.schema import Field, Kind
-from clustering.learning import constants
-from clustering.learning.draft import Draft, Drafts
-from clustering.learning.headers import place_of
-from clustering.learning.meanings import Column
-from clustering.learning.roles import is_about_people
-from clustering.records.columns import column_key
-from clustering.values.addresses import split_address
-from clustering.values.names import split_name
+from onefold.clustering.config.schema import Field, Kind
+from onefold.clustering.learning import constants
+from onefold.clustering.learning.draft import FieldDraft, FieldDrafts
+from onefold.clustering.learning.headers import place_of
+from onefold.clustering.learning.meanings import Column
+from onefold.clustering.learning.roles import is_about_people
+from onefold.clustering.records.columns import column_key
+from onefold.clustering.values.addresses import split_address
+from onefold.clustering.values.names import split_name
 
 _ADDRESS_PARTS: dict[Kind, str] = {"address": "street", "town": "town", "postcode": "postcode"}
 
 
-def find_surname(drafts: Drafts) -> None:
+def find_surname(drafts: FieldDrafts) -> None:
     """With no header to go by, it is the column of single words beside the given names."""
     if not drafts.of_kind("surname") and (given := drafts.of_kind("given-name")):
         at = drafts.index(given[0])
@@ -26,7 +26,7 @@ def find_surname(drafts: Drafts) -> None:
                 return
 
 
-def split_names(drafts: Drafts) -> None:
+def split_names(drafts: FieldDrafts) -> None:
     named = [draft for draft in drafts.of_kind("given-name") if draft.column.values]
     given = min(named, key=lambda draft: draft.column.words, default=None)
     for second in drafts.free(lambda draft: draft in named and draft is not given):
@@ -52,9 +52,9 @@ def split_names(drafts: Drafts) -> None:
         _take(drafts, drafts.of_kind("generation"), "generation", "generation", surnames + names)
 
 
-def _whole_names(drafts: Drafts, given: Draft | None) -> list[Draft]:
+def _whole_names(drafts: FieldDrafts, given: FieldDraft | None) -> list[FieldDraft]:
     """The columns with the subject's own name: not those of other people, which disagree with it."""
-    wholes: list[Draft] = []
+    wholes: list[FieldDraft] = []
     for draft in drafts.free(lambda d: d.is_evidence and d.field.compare is None and not d.has("contact")):
         if draft.field.kind in ("person", "surname", "text") and draft.column.words > 1:
             first = given or next(iter(wholes), None)
@@ -69,7 +69,7 @@ def _whole_names(drafts: Drafts, given: Draft | None) -> list[Draft]:
     return wholes
 
 
-def split_addresses(drafts: Drafts) -> None:
+def split_addresses(drafts: FieldDrafts) -> None:
     for line in drafts.free(lambda draft: draft.field.kind == "address" and draft.field.compare is None):
         beside = [d for d in drafts if d.field.kind in ("town", "postcode") and d.rows_with(line)]
         if line.field.within or any(place_of(draft.name) == place_of(line.name) for draft in beside):
@@ -84,13 +84,15 @@ def split_addresses(drafts: Drafts) -> None:
                 taken.column = Column.of(taken.name, line.column.cells | taken.column.cells)
 
 
-def _take(drafts: Drafts, held: list[Draft], kind: Kind, name: str, wholes: list[str]) -> Draft:
+def _take(
+    drafts: FieldDrafts, held: list[FieldDraft], kind: Kind, name: str, wholes: list[str]
+) -> FieldDraft:
     """Have the first of the fields that are `held` found within these columns too. With none, add one."""
     if not held:
         taken = {column_key(other) for other in [*(draft.name for draft in drafts), *drafts.reasons]}
         while column_key(name) in taken:
             name += "_part"
-        held = [Draft(Column.of(name, {}), Field(kind=kind), f"it is taken from {' or '.join(wholes)}")]
+        held = [FieldDraft(Column.of(name, {}), Field(kind=kind), f"it is taken from {' or '.join(wholes)}")]
         drafts.append(held[0])
     held[0].field = replace(held[0].field, within=list(dict.fromkeys(held[0].field.within + wholes)))
     return held[0]

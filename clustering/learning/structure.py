@@ -3,17 +3,17 @@
 import numpy as np
 import scipy
 
-from clustering.learning import constants
-from clustering.learning.pairs import Flags, Floats
-from clustering.learning.study import Study
+from onefold.clustering.learning import constants
+from onefold.clustering.learning.pairs import Flags, Floats
+from onefold.clustering.learning.training import TrainingSet
 
 
-def closed_pairs(study: Study, same: Floats) -> Flags:
+def closed_pairs(training: TrainingSet, same: Floats) -> Flags:
     """Those whose two records are surely the same as the same other records."""
-    left, right = study.pairs
+    left, right = training.pairs
     sure = (same > constants.CLOSES) & (left != right)
     ends = (np.concatenate([left[sure], right[sure]]), np.concatenate([right[sure], left[sure]]))
-    graph = scipy.sparse.csr_array((np.ones(len(ends[0])), ends), (len(study.rows),) * 2)
+    graph = scipy.sparse.csr_array((np.ones(len(ends[0])), ends), (len(training.rows),) * 2)
     mates = graph.sum(axis=1)
     fewer = np.minimum(mates[left], mates[right]) - sure
     (asked,) = np.nonzero((fewer > 0) & (left != right))
@@ -26,9 +26,9 @@ def closed_pairs(study: Study, same: Floats) -> Flags:
 class Linking:
     """Between clean sources a record has at most one partner in each, and pairs compete for that place."""
 
-    def __init__(self, study: Study) -> None:
-        self._study = study
-        (left, right), sources = study.pairs, study.sources
+    def __init__(self, training: TrainingSet) -> None:
+        self._training = training
+        (left, right), sources = training.pairs, training.sources
         count = int(sources.max()) + 1
         self._places = np.array([left * count + sources[right], right * count + sources[left]])
         self._size = len(sources) * count
@@ -38,18 +38,18 @@ class Linking:
 
     def standing_out(self) -> Flags:
         """The pairs that are far the best of both their records, if there are more than chance would give."""
-        places, cosines = self._places.ravel(), np.tile(self._study.cosines, 2)
+        places, cosines = self._places.ravel(), np.tile(self._training.cosines, 2)
         best, second = np.zeros(self._size), np.zeros(self._size)
         np.maximum.at(best, places, cosines)
         np.maximum.at(second, places, np.where(cosines < best[places], cosines, 0))
         needed = np.maximum(best, second * constants.STANDS_OUT)[self._places].max(axis=0)
-        found: Flags = (self._study.cosines >= needed) & (needed > 0)
+        found: Flags = (self._training.cosines >= needed) & (needed > 0)
         return found if found.sum() >= constants.STANDING_OUT * self._room else np.zeros_like(found)
 
     def compete(self, same: Floats) -> Floats:
         """Each pair's probability once its competitors have had their say, by belief propagation."""
         odds = self.lift * same / np.maximum(1 - same, 1e-9)
-        claims, weights = np.array([odds, odds]), self._study.weights
+        claims, weights = np.array([odds, odds]), self._training.weights
         for _ in range(constants.ROUNDS_OF_COMPETITION):
             totals = np.bincount(self._places.ravel(), (claims * weights).ravel(), self._size)
             free = 1 / (1 + np.maximum(totals[self._places] - claims, 0))

@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from clustering.config.model import CELLS
-from clustering.learning import constants
-from clustering.learning.headers import hints_of
-from clustering.learning.pairs import Flags, Floats
-from clustering.learning.study import Compared, Study
-from clustering.matching.evidence import MISSING
-from clustering.values.kinds import KINDS
-from clustering.values.levels import EQUAL, LEVELS, PART
+from onefold.clustering.config.model import CELLS
+from onefold.clustering.learning import constants
+from onefold.clustering.learning.headers import hints_of
+from onefold.clustering.learning.pairs import Flags, Floats
+from onefold.clustering.learning.training import Compared, TrainingSet
+from onefold.clustering.matching.evidence import MISSING
+from onefold.clustering.values.kinds import KINDS
+from onefold.clustering.values.levels import EQUAL, LEVELS, PART
 
 _PLACES = ("address", "coordinates", "postcode", "town", "phone")
 
@@ -27,9 +27,9 @@ def by_level(cells: Floats) -> Floats:
 
 
 class Term:
-    def __init__(self, compared: Compared, study: Study) -> None:
+    def __init__(self, compared: Compared, training: TrainingSet) -> None:
         field = compared.field
-        self.compared, self._left = compared, study.pairs.left
+        self.compared, self._left = compared, training.pairs.left
         self.name, self.kind, self.levels = compared.name, field.kind, compared.levels
         self.is_individual = field.role == "individual"
         # An entity keeps a stable field, so the same seldom differ in it. People have several emails.
@@ -39,8 +39,8 @@ class Term:
         self.is_place = self.kind in _PLACES or "region" in hints_of(self.name)
         self.filled = float((compared.codes >= 0).mean())
         self.disagrees: Flags = (self.levels != MISSING) & (self.levels < PART)
-        compared_pairs = study.weights @ (self.levels != MISSING)
-        self.often_equal = float(study.weights @ (self.levels == EQUAL) / (compared_pairs + 100))
+        compared_pairs = training.weights @ (self.levels != MISSING)
+        self.often_equal = float(training.weights @ (self.levels == EQUAL) / (compared_pairs + 100))
 
         self.belief = constants.BY_KIND.get(self.kind, constants.SIMILARITY)
         if field.compare:
@@ -75,9 +75,9 @@ class Term:
         return np.append(self._chance[:EQUAL] * max(1 - equal.sum(), 0.01), equal)
 
 
-def terms_of(study: Study) -> tuple[list[Term], Term | None]:
+def terms_of(training: TrainingSet) -> tuple[list[Term], Term | None]:
     """The terms, and the main one: that which names the subject."""
-    terms = [Term(field, study) for field in study.fields]
+    terms = [Term(field, training) for field in training.fields]
     individual = [term for term in terms if term.is_individual]
     if people := [term for term in individual if term.kind in ("given-name", "person")]:
         return terms, people[0]

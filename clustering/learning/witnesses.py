@@ -8,12 +8,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from clustering.config.model import SAME
-from clustering.learning import constants
-from clustering.learning.pairs import Flags, Floats
-from clustering.learning.terms import Term
-from clustering.records.vectors import Integers
-from clustering.values.levels import CONFLICT, DIFFERENT, EQUAL, SLIP
+from onefold.clustering.config.model import SAME
+from onefold.clustering.learning import constants
+from onefold.clustering.learning.pairs import Flags, Floats
+from onefold.clustering.learning.terms import Term
+from onefold.clustering.values.levels import CONFLICT, DIFFERENT, EQUAL, SLIP
+from onefold.clustering.values.vectors import Integers
 
 
 def witnessed_pairs(

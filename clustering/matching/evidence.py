@@ -6,14 +6,14 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from clustering.config.model import CELLS
-from clustering.config.schema import Field
-from clustering.matching.frequencies import Frequencies
-from clustering.values.comparators import best_pair, comparator
-from clustering.values.kinds import KINDS, countries_differ, without_country
-from clustering.values.levels import DIFFERENT, EQUAL, PART, level_of
-from clustering.values.normalise import ITEM_BREAK
-from clustering.values.wording import Wording
+from onefold.clustering.config.model import CELLS
+from onefold.clustering.config.schema import Field
+from onefold.clustering.matching.frequencies import Frequencies
+from onefold.clustering.values.comparators import best_pair, comparator
+from onefold.clustering.values.kinds import KINDS, countries_differ, without_country
+from onefold.clustering.values.levels import DIFFERENT, EQUAL, PART, level_of
+from onefold.clustering.values.normalise import ITEM_BREAK
+from onefold.clustering.values.wording import Wording
 
 Cells: TypeAlias = NDArray[np.int64]
 

@@ -9,8 +9,8 @@ from zlib import crc32
 
 import numpy as np
 
-from clustering.config.model import CELLS, pack, unpack
-from clustering.values.levels import EQUAL
+from onefold.clustering.config.model import CELLS, pack, unpack
+from onefold.clustering.values.levels import EQUAL
 
 FEWEST_SHARERS = 5
 BUCKETS_FOR_EACH = 16

@@ -9,19 +9,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clustering.config.model import CELLS, SAME, UNRELATED, FieldModel, Model, damaged, unpack
-from clustering.config.schema import Config
-from clustering.errors import ConfigError
-from clustering.matching.evidence import MISSING, Cells, Comparison
-from clustering.matching.odds import BIT, TEXT, Odds, Weights
-from clustering.matching.rules import Rules
-from clustering.matching.scorer import BINDS, BOND, REPELS, REPULSION, Explanation, Part
-from clustering.matching.swaps import aligned, crosswise
-from clustering.memo import PairMemo
-from clustering.records.columns import name_fields
-from clustering.records.vectors import Cosines, grams_of, own_cosine, vectorise
-from clustering.steps import Profile
-from clustering.values.levels import EQUAL
+from onefold.clustering.config.model import CELLS, SAME, UNRELATED, FieldModel, Model, damaged, unpack
+from onefold.clustering.config.schema import Config
+from onefold.clustering.errors import ConfigError
+from onefold.clustering.matching.evidence import MISSING, Cells, Comparison
+from onefold.clustering.matching.odds import BIT, TEXT, Odds, Weights
+from onefold.clustering.matching.rules import Rules
+from onefold.clustering.matching.scorer import BINDS, MUST_LINK, REPELS, REPULSION, Part, Scored
+from onefold.clustering.matching.swaps import aligned, crosswise
+from onefold.clustering.memo import PairMemo
+from onefold.clustering.records.columns import name_fields
+from onefold.clustering.steps import Profile
+from onefold.clustering.values.levels import EQUAL
+from onefold.clustering.values.vectors import Cosines, grams_of, own_cosine, vectorise
 
 THRESHOLD = 0.5
 FLOOR_BITS = 3  # under the threshold, by default
@@ -141,13 +141,13 @@ class LearnedScorer:
         score, gap = divmod(edge, self._gaps)
         return score - round(BIT * math.log2(1 + 2 ** (-gap * _GAP / BIT) * (2**doublings - 1)))
 
-    def explain(self, a: Profile, b: Profile, doublings: int = 0) -> Explanation:
+    def explain(self, a: Profile, b: Profile, doublings: int = 0) -> Scored:
         """Each part weighs the same against its likeliest rival. The other rivals count towards the prior."""
         cosines, cells = self._cosines(a.vector, [b.vector]), self._compare(a.values, [b.values])
         classes = self._odds.of_classes(cells, cosines)
         score = self.score(int(self._packed(*self._scores_and_gaps(classes))[0]), doublings)
         grown = [
-            bits + doublings * BIT * (not name)
+            bits if name else bits + doublings * BIT
             for bits, name in zip(classes[0], self._relations, strict=True)
         ]
         rival = UNRELATED + int(np.argmax(grown[UNRELATED:]))
@@ -173,12 +173,12 @@ class LearnedScorer:
         verdict = "match" if score >= self.threshold else "possible" if score >= self._floor else "non-match"
         verdict = verdict if cosine >= self._least_cosine else "non-match"
         relation = (self._relations[rival] or None) if verdict != "match" and score < 0 else None
-        scored = Explanation(score, parts, verdict, probability=probability_of(score), relation=relation)
+        scored = Scored(score, parts, verdict, probability=probability_of(score), relation=relation)
         return self._rules.explain(left, right, scored)
 
     def affinity(self, edge: int, doublings: int) -> float:
         if edge in (REPELS, BINDS):
-            return REPULSION if edge == REPELS else BOND
+            return REPULSION if edge == REPELS else MUST_LINK
         return affinity_of((self.score(edge, doublings) + 1 - self.threshold) / BIT, self._no_edge_cost)
 
     def matches_itself(self, profile: Profile) -> bool:

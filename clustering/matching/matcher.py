@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from itertools import chain
 
-from clustering.blocking.bulk.plan import BulkPlan
-from clustering.blocking.index import BlockIndex
-from clustering.blocking.keys import KeyMaker
-from clustering.config.schema import Config
-from clustering.matching.overflow import Overflow
-from clustering.matching.scorer import Scorer
-from clustering.steps import Found, Profile, Step, Tally, add_edges
-from clustering.storage.store import Store, Write
+from onefold.clustering.blocking.bulk.candidates import BulkCandidates
+from onefold.clustering.blocking.index import BlockIndex
+from onefold.clustering.blocking.keys import KeyMaker
+from onefold.clustering.config.schema import Config
+from onefold.clustering.matching.overflow import Overflow
+from onefold.clustering.matching.scorer import Scorer
+from onefold.clustering.steps import Found, Profile, Step, Tally, add_edges
+from onefold.clustering.storage.store import Store, Write
+from onefold.clustering.storage.tables import Tables
 
 
 def shard_of(vertex: int, shards: int) -> int:
@@ -28,10 +29,10 @@ class Matcher:
         self._scorer = scorer
         self._tally = tally
         self._keys = KeyMaker(config)
-        self.profiles = store.table(b"p", int, Profile)
+        self.profiles = store.table(Tables.PROFILES, int, Profile)
         self.index = BlockIndex(store, self._keys, config.blocking.limit, self.profiles.__getitem__)
         self._overflow = Overflow(config, scorer, store, self._keys, self.index, self.profiles, tally)
-        self.plan: BulkPlan | None = None  # while set, it gives the candidates
+        self.bulk: BulkCandidates | None = None  # while set, it gives the candidates
 
     def prefetch(self, keys: Iterable[list[str]]) -> None:
         """Read ahead the blocks and the candidates of some records, given by their keys."""
@@ -51,8 +52,8 @@ class Matcher:
         else:
             met, divided, overflowed = self.index.probe(number, step.profile, step.keys)
         revised = [group for block in overflowed.items() if (group := overflow.examine(*block))]
-        if self.plan:
-            met = self.plan.add(number, step.profile)
+        if self.bulk:
+            met = self.bulk.add(number, step.profile)
         if divided:
             met = (met | overflow.recent(divided)) - {number}
             profiles.prefetch(met)
@@ -94,7 +95,7 @@ class Matcher:
         """Returns the keys whose blocks are whole again."""
         profile = self.profiles[vertex]
         mended = self.index.remove(vertex, self._keys(profile))
-        if self.plan:
-            self.plan.remove(vertex, profile)
+        if self.bulk:
+            self.bulk.remove(vertex, profile)
         self.profiles.remove(vertex)
         return mended

@@ -9,8 +9,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from clustering.config.model import CELLS, SAME, UNRELATED, Model, Table, damaged
-from clustering.matching.evidence import MISSING, Cells
+from onefold.clustering.config.model import CELLS, SAME, UNRELATED, Model, Table, damaged
+from onefold.clustering.matching.evidence import MISSING, Cells
 
 BIT = 100
 IMPOSSIBLE = -100  # bits

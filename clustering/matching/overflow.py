@@ -10,15 +10,16 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from clustering.blocking.index import BlockIndex
-from clustering.blocking.keys import KeyMaker
-from clustering.config.schema import Config
-from clustering.matching.scorer import Scorer
-from clustering.steps import Edges, Profile, Tally
-from clustering.storage.store import Store
-from clustering.storage.table import Table
-from clustering.values.kinds import KINDS, without_country
-from clustering.values.normalise import ITEM_BREAK
+from onefold.clustering.blocking.index import BlockIndex
+from onefold.clustering.blocking.keys import KeyMaker
+from onefold.clustering.config.schema import Config
+from onefold.clustering.matching.scorer import Scorer
+from onefold.clustering.steps import Edges, Profile, Tally
+from onefold.clustering.storage.store import Store
+from onefold.clustering.storage.table import Table
+from onefold.clustering.storage.tables import Tables
+from onefold.clustering.values.kinds import KINDS, without_country
+from onefold.clustering.values.normalise import ITEM_BREAK
 
 RECENT = 64
 
@@ -49,8 +50,8 @@ class Overflow:
         self._index = index
         self._profiles = profiles
         self._tally = tally
-        self._shared = store.table(b"s", str, bool)
-        self._recent = store.table(b"n", str, list[int])
+        self._shared = store.table(Tables.SHARED_VALUES, str, bool)
+        self._recent = store.table(Tables.RECENT_MEMBERS, str, list[int])
 
     def examine(self, key: str, members: list[int]) -> dict[int, Edges]:
         """Call it for a block that has just been divided. Returns its earlier members' revised edges."""

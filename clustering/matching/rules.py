@@ -6,13 +6,13 @@ from typing import NamedTuple, TypeAlias
 
 from msgspec.structs import replace
 
-from clustering.config.schema import Config, Veto
-from clustering.matching.scorer import BINDS, REPELS, Explanation
-from clustering.memo import PairMemo
-from clustering.steps import Marks
-from clustering.values.comparators import Comparator, best_pair, comparator
-from clustering.values.kinds import KINDS, without_country
-from clustering.values.normalise import ITEM_BREAK
+from onefold.clustering.config.schema import Config, Veto
+from onefold.clustering.matching.scorer import BINDS, REPELS, Scored
+from onefold.clustering.memo import PairMemo
+from onefold.clustering.steps import Marks
+from onefold.clustering.values.comparators import Comparator, best_pair, comparator
+from onefold.clustering.values.kinds import KINDS, without_country
+from onefold.clustering.values.normalise import ITEM_BREAK
 
 Row: TypeAlias = tuple[str, ...]
 
@@ -48,14 +48,14 @@ class Rules:
                 for veto in sorted(match.veto, key=lambda veto: not veto.firm)
             ),
         ]
-        self._bonds = [(rule.equal, list(map(equality, rule.equal))) for rule in match.rule if rule.equal]
+        self._joining = [(rule.equal, list(map(equality, rule.equal))) for rule in match.rule if rule.equal]
         self._marked = [
             (names.index(name), KINDS[config.fields[name].kind].has_country) for name in exclusive
         ]
         self.vetoing = {test.field for _, conflicts, _ in self._vetoes for test in conflicts}
 
     def __bool__(self) -> bool:
-        return bool(self._vetoes or self._bonds)
+        return bool(self._vetoes or self._joining)
 
     def marks(self, row: Row) -> Marks:
         """With these, repair keeps records apart that differ under a rule and were never compared."""
@@ -80,7 +80,7 @@ class Rules:
 
     def _bound(self, a: Row, b: Row) -> list[str]:
         """The fields of a rule that joins the pair."""
-        for fields, tests in self._bonds:
+        for fields, tests in self._joining:
             if all(agrees[a[field]][b[field]] for field, agrees in tests):
                 return fields
         return []
@@ -93,7 +93,7 @@ class Rules:
         A veto also leaves its mark on the `near` ones, which would have had an edge but for its fields.
         """
         edges: list[tuple[int, int | None]] = []
-        for at in range(count) if self._bonds else sorted(scored.keys() | near):
+        for at in range(count) if self._joining else sorted(scored.keys() | near):
             a, b = pair(at)
             edge = BINDS if self._bound(a, b) else scored.get(at)
             veto = self._broken(a, b) if edge is not None or at in near else None
@@ -103,8 +103,8 @@ class Rules:
                 edges.append((at, edge))
         return edges
 
-    def explain(self, a: Row, b: Row, scored: Explanation) -> Explanation:
-        veto, bond = self._broken(a, b), self._bound(a, b)
-        if veto and (veto.firm or not bond):
+    def explain(self, a: Row, b: Row, scored: Scored) -> Scored:
+        veto, rule = self._broken(a, b), self._bound(a, b)
+        if veto and (veto.firm or not rule):
             return replace(scored, verdict="vetoed", veto=veto.fields)
-        return replace(scored, verdict="match", rule=bond, relation=None) if bond else scored
+        return replace(scored, verdict="match", rule=rule, relation=None) if rule else scored

@@ -5,14 +5,14 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from clustering.steps import Profile
+from onefold.clustering.steps import Profile
 
 # The edge of a pair that is related and not the same, or breaks a veto that is not firm; and its worth.
 REPELS = -(10**9)
 REPULSION = -1.0
 # The edge of a pair that a rule says is the same. It outweighs all that two entities can have against it.
 BINDS = 10**9
-BOND = 1_000.0
+MUST_LINK = 1_000.0
 
 
 class Part(Struct, frozen=True):
@@ -25,7 +25,7 @@ class Part(Struct, frozen=True):
     right: str = ""
 
 
-class Explanation(Struct, frozen=True):
+class Scored(Struct, frozen=True):
     score: int  # the sum of the parts' weights
     parts: list[Part]
     verdict: str  # "match", "possible", "non-match" or "vetoed"
@@ -51,7 +51,7 @@ class Scorer(Protocol):
     def score(self, edge: int, doublings: int) -> int:
         """An edge's score, once the data has doubled so often since the model was learned."""
 
-    def explain(self, a: Profile, b: Profile, doublings: int = 0) -> Explanation: ...
+    def explain(self, a: Profile, b: Profile, doublings: int = 0) -> Scored: ...
 
     def affinity(self, edge: int, doublings: int) -> float:
         """What it is worth to have the pair in one entity: up to 0.5 for a match, else below 0."""

@@ -1,9 +1,9 @@
 """Chooses the scorer that a configuration asks for."""
 
-from clustering.config.schema import Config
-from clustering.matching.learned import LearnedScorer
-from clustering.matching.scorer import Scorer
-from clustering.matching.weighted import WeightedMean
+from onefold.clustering.config.schema import Config
+from onefold.clustering.matching.learned import LearnedScorer
+from onefold.clustering.matching.scorer import Scorer
+from onefold.clustering.matching.weighted import WeightedMean
 
 
 def make_scorer(config: Config) -> Scorer:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clustering.config.schema import Config
-from clustering.errors import ConfigError
-from clustering.matching.ranks import rank_weights
-from clustering.matching.rules import Rules
-from clustering.matching.scorer import BINDS, BOND, REPELS, REPULSION, Explanation, Part
-from clustering.steps import Profile
-from clustering.values.comparators import best_pair, comparator, similarities
+from onefold.clustering.config.schema import Config
+from onefold.clustering.errors import ConfigError
+from onefold.clustering.matching.ranks import rank_weights
+from onefold.clustering.matching.rules import Rules
+from onefold.clustering.matching.scorer import BINDS, MUST_LINK, REPELS, REPULSION, Part, Scored
+from onefold.clustering.steps import Profile
+from onefold.clustering.values.comparators import best_pair, comparator, similarities
 
 SCALE = 10_000
 
@@ -55,7 +55,7 @@ class WeightedMean:
         scored = {at: int(scores[at]) for at in kept.tolist()}
         return self._rules.edges(scored, set(), lambda at: (values, others[at].values), len(others))
 
-    def explain(self, a: Profile, b: Profile, doublings: int = 0) -> Explanation:
+    def explain(self, a: Profile, b: Profile, doublings: int = 0) -> Scored:
         shared = sum(weight for index, weight, _ in self._fields if a.values[index] and b.values[index])
         parts, total, score = [], 0.0, 0
         for index, weight, compare in self._fields:
@@ -70,7 +70,7 @@ class WeightedMean:
         verdict = "match" if score >= self.threshold else "possible"
         if score < self._floor or shared <= self._needed:
             verdict = "non-match"
-        return self._rules.explain(a.values, b.values, Explanation(score, parts, verdict))
+        return self._rules.explain(a.values, b.values, Scored(score, parts, verdict))
 
     def affinity(self, score: int, doublings: int) -> float:
         """A match is worth its similarity less 0.5, as in the thesis's penalty (Eq. 2.2).
@@ -78,7 +78,7 @@ class WeightedMean:
         A weak edge costs the more the nearer it is to the floor, where it is as good as none.
         """
         if score in (REPELS, BINDS):
-            return REPULSION if score == REPELS else BOND
+            return REPULSION if score == REPELS else MUST_LINK
         if score >= self.threshold:
             return (score - min(SCALE // 2, self.threshold - SCALE // 10)) / SCALE
         return -self._no_edge_cost * (self.threshold - score) / (self.threshold - self._floor)

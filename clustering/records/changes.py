@@ -5,8 +5,8 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct, json
 
-from clustering.errors import InputError
-from clustering.steps import Fields
+from onefold.clustering.errors import InputError
+from onefold.clustering.steps import Fields
 
 DEFAULT_SOURCE = "main"
 MAX_ID_BYTES = 256

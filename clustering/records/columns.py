@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from functools import lru_cache
 
-from clustering.config.schema import Config, Field
-from clustering.memo import Memo
-from clustering.steps import Fields
-from clustering.values.kinds import KINDS
-from clustering.values.names import FILLER_NAMES
-from clustering.values.normalise import MAX_VALUE_CHARACTERS, Normaliser, as_text
-from clustering.values.text import fold, words
+from onefold.clustering.config.schema import Config, Field
+from onefold.clustering.memo import Memo
+from onefold.clustering.steps import Fields
+from onefold.clustering.values.kinds import KINDS
+from onefold.clustering.values.names import FILLER_NAMES
+from onefold.clustering.values.normalise import MAX_VALUE_CHARACTERS, Normaliser, as_text
+from onefold.clustering.values.text import fold, words
 
 
 @lru_cache(maxsize=8192)

@@ -1,23 +1,24 @@
 """What people have said about pairs of records. It is about names, so it outlives the records.
 
-"Same" is transitive, and makes *bonds*. "Different" holds between two whole bonds.
+"Same" is transitive, and makes *must-link groups*. "Different" is a cannot-link between two whole groups.
 """
 
 from collections.abc import Iterator
 
-from clustering.errors import JudgementError
-from clustering.records.changes import Judge, Verdict
-from clustering.storage.store import Store
+from onefold.clustering.errors import JudgementError
+from onefold.clustering.records.changes import Judge, Verdict
+from onefold.clustering.storage.store import Store
+from onefold.clustering.storage.tables import Tables
 
-# A change to a judged record matches its whole bond again, so these bound the work of one change.
-MAX_BOND = 200
+# A change to a judged record matches its whole group again, so these bound the work of one change.
+MAX_GROUP = 200
 MAX_FOR_A_RECORD = 1_000
 
 
 class Judgements:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._table = store.table(b"j", str, dict[str, bool])  # each is held at both its records
+        self._table = store.table(Tables.JUDGEMENTS, str, dict[str, bool])  # each is held at both its records
 
     @property
     def count(self) -> int:
@@ -37,7 +38,7 @@ class Judgements:
                 if record < other and (record, other) > after:
                     yield Judge((record, other), "same" if same else "different")
 
-    def bond(self, record: str) -> list[str]:
+    def must_link(self, record: str) -> list[str]:
         """The record and all that are judged the same as it."""
         found, seen = [record], {record}
         for member in found:
@@ -46,19 +47,19 @@ class Judgements:
             seen |= fresh
         return sorted(found)
 
-    def foes(self, bond: list[str]) -> set[str]:
-        """All that may not be with a bond."""
-        foes: set[str] = set()
-        for member in bond:
+    def cannot_link(self, group: list[str]) -> set[str]:
+        """All that may not be with a group."""
+        apart: set[str] = set()
+        for member in group:
             for other, same in self._of(member).items():
-                if not same and other not in foes:
-                    foes.update(self.bond(other))
-        return foes
+                if not same and other not in apart:
+                    apart.update(self.must_link(other))
+        return apart
 
     def verdict(self, a: str, b: str) -> Verdict | None:
         """What follows for a pair from all the judgements."""
-        bond = self.bond(a)
-        return "same" if b in bond else "different" if b in self.foes(bond) else None
+        group = self.must_link(a)
+        return "same" if b in group else "different" if b in self.cannot_link(group) else None
 
     def note(self, judge: Judge) -> bool:
         """Whether it changes what follows for any pair. One that is refused changes nothing."""
@@ -71,8 +72,8 @@ class Judgements:
             )
         if stated == (judge.verdict != "clear"):
             return False
-        if judge.verdict == "same" and not before and len(self.bond(a) + self.bond(b)) > MAX_BOND:
-            raise JudgementError(f"at most {MAX_BOND} records can be judged the same as each other")
+        if judge.verdict == "same" and not before and len(self.must_link(a) + self.must_link(b)) > MAX_GROUP:
+            raise JudgementError(f"at most {MAX_GROUP} records can be judged the same as each other")
         if not stated and max(len(self._of(a)), len(self._of(b))) >= MAX_FOR_A_RECORD:
             raise JudgementError(f"a record can have at most {MAX_FOR_A_RECORD:,} judgements")
         for near, far in ((a, b), (b, a)):

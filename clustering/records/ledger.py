@@ -1,25 +1,27 @@
 """The sequence step: numbers the changes, drops stale and idle ones, and gives records their vertices."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import replace
 
-from clustering.config.schema import Config
-from clustering.records.changes import Judge, check_size
-from clustering.records.judgements import Judgements
-from clustering.records.placement import Entry, Placement
-from clustering.records.prepare import Preparer
-from clustering.steps import Cause, Content, Fields, Prepared, Step, Tally
-from clustering.storage.store import Store
+from onefold.clustering.config.schema import Config
+from onefold.clustering.records.changes import Judge, check_size
+from onefold.clustering.records.judgements import Judgements
+from onefold.clustering.records.placement import Placement, StoredRecord
+from onefold.clustering.steps import Cause, Content, Fields, Prepared, Step, Tally, Written
+from onefold.clustering.storage.store import Store
+from onefold.clustering.storage.tables import Tables
 
 
 class Ledger:
-    def __init__(self, config: Config, prepare: Preparer, store: Store, tally: Tally) -> None:
+    def __init__(
+        self, config: Config, content_of: Callable[[str, Fields], Content], store: Store, tally: Tally
+    ) -> None:
         self._learned_for = config.model.records if config.model else None
-        self._prepare = prepare
+        self._content_of = content_of  # prepares a stored record again
         self._store = store
         self._tally = tally
-        self._entries = store.table(b"r", str, Entry)
+        self._entries = store.table(Tables.RECORDS, str, StoredRecord)
         self._placement = Placement(store)
         self.judgements = Judgements(store)
 
@@ -37,20 +39,20 @@ class Ledger:
         """How often the records have doubled since the model was learned."""
         return self._store.count("doublings")
 
-    def find(self, record: str) -> Entry | None:
+    def find(self, record: str) -> StoredRecord | None:
         entry = self._entries.find(record)
         return entry if entry and entry.vertex is not None else None
 
-    def written(self, record: str) -> tuple[int, Fields]:
+    def written(self, record: str) -> Written:
         """A live record's fields, with the number of the change that gave them."""
         entry = self._entries[record]
-        return entry.number, entry.fields or {}
+        return Written(entry.number, entry.fields or {})
 
     def backdate(self, record: str, number: int) -> None:
         self._entries[record].number = number
         self._entries.touch(record)
 
-    def entries(self) -> Iterator[tuple[str, Entry]]:
+    def entries(self) -> Iterator[tuple[str, StoredRecord]]:
         """Every live record, and every deleted one that had a version, in the order of names."""
         return self._entries.scan()
 
@@ -77,13 +79,13 @@ class Ledger:
     def _judge(self, judge: Judge) -> list[Step]:
         if not self.judgements.note(judge):
             return []
-        bonds = sorted({tuple(self.judgements.bond(record)) for record in judge.records})
-        steps = [step for bond in bonds for step in self._rebind(list(bond), {})]
+        groups = sorted({tuple(self.judgements.must_link(record)) for record in judge.records})
+        steps = [step for group in groups for step in self._regroup(list(group), {})]
         return _caused(steps, Cause(judge.verdict, list(judge.records)))
 
     def _write(self, change: Prepared) -> list[Step]:
         name, content = change.record, change.content
-        entry = self._entries.find(name) or Entry()
+        entry = self._entries.find(name) or StoredRecord()
         is_current = change.version is None or entry.version is None or change.version > entry.version
         if change.where and entry.fields:
             is_current &= all(entry.fields.get(name, value) == value for name, value in change.where.items())
@@ -103,12 +105,13 @@ class Ledger:
                     self._entries.remove(name)
             elif steps or change.version is not None:
                 self._entries.put(name, entry)
-        self._tally.ignored += not steps
+        if not steps:
+            self._tally.ignored += 1
         return steps
 
-    def _apply(self, name: str, entry: Entry, content: Content | None) -> list[Step]:
+    def _apply(self, name: str, entry: StoredRecord, content: Content | None) -> list[Step]:
         existed = entry.vertex is not None
-        count = self._store.add("records", (content is not None) - existed)
+        count = self._store.add("records", 0 if existed == (content is not None) else -1 if existed else 1)
         entry.fields, entry.number = (content.fields, self.number + 1) if content else (None, 0)
         if name not in self.judgements:
             steps = [self._placement.place(name, entry, content)]
@@ -116,7 +119,9 @@ class Ledger:
             steps = [self._placement.touch(name, entry)]
         else:
             steps = [] if content else [self._placement.place(name, entry, None)]
-            steps += self._rebind(self.judgements.bond(name), {name: (entry, content)} if content else {})
+            steps += self._regroup(
+                self.judgements.must_link(name), {name: (entry, content)} if content else {}
+            )
             steps = _caused(
                 steps, Cause("delete" if not content else "update" if existed else "insert", [name])
             )
@@ -125,24 +130,26 @@ class Ledger:
             steps[0] = replace(steps[0], doublings=self._store.add("doublings", 1))
         return steps
 
-    def _rebind(self, bond: list[str], members: dict[str, tuple[Entry, Content]]) -> list[Step]:
-        """Place a bond's live records afresh. `members` has the one that has just changed."""
-        for name in bond:
+    def _regroup(self, group: list[str], members: dict[str, tuple[StoredRecord, Content]]) -> list[Step]:
+        """Place a must-link group's live records afresh. `members` has the one that has just changed."""
+        for name in group:
             if name not in members and (entry := self.find(name)):
-                members[name] = (entry, self._prepare.content(name, entry.fields or {}))
+                members[name] = (entry, self._content_of(name, entry.fields or {}))
                 self._entries.touch(name)
-        if bond[0] not in self.judgements:  # its last judgement was cleared
+        if group[0] not in self.judgements:  # its last judgement was cleared
             return [self._placement.place(name, *member) for name, member in members.items()]
-        return self._placement.bind(members, filter(None, map(self.find, self.judgements.foes(bond))))
+        return self._placement.place_together(
+            members, filter(None, map(self.find, self.judgements.cannot_link(group)))
+        )
 
-    def _completed(self, change: Prepared, content: Content, entry: Entry) -> Content | None:
+    def _completed(self, change: Prepared, content: Content, entry: StoredRecord) -> Content | None:
         """The content with the values that the change left out, or None if it has nothing to do.
 
         The two halves of a change of key may come in either order, and the create even before the old
         record's own changes. It then marks the old name, so that the delete only fills in what is missing,
         and does not bring back a record that has been deleted since.
         """
-        former = (self._entries.find(change.former) if change.former else None) or Entry()
+        former = (self._entries.find(change.former) if change.former else None) or StoredRecord()
         if change.keep is True:
             if former.fields is None or (entry.fields is None and former.successor == change.record):
                 return None
@@ -158,7 +165,7 @@ class Ledger:
 
     def _merged(self, change: Prepared, fields: Fields) -> Content:
         check_size(fields, "with the values that it keeps, the record")
-        return self._prepare.content(change.record, fields)
+        return self._content_of(change.record, fields)
 
 
 def _caused(steps: list[Step], cause: Cause) -> list[Step]:

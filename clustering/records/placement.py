@@ -1,15 +1,16 @@
-"""Which vertex each record is in: one of its own, that of its exact copies, or that of its bond."""
+"""Which vertex each record is in: its own, that of its exact copies, or that of its must-link group."""
 
 from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from clustering.steps import Content, Fields, Step
-from clustering.storage.store import Store
+from onefold.clustering.steps import Content, Fields, Step
+from onefold.clustering.storage.store import Store
+from onefold.clustering.storage.tables import Tables
 
 
-class Entry(Struct, array_like=True, gc=False):
+class StoredRecord(Struct, array_like=True, gc=False):
     """A record. Of a deleted one only the version is kept, and only if it had one."""
 
     version: int | None = None
@@ -33,9 +34,9 @@ class Placement:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.copies = store.table(b"d", bytes, Copies)
+        self.copies = store.table(Tables.COPIES, bytes, Copies)
 
-    def place(self, name: str, entry: Entry, content: Content | None) -> Step:
+    def place(self, name: str, entry: StoredRecord, content: Content | None) -> Step:
         """Move a record that is not judged to where its content belongs, or with none out of the graph."""
         number, old, was_judged = self._store.add("changes", 1), entry.vertex, entry.profile
         if content and content.digest == entry.digest and not was_judged:
@@ -55,20 +56,23 @@ class Placement:
             self.copies.put(content.digest, Copies(new, 1))
         return Step(number, name, old, new, retired, content.profile, content.keys)
 
-    def touch(self, name: str, entry: Entry) -> Step:
+    def touch(self, name: str, entry: StoredRecord) -> Step:
         """For a change that matching cannot see."""
         return Step(self._store.add("changes", 1), name, entry.vertex, entry.vertex)
 
-    def bind(self, members: Mapping[str, tuple[Entry, Content]], foes: Iterable[Entry]) -> list[Step]:
-        """Move a bond's live records to one new vertex, which has the edges of all their profiles.
+    def place_together(
+        self, members: Mapping[str, tuple[StoredRecord, Content]], cannot_link: Iterable[StoredRecord]
+    ) -> list[Step]:
+        """Move a must-link group's live records to one new vertex, which has the edges of all their profiles.
 
-        A foe that is not in a bond's vertex yet will be within this increment, and brings the bar with it.
+        The vertex is barred from those of the `cannot_link` records. One of them may be judged for the first
+        time in this same increment, and have no such vertex yet. Placing it then sets the bar.
         """
         vertex = self._store.count("changes") + 1
         sources = tuple(sorted({s for _, content in members.values() for s in content.profile.clean_sources}))
         marked = [content.profile.marks for _, content in members.values() if content.profile.marks]
         marks = tuple(tuple(sorted(set().union(*field))) for field in zip(*marked, strict=True))
-        barred = sorted({foe.vertex for foe in foes if foe.profile and foe.vertex})
+        barred = sorted({other.vertex for other in cannot_link if other.profile and other.vertex})
         steps = []
         for name, (entry, content) in members.items():
             number, profile = self._store.add("changes", 1), content.profile
@@ -79,7 +83,7 @@ class Placement:
             entry.vertex, entry.digest, entry.profile = vertex, content.digest, number
         return steps
 
-    def _leave(self, entry: Entry) -> int | None:
+    def _leave(self, entry: StoredRecord) -> int | None:
         """Take a record from its vertex. Returns the number of the profile that is no longer needed."""
         if entry.profile or entry.vertex is None:
             retired, entry.profile = entry.profile, None

@@ -13,7 +13,7 @@ Each record therefore pays the cost for at most `limit` others.
 from collections.abc import Callable, Mapping
 from math import comb
 
-from clustering.graph.similarity import Vertex
+from onefold.clustering.repair.graph import Vertex
 
 UNIT = 100_000
 
@@ -26,7 +26,7 @@ class Lifts(dict[int, int]):
         self.cost = round(no_edge_cost * UNIT)
         self.limit = limit
 
-    def barrier(self, a: int, b: int) -> int:
+    def joining_cost(self, a: int, b: int) -> int:
         """The lift that it takes to join two sets of these weights."""
         if a + b <= self.limit:
             return self.cost * a * b

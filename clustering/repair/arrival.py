@@ -5,21 +5,28 @@ matches, so those need no second look. That leaves the members that it does not 
 that it does. If none of them would move, the increment is done here; else it is left to the full repair.
 """
 
-from clustering.entities.directory import Cluster, Directory
-from clustering.entities.ids import new_id
-from clustering.graph.similarity import MAX_WEIGHT, Graph
-from clustering.repair.affinity import Lifts
-from clustering.steps import Edges, Outcome, Step, Tally
+from collections.abc import Callable
+
+from onefold.clustering.repair.affinity import Lifts
+from onefold.clustering.repair.clusters import Cluster, Clustering
+from onefold.clustering.repair.graph import MAX_WEIGHT, Graph
+from onefold.clustering.steps import Edges, Outcome, Step, Tally
 
 
 class Arrivals:
     def __init__(
-        self, graph: Graph, directory: Directory, lifts: Lifts, allowance: int, tally: Tally
+        self,
+        graph: Graph,
+        clustering: Clustering,
+        new_id: Callable[[str, str], str],
+        lifts: Lifts,
+        allowance: int,
+        tally: Tally,
     ) -> None:
         self._graph = graph
         self._vertices = graph.vertices
-        self._directory = directory
-        self._clusters = directory.clusters
+        self._clustering, self._new_id = clustering, new_id
+        self._clusters = clustering.clusters
         self._lifts = lifts
         self._tally = tally
         self._last_visit = tally.edge_visits + allowance
@@ -46,15 +53,15 @@ class Arrivals:
         self._vertices.prefetch(scores)
         links = self._links(scores)
         drawing = {id: clusters[id] for id, lift in links.items() if lift > lifts.cost}
-        homes = [id for id, cluster in drawing.items() if links[id] > lifts.barrier(1, cluster.weight)]
+        homes = [id for id, cluster in drawing.items() if links[id] > lifts.joining_cost(1, cluster.weight)]
         if len(homes) > 1 or (sources and any(self._holds(sources, cluster) for cluster in drawing.values())):
             return None
-        id = homes[0] if homes else new_id(str(step.number), step.record)
+        id = homes[0] if homes else self._new_id(str(step.number), step.record)
         home = drawing.pop(id) if homes else Cluster(step.number)
         if self._upsets(home, id, scores, links, step.number):
             return None
         self._graph.attach(step.number, step.record, id, sources, scores)
-        self._directory.admit(id, home, step.number)
+        self._clustering.admit(id, home, step.number)
         self._tally.covered += 1 + len(drawing)
         self._tally.kept += 1 + len(drawing)
         return Outcome([(step.record, id)], [id])
@@ -83,11 +90,11 @@ class Arrivals:
 
     def _tempts_a_merge(self, home: Cluster, links: dict[str, int], id: str) -> bool:
         """The vertex is drawn to no other cluster by itself, but large ones cost less for each member."""
-        barrier, weight = self._lifts.barrier, home.weight
+        joining_cost, weight = self._lifts.joining_cost, home.weight
         for other, lift in links.items():
             if other != id and lift > 0:
                 far = self._clusters[other].weight
-                if lift > barrier(weight + 1, far) - barrier(weight, far):
+                if lift > joining_cost(weight + 1, far) - joining_cost(weight, far):
                     return True
         return False
 
@@ -100,15 +107,17 @@ class Arrivals:
                 if could_displace or self._is_spent():
                     return True
                 links, weight = self._links(row.edges), row.weight
-                pull = weight * (links.get(id, 0) + lifts[score]) - lifts.barrier(weight, home.weight + 1)
+                pull = weight * (links.get(id, 0) + lifts[score]) - lifts.joining_cost(
+                    weight, home.weight + 1
+                )
                 rest = self._clusters[row.cluster].weight - weight
-                if pull > weight * links.get(row.cluster, 0) - lifts.barrier(weight, rest):
+                if pull > weight * links.get(row.cluster, 0) - lifts.joining_cost(weight, rest):
                     return True
         return False
 
     def _loosens_a_member(self, home: Cluster, scores: dict[int, int], id: str, vertex: int) -> bool:
         """Whether a member that the vertex does not match would leave, or all of them together would."""
-        lifts, vertices, barrier = self._lifts, self._vertices, self._lifts.barrier
+        lifts, vertices, joining_cost = self._lifts, self._vertices, self._lifts.joining_cost
         if home.weight < lifts.limit + MAX_WEIGHT:
             loose = {v for v in home.vertices if v not in scores or lifts[scores[v]] < lifts.cost} - {vertex}
         else:  # one more pair with no edge costs nothing
@@ -121,15 +130,15 @@ class Arrivals:
                 return True
             links, weight = self._links(row.edges), row.weight
             lift = links.pop(id, 0) + (lifts[scores[member]] if member in scores else 0)
-            hold = weight * lift - barrier(weight, home.weight + 1 - weight)
+            hold = weight * lift - joining_cost(weight, home.weight + 1 - weight)
             if hold < 0:
                 return True
             for other, pull in links.items():
                 if weight * (pull - lifts.cost) > hold and (
-                    weight * pull - barrier(weight, self._clusters[other].weight) > hold
+                    weight * pull - joining_cost(weight, self._clusters[other].weight) > hold
                 ):
                     return True
             inner = sum(lifts[row.edges[v]] * vertices[v].weight for v in loose.intersection(row.edges))
             tie += weight * (lift - inner)
             loose_weight += weight
-        return tie < barrier(loose_weight, home.weight + 1 - loose_weight)
+        return tie < joining_cost(loose_weight, home.weight + 1 - loose_weight)

@@ -7,8 +7,8 @@ are tried, and in whether clusters are joined. Copies count as if they had perfe
 from collections.abc import Callable, Iterable, Set
 from typing import TypeAlias
 
-from clustering.config.schema import Method
-from clustering.repair.workspace import Workspace
+from onefold.clustering.config.schema import Method
+from onefold.clustering.repair.workspace import Workspace
 
 # Each vertex's matches within the cover, the best first.
 Neighbours: TypeAlias = dict[int, list[int]]

@@ -4,9 +4,9 @@ The three are those of Gruenheid, Dong and Srivastava (VLDB 2014). Only edges th
 clusters here, since no method joins clusters without one.
 """
 
-from clustering.config.schema import Cover
-from clustering.repair.workspace import Workspace
-from clustering.steps import Edges
+from onefold.clustering.config.schema import Cover
+from onefold.clustering.repair.workspace import Workspace
+from onefold.clustering.steps import Edges
 
 
 class Disturbance:

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 from zlib import crc32
 
-from clustering.config.schema import Filter
-from clustering.repair.affinity import UNIT
-from clustering.repair.workspace import Workspace
+from onefold.clustering.config.schema import Filter
+from onefold.clustering.repair.affinity import UNIT
+from onefold.clustering.repair.workspace import Workspace
 
 
 class Shape(NamedTuple):

@@ -17,7 +17,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from clustering.repair.workspace import Workspace
+from onefold.clustering.repair.workspace import Workspace
 
 
 class Move(NamedTuple):
@@ -34,7 +34,7 @@ class Greedy:
         self._draft = space.draft
         self._vertices = space.vertices
         self._cost = space.lifts.cost
-        self._barrier = space.lifts.barrier
+        self._joining_cost = space.lifts.joining_cost
 
     def place(self, vertex: int) -> list[str]:
         """Move one vertex to where it fits best, whatever the cap. Returns the clusters that changed."""
@@ -68,9 +68,9 @@ class Greedy:
                 lifts[other] += weight * lift
         lifts.pop(label, None)
         cluster = draft.cluster(label)
-        least = self._barrier(cluster.weight, 1)
+        least = self._joining_cost(cluster.weight, 1)
         gains = [
-            (lift - self._barrier(cluster.weight, draft.cluster(other).weight), other)
+            (lift - self._joining_cost(cluster.weight, draft.cluster(other).weight), other)
             for other, lift in lifts.items()
             if lift > least
         ]
@@ -90,7 +90,7 @@ class Greedy:
     def _move_part(self, label: str, links: dict[int, dict[str, int]]) -> list[str]:
         """Hand a part to the neighbour that one of its vertices is most drawn to."""
         drawn = [
-            (lift - self._barrier(1, self._draft.cluster(other).weight), other, vertex)
+            (lift - self._joining_cost(1, self._draft.cluster(other).weight), other, vertex)
             for vertex, linked in links.items()
             for other, lift in linked.items()
             if lift > self._cost and other != label
@@ -119,7 +119,11 @@ class Greedy:
             )
             weight += row.weight
             part.append(vertex)
-            gain = lift_gained + self._barrier(weight, whole - weight) - self._barrier(weight, receiving)
+            gain = (
+                lift_gained
+                + self._joining_cost(weight, whole - weight)
+                - self._joining_cost(weight, receiving)
+            )
             if gain > best_gain:
                 best_gain, best_length = gain, len(part)
             for other in row.edges.keys() & lift_to_part.keys():
@@ -141,7 +145,7 @@ class Greedy:
         moves = []
         pulls: dict[int, int] = defaultdict(int)
         for vertex, linked in links.items():
-            if len(linked) > (label in linked):
+            if len(linked) > 1 or (linked and label not in linked):
                 moves += self._moves(vertex, linked, linked)
                 row = vertices[vertex]
                 for other in row.edges.keys() - cluster.vertices:
@@ -151,7 +155,7 @@ class Greedy:
             if lift > self._cost:
                 staying = cluster.weight - self._space.weight(self._space.rivals(outsider, cluster.vertices))
                 row = vertices[outsider]
-                if row.weight * lift > self._barrier(row.weight, staying):
+                if row.weight * lift > self._joining_cost(row.weight, staying):
                     self._space.visits += len(row.edges)
                     moves += self._moves(outsider, self._space.links(outsider), [label])
         return self._make(moves)
@@ -160,7 +164,7 @@ class Greedy:
         """The affinity between a vertex and the rest of its cluster."""
         row = self._vertices[vertex]
         rest = self._draft.cluster(row.cluster).weight - row.weight
-        return row.weight * links.get(row.cluster, 0) - self._barrier(row.weight, rest)
+        return row.weight * links.get(row.cluster, 0) - self._joining_cost(row.weight, rest)
 
     def _moves(self, vertex: int, links: dict[str, int], targets: Iterable[str]) -> list[Move]:
         row, hold = self._vertices[vertex], self._hold(vertex, links)
@@ -170,7 +174,7 @@ class Greedy:
                 cluster = self._draft.cluster(target)
                 rivals = self._space.rivals(vertex, cluster.vertices)
                 staying = cluster.weight - self._space.weight(rivals)
-                pull = row.weight * links[target] - self._barrier(row.weight, staying)
+                pull = row.weight * links[target] - self._joining_cost(row.weight, staying)
                 if pull > hold:
                     gain = pull - hold - self._tie(rivals, target, staying)
                     moves.append(Move(pull, gain, vertex, target, rivals))
@@ -185,7 +189,7 @@ class Greedy:
             for other, score in vertices[vertex].edges.items()
             if vertices[other].cluster == label and other not in leaving
         )
-        return lift - self._barrier(self._space.weight(leaving), staying)
+        return lift - self._joining_cost(self._space.weight(leaving), staying)
 
     def _make(self, moves: list[Move]) -> list[str]:
         move = max((move for move in moves if move.gain > 0), default=None)

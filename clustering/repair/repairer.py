@@ -6,37 +6,49 @@ Update the graph, take the cover, cluster it afresh if the method says so, filte
 import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
+from typing import Protocol
 
-from clustering.config.schema import Repair
-from clustering.entities.directory import Directory
-from clustering.entities.draft import Draft
-from clustering.graph.similarity import Graph
-from clustering.repair import filters, undo
-from clustering.repair.affinity import UNIT, Lifts
-from clustering.repair.arrival import Arrivals
-from clustering.repair.center_star import recluster
-from clustering.repair.covers import Disturbance
-from clustering.repair.greedy import Greedy
-from clustering.repair.workspace import Workspace
-from clustering.steps import Cause, Edges, Found, Outcome, Step, Tally, add_edges
-from clustering.storage.store import Store
+from onefold.clustering.config.schema import Repair
+from onefold.clustering.repair import filters, undo
+from onefold.clustering.repair.affinity import UNIT, Lifts
+from onefold.clustering.repair.arrival import Arrivals
+from onefold.clustering.repair.center_star import recluster
+from onefold.clustering.repair.clusters import Clustering
+from onefold.clustering.repair.covers import Disturbance
+from onefold.clustering.repair.draft import Draft
+from onefold.clustering.repair.graph import Graph
+from onefold.clustering.repair.greedy import Greedy
+from onefold.clustering.repair.workspace import Workspace
+from onefold.clustering.steps import Cause, Edges, Found, Outcome, Step, Tally, add_edges
 
 _BEYOND_DOUBT = 0.45 * UNIT
 
 
+class Namer(Protocol):
+    """Gives clusters their ids. Repair itself knows only labels."""
+
+    def new_id(self, occasion: str, smallest_member: str) -> str: ...
+
+    def close(self, draft: Draft, occasion: str, cause: Cause, tally: Tally) -> Outcome: ...
+
+
 class Repairer:
     def __init__(
-        self, config: Repair, affinity: Callable[[int, int], float], store: Store, tally: Tally
+        self,
+        config: Repair,
+        affinity: Callable[[int, int], float],
+        graph: Graph,
+        clustering: Clustering,
+        namer: Namer,
+        tally: Tally,
     ) -> None:
         self._config = config
-        self._store = store
+        self._graph, self._clustering, self._namer, self._store = graph, clustering, namer, clustering.store
         self._tally = tally
         self._affinity = affinity
         self._lifts: dict[int, Lifts] = {}
         self._uses_greedy = config.method == "greedy" or config.refine
         self._has_short_way = (config.method, config.cover) == ("greedy", "direct")
-        self.graph = Graph(store)
-        self.directory = Directory(store, self.graph)
 
     def repair(self, increment: Sequence[tuple[Step, Found]]) -> Outcome:
         if len(increment) == 1 and (outcome := self._arrive(*increment[0])):
@@ -65,7 +77,7 @@ class Repairer:
                 label for label in sorted({*cover, *undoing.restore()}) if space.draft.cluster(label).size
             ]
         if not (undoing and undoing.is_exact):
-            self._cfg(space, cover, live, may_filter=True)
+            self._recluster(space, cover, live, may_filter=True)
         if is_verdict:
             undo.note(space, steps, cause.records, before)
         return self._close(space, str(number), cause)
@@ -83,7 +95,12 @@ class Repairer:
         ):
             return None
         arrivals = Arrivals(
-            self.graph, self.directory, self._current_lifts(), self._config.max_work, self._tally
+            self._graph,
+            self._clustering,
+            self._namer.new_id,
+            self._current_lifts(),
+            self._config.max_work,
+            self._tally,
         )
         if step.profile is None:
             return arrivals.copy(step.record, step.new)
@@ -91,22 +108,22 @@ class Repairer:
 
     def settle(self, number: int) -> Iterator[Outcome]:
         """Repair each deferred cluster as an increment of its own, with no filter and no cap."""
-        directory = self.directory
+        clustering = self._clustering
         last = ""
-        while directory.deferred_count:
-            page = [id for id, _ in islice(directory.deferred.scan(start=last), 1_000)]
+        while clustering.deferred_count:
+            page = [id for id, _ in islice(clustering.deferred.scan(start=last), 1_000)]
             for last in page:
-                if directory.deferred.find(last):
+                if clustering.deferred.find(last):
                     space = self.workspace(number, math.inf)
                     disturbance = Disturbance(space)
-                    for vertex in directory.clusters[last].vertices:
+                    for vertex in clustering.clusters[last].vertices:
                         disturbance.grown(vertex)
-                    self._cfg(space, disturbance.cover(self._config.cover), [], may_filter=False)
+                    self._recluster(space, disturbance.cover(self._config.cover), [], may_filter=False)
                     yield self._close(space, f"{number} {last}", Cause("settle", []))
             self._store.trim()
 
     def workspace(self, number: int, allowance: float) -> Workspace:
-        return Workspace(Draft(self.graph, self.directory, number), self._current_lifts(), allowance)
+        return Workspace(Draft(self._graph, self._clustering, number), self._current_lifts(), allowance)
 
     def _current_lifts(self) -> Lifts:
         doublings = self._store.count("prior")
@@ -122,24 +139,24 @@ class Repairer:
     def lower_prior(self, doublings: int) -> None:
         """Every edge is now worth less, so defer each cluster that has one that is not beyond doubt."""
         self._store.counts.put("prior", doublings)
-        lifts, vertices, directory = self._current_lifts(), self.graph.vertices, self.directory
+        lifts, vertices, clustering = self._current_lifts(), self._graph.vertices, self._clustering
         certain = lifts.cost + _BEYOND_DOUBT
-        for id, cluster in directory.clusters.scan():
+        for id, cluster in clustering.clusters.scan():
             members = cluster.vertices
             if len(members) > 1 and not cluster.stale:
                 inner = (s for v in members for other, s in vertices[v].edges.items() if other in members)
                 if any(lifts[score] < certain for score in inner):
-                    directory.clusters[id].stale = True
-                    directory.clusters.touch(id)
-                    directory.set_deferred(id, True)
+                    clustering.clusters[id].stale = True
+                    clustering.clusters.touch(id)
+                    clustering.set_deferred(id, True)
                 vertices.trim()
 
     def _revise(self, disturbance: Disturbance, group: dict[int, Edges]) -> None:
         for vertex, within in group.items():
-            old = self.graph.edges(vertex)
+            old = self._graph.edges(vertex)
             new = {other: score for other, score in old.items() if other not in group} | within
             disturbance.rescored(vertex, old, new)
-            self.graph.connect(vertex, new)
+            self._graph.connect(vertex, new)
 
     def _update_graph(self, draft: Draft, disturbance: Disturbance, step: Step, edges: Edges | None) -> None:
         old, new = step.old, step.new
@@ -148,29 +165,29 @@ class Repairer:
         if (
             new is not None
             and step.profile is not None
-            and step.profile.marks != self.graph.vertices[new].marks
+            and step.profile.marks != self._graph.vertices[new].marks
         ):
-            self.graph.vertices[new].marks = step.profile.marks
-            self.graph.vertices.touch(new)
+            self._graph.vertices[new].marks = step.profile.marks
+            self._graph.vertices.touch(new)
             disturbance.grown(new)
         draft.move_record(step.record, old, new)
         if old is not None and old != new:
             disturbance.shrunk(old)
-            if not self.graph.vertices[old].size:
-                self.graph.connect(old, {})
+            if not self._graph.vertices[old].size:
+                self._graph.connect(old, {})
                 draft.remove_vertex(old)
         if new is not None and edges is not None:
             if step.profile and step.profile.stands_for:
                 edges = add_edges(
-                    self.graph.edges(new), [*edges.items(), *dict.fromkeys(step.barred).items()]
+                    self._graph.edges(new), [*edges.items(), *dict.fromkeys(step.barred).items()]
                 )
             if old == new:
-                disturbance.rescored(new, self.graph.edges(new), edges)
-            self.graph.connect(new, edges)
+                disturbance.rescored(new, self._graph.edges(new), edges)
+            self._graph.connect(new, edges)
         if new is not None and new != old:
             disturbance.grown(new)
 
-    def _cfg(self, space: Workspace, cover: list[str], changed: list[int], *, may_filter: bool) -> None:
+    def _recluster(self, space: Workspace, cover: list[str], changed: list[int], *, may_filter: bool) -> None:
         config, draft, greedy = self._config, space.draft, Greedy(space)
         for vertex in changed:  # an update can bar a vertex from its own cluster
             if space.rivals(vertex, draft.cluster(space.vertices[vertex].cluster).vertices):
@@ -199,7 +216,7 @@ class Repairer:
 
     def _close(self, space: Workspace, occasion: str, cause: Cause) -> Outcome:
         self._tally.edge_visits += space.visits
-        return space.draft.close(occasion, cause, self._tally)
+        return self._namer.close(space.draft, occasion, cause, self._tally)
 
 
 def _cause(step: Step) -> Cause:

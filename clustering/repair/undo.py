@@ -8,9 +8,9 @@ from hashlib import blake2b
 
 from msgspec import msgpack
 
-from clustering.graph.similarity import Former
-from clustering.repair.workspace import Workspace
-from clustering.steps import Step
+from onefold.clustering.repair.graph import Former
+from onefold.clustering.repair.workspace import Workspace
+from onefold.clustering.steps import Step
 
 MAX_VERTICES = 2_000  # larger entities are left to repair
 

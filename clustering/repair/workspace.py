@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Set
 
-from clustering.entities.draft import Draft
-from clustering.repair.affinity import Lifts
-from clustering.steps import marks_differ
+from onefold.clustering.repair.affinity import Lifts
+from onefold.clustering.repair.draft import Draft
+from onefold.clustering.steps import marks_differ
 
 
 class Workspace:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
-from clustering.storage.store import FORMAT, Store, Write
+from onefold.clustering.storage.store import FORMAT, Store, Write
 
 _COPYING, _CLEARING = 1, 2
 _BATCH = 5_000

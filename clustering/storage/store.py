@@ -21,8 +21,9 @@ from rocksdict import (
     WriteOptions,
 )
 
-from clustering.errors import StoreBusyError, StoreError
-from clustering.storage.table import K, Table, V, failure, stored_rows
+from onefold.clustering.errors import StoreBusyError, StoreError
+from onefold.clustering.storage.table import K, Table, V, failure, stored_rows
+from onefold.clustering.storage.tables import Tables
 
 FORMAT = 2
 
@@ -79,20 +80,17 @@ class Store:
         self._write_options.sync = durable and self._scratch is None
         self._tables: dict[bytes, Table[Any, Any]] = {}
         self.reads_earlier_formats = False  # set by a migration, whose rows today's types can still read
-        self.counts = self.table(b"#", str, int)
-        self.notes = self.table(b"!", str, str)
+        self.counts = self.table(Tables.COUNTS, str, int)
+        self.notes = self.table(Tables.NOTES, str, str)
 
     @staticmethod
     def exists(path: Path) -> bool:
         return (path / "CURRENT").exists()
 
-    def table(
-        self, prefix: bytes, key: type[K], value: type[V] | UnionType, *, derived: bool = False
-    ) -> Table[K, V]:
-        """The table with this one-byte prefix. A derived one can be rebuilt from the others."""
-        if prefix not in self._tables:
-            self._tables[prefix] = Table(self._db, prefix, key, value, derived)
-        return self._tables[prefix]
+    def table(self, which: Tables, key: type[K], value: type[V] | UnionType) -> Table[K, V]:
+        if which.prefix not in self._tables:
+            self._tables[which.prefix] = Table(self._db, which.prefix, key, value, which.owner == "local")
+        return self._tables[which.prefix]
 
     def count(self, name: str) -> int:
         return self.counts.find(name) or 0
@@ -129,14 +127,14 @@ class Store:
         """One committed row, as it is stored."""
         return next((value for found, value in islice(self.rows(key), 1) if found == key), None)
 
-    def pending(self, *, derived: bool) -> list[Write]:
-        return list(chain(*(table.pending() for table in self._tables.values() if table.derived == derived)))
+    def pending(self, *, local: bool) -> list[Write]:
+        return list(chain(*(table.pending() for table in self._tables.values() if table.is_local == local)))
 
     def commit(self, writes: Iterable[Write] | None = None) -> None:
-        """Write the derived tables' changes with `writes`, by default those of all other tables."""
+        """Write the local tables' changes with `writes`, by default those of all other tables."""
         batch = WriteBatch(raw_mode=True)
         put = batch.put
-        for part in (self.pending(derived=False) if writes is None else writes, self.pending(derived=True)):
+        for part in (self.pending(local=False) if writes is None else writes, self.pending(local=True)):
             for key, value in part:
                 if value is None:
                     batch.delete(key)

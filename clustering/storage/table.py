@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from msgspec import msgpack
 from rocksdict import Rdict
 
-from clustering.errors import StoreDamagedError, StoreError
+from onefold.clustering.errors import StoreDamagedError, StoreError
 
 K = TypeVar("K", str, int, bytes)
 V = TypeVar("V")
@@ -52,10 +52,10 @@ class Table(dict[K, V]):
     Rows may be changed in place, if `touch` is then called. The dict's other methods see the cache only.
     """
 
-    def __init__(self, db: Rdict, prefix: bytes, key: type[K], value: object, derived: bool) -> None:
+    def __init__(self, db: Rdict, prefix: bytes, key: type[K], value: object, is_local: bool) -> None:
         self._db = db
         self.prefix = prefix
-        self.derived = derived
+        self.is_local = is_local
         self._key_bytes, self._key_from = _KEY_CODECS[key]
         self._decode: Callable[[bytes], V] = msgpack.Decoder(value).decode
         self._dirty: set[K] = set()

@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from clustering.values.text import latin, words
-from clustering.values.wording import tokens
+from onefold.clustering.values.text import latin, words
+from onefold.clustering.values.wording import tokens
 
 _SHORT = {
     "street": "st", "road": "rd", "avenue": "ave", "av": "ave", "boulevard": "blvd", "drive": "dr",
@@ -23,7 +23,7 @@ STREET = re.compile(
 )
 
 
-class Address(NamedTuple):
+class PostalAddress(NamedTuple):
     street: str
     town: str
     postcode: str
@@ -41,7 +41,7 @@ def address_tokens(address: str) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def split_address(folded: str) -> Address:
+def split_address(folded: str) -> PostalAddress:
     """The street comes first, and ends with the first part that has a street's word, or else a number."""
     parts = [part for part in map(str.strip, folded.split(",")) if part]
     streets = [at for at, part in enumerate(parts) if STREET.search(part)]
@@ -54,4 +54,4 @@ def split_address(folded: str) -> Address:
         street, rest = street[: ways[-1].end()], street[ways[-1].end() :]
     postcodes = _POSTCODE.findall(rest)
     towns = [part for part in map(str.strip, _POSTCODE.sub("", rest).split(",")) if part]
-    return Address(street, towns[0] if towns else "", postcodes[-1] if postcodes else "")
+    return PostalAddress(street, towns[0] if towns else "", postcodes[-1] if postcodes else "")

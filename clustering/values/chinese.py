@@ -8,8 +8,8 @@ import re
 
 from rapidfuzz.distance import Indel, LCSseq
 
-from clustering.values.han import HAN, romanise
-from clustering.values.tokens import token_similarity
+from onefold.clustering.values.han import HAN, romanise
+from onefold.clustering.values.tokens import token_similarity
 
 # Sounds that many speakers do not tell apart.
 _NEAR = re.compile(r"(?<=^[zcs])h|(?<=n)g$")

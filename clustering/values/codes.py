@@ -5,8 +5,8 @@ import re
 from rapidfuzz.distance import OSA
 from stdnum import isbn
 
-from clustering.values.levels import DIFFERENT, MOSTLY, PARTLY, SLIP
-from clustering.values.text import words
+from onefold.clustering.values.levels import DIFFERENT, MOSTLY, PARTLY, SLIP
+from onefold.clustering.values.text import words
 
 DOI = re.compile(r"\b10\.\d{4,9}/\S+")
 _WITH_COUNTRY = re.compile(r"([a-z]{2})([a-z]?\d{7,}[a-z\d]{0,3})")

@@ -7,12 +7,12 @@ from typing import TypeAlias
 from rapidfuzz.distance import OSA, Jaro, JaroWinkler, Levenshtein
 from rapidfuzz.fuzz import ratio, token_set_ratio, token_sort_ratio
 
-from clustering.config.schema import ComparatorName, Field, Kind
-from clustering.errors import ConfigError
-from clustering.values.chinese import mixed_similarity
-from clustering.values.kinds import KINDS, countries_differ, without_country
-from clustering.values.normalise import ITEM_BREAK
-from clustering.values.tokens import name_similarity, token_similarity
+from onefold.clustering.config.schema import ComparatorName, Field, Kind
+from onefold.clustering.errors import ConfigError
+from onefold.clustering.values.chinese import mixed_similarity
+from onefold.clustering.values.kinds import KINDS, countries_differ, without_country
+from onefold.clustering.values.normalise import ITEM_BREAK
+from onefold.clustering.values.tokens import name_similarity, token_similarity
 
 Comparator: TypeAlias = Callable[[str, str], float]
 

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 from rapidfuzz.distance import OSA
 
-from clustering.values.levels import CLOSE, DIFFERENT, MOSTLY, PART, PARTLY, SLIP
+from onefold.clustering.values.levels import CLOSE, DIFFERENT, MOSTLY, PART, PARTLY, SLIP
 
 _MONTHS = {
     name: number

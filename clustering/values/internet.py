@@ -4,8 +4,8 @@ import re
 
 from rapidfuzz.distance import OSA
 
-from clustering.values.levels import CLOSE, DIFFERENT, MOSTLY, PARTLY, SLIP
-from clustering.values.text import words
+from onefold.clustering.values.levels import CLOSE, DIFFERENT, MOSTLY, PARTLY, SLIP
+from onefold.clustering.values.text import words
 
 _NO_MAILBOX = frozenset({"none", "no", "na", "null", "unknown", "noemail", "nomail", "noreply", "no-reply"})
 _SITE = re.compile(r"(?:[a-z]+://)?(?:www\d?\.)?([^/?#:]+)(?::\d+)?([^#]*)")

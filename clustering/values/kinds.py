@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from clustering.config.model import Role
-from clustering.config.schema import ComparatorName, Kind
-from clustering.values import addresses, codes, dates, internet, names, numbers, organisations, phones
-from clustering.values.levels import DIFFERENT
-from clustering.values.text import latin, words
-from clustering.values.wording import tokens
+from onefold.clustering.config.model import Role
+from onefold.clustering.config.schema import ComparatorName, Kind
+from onefold.clustering.values import addresses, codes, dates, internet, names, numbers, organisations, phones
+from onefold.clustering.values.levels import DIFFERENT
+from onefold.clustering.values.text import latin, words
+from onefold.clustering.values.wording import tokens
 
 _DECIMAL_POINT = re.compile(r"(?<=\d)\.(?=\d\d?(?!\d))")
 

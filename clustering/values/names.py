@@ -8,8 +8,8 @@ from nicknames import NickNamer
 from rapidfuzz.distance import OSA, Jaro
 from rapidfuzz.process import extractOne
 
-from clustering.values.levels import CLOSE, DIFFERENT, FAINT, MOSTLY, PART, PARTLY, SLIP
-from clustering.values.text import latin, words
+from onefold.clustering.values.levels import CLOSE, DIFFERENT, FAINT, MOSTLY, PART, PARTLY, SLIP
+from onefold.clustering.values.text import latin, words
 
 _TITLES = frozenset(
     {"mr", "mrs", "ms", "miss", "mx", "dr", "prof", "rev", "sir", "dame", "herr", "frau", "mme"}

@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from clustering.config.schema import Field
-from clustering.memo import Memo
-from clustering.steps import Scalar
-from clustering.values.dates import read_date
-from clustering.values.kinds import KINDS
-from clustering.values.phones import read_phone
-from clustering.values.text import fold, words
+from onefold.clustering.config.schema import Field
+from onefold.clustering.memo import Memo
+from onefold.clustering.steps import Scalar
+from onefold.clustering.values.dates import read_date
+from onefold.clustering.values.kinds import KINDS
+from onefold.clustering.values.phones import read_phone
+from onefold.clustering.values.text import fold, words
 
 ITEM_BREAK = "\x1f"  # between the items of a list; folding leaves none in an item
 MAX_VALUE_CHARACTERS = 1_000  # the rest of a value is stored, but not compared

@@ -3,7 +3,7 @@
 import math
 import re
 
-from clustering.values.levels import DIFFERENT, MOSTLY
+from onefold.clustering.values.levels import DIFFERENT, MOSTLY
 
 _YEAR = re.compile(r"(?<!\d)[12]\d{3}(?!\d)")
 _NUMBER = re.compile(r"-?(?:\d[\d.,' ]*|\.\d+)(?:e[+-]?\d+)?")

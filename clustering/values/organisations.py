@@ -4,8 +4,8 @@ import re
 
 from cleanco import prepare_default_terms
 
-from clustering.values.text import latin, words
-from clustering.values.wording import tokens
+from onefold.clustering.values.text import latin, words
+from onefold.clustering.values.wording import tokens
 
 _SHORT = {"limited": "ltd", "incorporated": "inc", "corporation": "corp", "company": "co"}
 _LEGAL_FORMS = frozenset("".join(words(" ".join(parts))) for _, parts in prepare_default_terms())

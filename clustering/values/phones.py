@@ -5,7 +5,7 @@ import re
 import phonenumbers
 from rapidfuzz.distance import OSA
 
-from clustering.values.levels import CLOSE, DIFFERENT, SLIP
+from onefold.clustering.values.levels import CLOSE, DIFFERENT, SLIP
 
 _EXTENSION = re.compile(r"\s*(?:x|ext\.?|extension|#)\s*\d+$")
 _NOT_DIGITS = re.compile(r"\D+")

@@ -5,7 +5,7 @@ import unicodedata
 
 from anyascii import anyascii
 
-from clustering.values.han import HAN
+from onefold.clustering.values.han import HAN
 
 _NOT_HAN = re.compile(f"[^{HAN.pattern[1:]}+")
 

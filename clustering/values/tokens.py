@@ -2,7 +2,7 @@
 
 from rapidfuzz.distance import OSA
 
-from clustering.values.names import is_short_form
+from onefold.clustering.values.names import is_short_form
 
 MAX_WORDS = 24
 

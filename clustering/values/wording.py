@@ -7,9 +7,9 @@ from typing import NamedTuple
 from rapidfuzz.distance import OSA, Indel, LCSseq
 from rapidfuzz.process import extractOne
 
-from clustering.memo import Memo
-from clustering.values.han import HAN, romanise
-from clustering.values.levels import CLOSE, CONFLICT, DIFFERENT, FAINT, MOSTLY, PART, PARTLY, SLIP
+from onefold.clustering.memo import Memo
+from onefold.clustering.values.han import HAN, romanise
+from onefold.clustering.values.levels import CLOSE, CONFLICT, DIFFERENT, FAINT, MOSTLY, PART, PARTLY, SLIP
 
 MAX_WORDS = 32
 

@@ -5,12 +5,11 @@ from typing import Annotated
 
 import typer
 
-from clustering.check import problems
-from clustering.errors import InputError, StoreDamagedError
-from clustering.migration import migrate
-from clustering.storage.replacement import finish_replacing
-from clustering.storage.store import Store
-from stream.cli.options import State
+from onefold.clustering.check import problems
+from onefold.clustering.errors import InputError, StoreDamagedError
+from onefold.clustering.migration import bring_up_to_date
+from onefold.clustering.storage.store import Store
+from onefold.stream.cli.options import State
 
 SHOWN = 20
 
@@ -31,9 +30,7 @@ def check(
     for path in paths:
         try:
             with Store(path) as store:
-                finish_replacing(store)
-                if store.needs_migration:
-                    migrate(store)
+                bring_up_to_date(store)
                 found = list(islice(problems(store), SHOWN))
                 if compact and not found:
                     store.compact()

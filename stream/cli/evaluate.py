@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from clustering.errors import InputError
-from clustering.evaluation.quality import measure
-from stream.formats.memberships import read_memberships
+from onefold.clustering.errors import InputError
+from onefold.clustering.evaluation.quality import measure
+from onefold.stream.files.memberships import read_memberships
 
 _NAMES = ("precision", "recall (CRc)", "F1", "CPr", "PCPr", "wCPr", "F of CPr and CRc")
 

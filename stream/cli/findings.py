@@ -1,7 +1,7 @@
 """Says what learning found."""
 
-from clustering.config.model import Role
-from clustering.learning.learn import Learned
+from onefold.clustering.config.model import Role
+from onefold.clustering.learning.learn import Learned
 
 _ROLES: dict[Role | None, str] = {"individual": "tells apart", "shared": "may be shared"}
 _DOUBTFUL = 0.25  # of the duplicate pairs

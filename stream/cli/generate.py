@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from clustering.errors import InputError
-from stream.cli.options import Out, progress
-from stream.formats.memberships import replacing
-from stream.people import FIELDS, people
+from onefold.clustering.errors import InputError
+from onefold.clustering.evaluation.people import FIELDS, people
+from onefold.stream.cli.options import Out, progress
+from onefold.stream.files.memberships import replacing
 
 
 def generate(

@@ -8,15 +8,13 @@ from typing import Annotated, TypeAlias
 import typer
 from msgspec.structs import replace
 
-from clustering.config.save import config_toml, model_json
-from clustering.config.schema import Config, Source
-from clustering.errors import InputError
-from clustering.learning.learn import Learned, learn
-from clustering.records.changes import Change
-from stream.broker.dataset import DEFAULT_NAME, Dataset
-from stream.broker.sampling import changes_in, format_of
-from stream.cli.findings import report
-from stream.cli.options import (
+from onefold.clustering.config.save import config_toml, model_json
+from onefold.clustering.config.schema import Config, Source
+from onefold.clustering.errors import InputError
+from onefold.clustering.learning.learn import Learned, learn
+from onefold.clustering.records.changes import Change
+from onefold.stream.cli.findings import report
+from onefold.stream.cli.options import (
     Brokers,
     CleanSources,
     ConfigFile,
@@ -28,10 +26,12 @@ from stream.cli.options import (
     dataset_of,
     stderr,
 )
-from stream.cli.safety import check_output
-from stream.formats.files import Inputs
-from stream.formats.labels import read_labels
-from stream.formats.memberships import replacing
+from onefold.stream.cli.safety import check_output
+from onefold.stream.files.inputs import Inputs
+from onefold.stream.files.labels import read_labels
+from onefold.stream.files.memberships import replacing
+from onefold.stream.kafka.dataset import DEFAULT_NAME, Dataset
+from onefold.stream.kafka.sampling import changes_in, format_of
 
 Labels: TypeAlias = Annotated[
     Path | None, typer.Option(help="A table of known pairs, with the columns left, right and verdict.")

@@ -7,8 +7,20 @@ from typing import Annotated
 
 import typer
 
-from clustering.errors import OnefoldError
-from stream.cli import check, evaluate, generate, init, plan, rebuild, remote, run, serve, trust
+from onefold.clustering.errors import OnefoldError
+from onefold.stream.cli import (
+    check,
+    evaluate,
+    generate,
+    init,
+    plan,
+    rebuild,
+    remote,
+    report,
+    run,
+    serve,
+    trust,
+)
 
 # Plain tracebacks: the decorated ones can print local variables, and so records' values.
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -27,7 +39,7 @@ for command in (
     check.check,
     rebuild.rebuild,
     rebuild.resume,
-    plan.report,
+    report.report,
     plan.plan,
     generate.generate,
 ):

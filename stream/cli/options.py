@@ -8,9 +8,9 @@ import typer
 from rich.console import Console
 from rich.progress import track
 
-from clustering.config.load import read_config
-from clustering.config.schema import Config
-from stream.broker.dataset import DEFAULT_BROKERS, Dataset
+from onefold.clustering.config.schema import Config
+from onefold.clustering.settings.load import read_config
+from onefold.stream.kafka.dataset import DEFAULT_BROKERS, Dataset
 
 T = TypeVar("T")
 
@@ -74,7 +74,8 @@ def base_config(
     source: Path | Config | None, overrides: list[str] | None, clean_sources: bool = False
 ) -> Config:
     """What the options set, which may be too little to match with."""
-    return read_config(source or {}, [*(overrides or ()), *["match.clean_sources=true"] * clean_sources])
+    implied = ["match.clean_sources=true"] if clean_sources else []
+    return read_config(source or {}, [*(overrides or ()), *implied])
 
 
 def progress(items: Iterable[T], description: str, total: int) -> Iterator[T]:

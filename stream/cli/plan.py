@@ -1,26 +1,23 @@
-"""`onefold plan` and `report`."""
+"""`onefold plan`."""
 
-from collections import deque
-from collections.abc import Sequence
 from itertools import islice
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
-import msgspec
 import typer
-from rich.console import Console
-from rich.table import Table
 
-from clustering.config.load import load_config
-from clustering.errors import InputError
-from stream.broker.dataset import DEFAULT_NAME, ServiceError
-from stream.broker.topics import Topics
-from stream.cli.init import learned_from
-from stream.cli.options import Brokers, ConfigFile, IdColumn, Name, Overrides, base_config, dataset_of, stderr
-from stream.formats.files import Inputs
-from stream.sla import experiments, sizing
-from stream.sla.runs import Run, all_runs
-
-Json: TypeAlias = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+from onefold.clustering.errors import InputError
+from onefold.clustering.settings.load import load_config
+from onefold.stream.cli.init import learned_from
+from onefold.stream.cli.options import (
+    ConfigFile,
+    IdColumn,
+    Overrides,
+    base_config,
+    stderr,
+)
+from onefold.stream.cli.printing import Json, print_json, print_table
+from onefold.stream.files.inputs import Inputs
+from onefold.stream.planning import experiments, sizing
 
 
 def plan(
@@ -50,7 +47,7 @@ def plan(
         with stderr.status("Simulating"):
             scores = experiments.simulate(chosen, seed)
         if as_json:
-            return _json({"tasks": len(chosen.jobs), "policies": scores})
+            return print_json({"tasks": len(chosen.jobs), "policies": scores})
         return _ranking(scores)
     inputs = Inputs(files or (), id_column, settings := base_config(config, overrides))
     total = inputs.survey().changes
@@ -60,7 +57,7 @@ def plan(
     with stderr.status("Measuring"):
         measured = sizing.measure(settings, list(islice(inputs, sizing.SAMPLE)))
     found = sizing.plan(measured, records or total, rate, settings.sla)
-    return _json(found) if as_json else typer.echo(_advice(found, settings.sla.worker_hour_cost))
+    return print_json(found) if as_json else typer.echo(_advice(found, settings.sla.worker_hour_cost))
 
 
 def _duration(seconds: float) -> str:
@@ -102,60 +99,4 @@ def _ranking(scores: dict[str, experiments.Score]) -> None:
         )
         for name, s in sorted(scores.items(), key=lambda item: item[1].cost)
     ]
-    _table(("Policy", "Cost", "Of Over75's", "Violations", "Mean cores"), rows)
-
-
-def report(
-    last: Annotated[int, typer.Option(min=0, help="How many of the latest runs to list.")] = 20,
-    as_json: Json = False,
-    brokers: Brokers = None,
-    name: Name = DEFAULT_NAME,
-    config: ConfigFile = None,
-    overrides: Overrides = None,
-) -> None:
-    """Say whether the service has kept its agreement, and at what cost."""
-    dataset = dataset_of(brokers, name, base_config(config, overrides))
-    with Topics(dataset) as topics, dataset.explaining():
-        if not topics.partitions(dataset.topic("runs")):
-            raise ServiceError(f"there is no dataset {name} at {dataset.brokers}")
-    latest: deque[Run] = deque(maxlen=last)
-    count, violations, cost, penalty = 0, 0, 0.0, 0.0
-    for run in all_runs(dataset):
-        latest.append(run)
-        count, violations = count + 1, violations + run.violation
-        cost, penalty = cost + run.cost, penalty + run.penalty
-    if as_json:
-        return _json(
-            {"count": count, "violations": violations, "cost": cost, "penalty": penalty, "runs": list(latest)}
-        )
-    if not count:
-        return typer.echo("No run has ended yet. One ends after every sla.run_changes changes.")
-    typer.echo(f"{count:,} runs, {violations:,} over the limit")
-    typer.echo(f"They cost {cost:,.4f}, with {penalty:,.4f} in penalties\n")
-    rows = [
-        (
-            f"{run.ended:%Y-%m-%d %H:%M:%S}",
-            f"{run.changes:,}",
-            f"{run.comparisons:,}",
-            "" if run.seconds_per_comparison is None else f"{run.seconds_per_comparison * 1e6:,.0f}",
-            str(run.workers),
-            f"{run.seconds:,.2f}",
-            f"{run.cost:,.4f}",
-            "late" * run.violation,
-        )
-        for run in latest
-    ]
-    return _table(("Ended (UTC)", "Changes", "Compared", "µs each", "Workers", "Seconds", "Cost", ""), rows)
-
-
-def _json(value: object) -> None:
-    typer.echo(msgspec.json.encode(value).decode())
-
-
-def _table(header: tuple[str, ...], rows: Sequence[Sequence[str]]) -> None:
-    table = Table(*header, box=None, pad_edge=False)
-    for column in table.columns[1:]:
-        column.justify = "right"
-    for row in rows:
-        table.add_row(*row)
-    Console(highlight=False, width=120).print(table)
+    print_table(("Policy", "Cost", "Of Over75's", "Violations", "Mean cores"), rows)

@@ -5,17 +5,18 @@ from collections.abc import Iterable
 import typer
 from msgspec.structs import replace
 
-from clustering import rebuild as engine
-from clustering.config.load import load_config, read_config
-from clustering.config.schema import Blocking, Config
-from clustering.errors import InputError
-from clustering.learning.learn import is_partial
-from clustering.records.changes import Change
-from clustering.resolver import Resolver
-from stream.broker.dataset import DEFAULT_NAME
-from stream.cli.findings import summary
-from stream.cli.init import Labels, learned_from
-from stream.cli.options import (
+from onefold.clustering import resolver as embedded
+from onefold.clustering.config.schema import Blocking, Config
+from onefold.clustering.engine import Engine
+from onefold.clustering.errors import InputError
+from onefold.clustering.learning.learn import is_partial
+from onefold.clustering.rebuild import stored_changes
+from onefold.clustering.records.changes import Change
+from onefold.clustering.resolver import Resolver
+from onefold.clustering.settings.load import load_config, read_config
+from onefold.stream.cli.findings import summary
+from onefold.stream.cli.init import Labels, learned_from
+from onefold.stream.cli.options import (
     Brokers,
     ConfigFile,
     Name,
@@ -26,6 +27,7 @@ from stream.cli.options import (
     progress,
     stderr,
 )
+from onefold.stream.kafka.dataset import DEFAULT_NAME
 
 
 def rebuild(
@@ -45,9 +47,9 @@ def rebuild(
         config = None
     overrides = [key for key in overrides or () if not key.startswith("kafka.")]
 
-    def choose(stored: Resolver) -> Config:
+    def choose(stored: Engine) -> Config:
         nonlocal total
-        total = stored.record_count
+        total = stored.ledger.count
         settings = read_config(config or stored.config, overrides or ())
         if labels or settings.changed_roles() or is_partial(settings) or not (config or overrides):
             if not (config or settings.model or is_partial(settings)):
@@ -55,7 +57,7 @@ def rebuild(
                     "its matching was configured, not learned; give the new one with --config or --set"
                 )
             base = settings if config else replace(settings, blocking=Blocking(limit=settings.blocking.limit))
-            learned = learned_from(engine.stored_changes(stored), base, labels)
+            learned = learned_from(stored_changes(stored), base, labels)
             stderr.print(summary(learned))
             settings = learned.config
         return load_config(settings)
@@ -64,13 +66,13 @@ def rebuild(
         return progress(changes, "Rebuilding", total)
 
     if brokers:
-        from stream.pipeline import rebuild as service  # it brings in all of the worker
+        from onefold.stream.rebuild import rebuild as service  # it brings in all of the worker
 
         result = service.rebuild(dataset_of(brokers, name, given), choose, track)
     elif state:
         with Resolver(state=state) as stored:
-            settings = choose(stored)
-        result = engine.rebuild(state, settings, track)
+            settings = choose(stored.engine)
+        result = embedded.rebuild(state, settings, track)
     else:
         raise InputError("give a store with --state, or a dataset with --brokers")
     typer.echo(f"{result.records:,} records in {result.entities:,} entities; {result.moved:,} changed entity")
@@ -80,7 +82,7 @@ def resume(
     brokers: Brokers = None, name: Name = DEFAULT_NAME, config: ConfigFile = None, overrides: Overrides = None
 ) -> None:
     """Let a dataset go on after unread input was lost. Records, ids and judgements are kept."""
-    from stream.pipeline import resume as service  # it brings in all of the worker
+    from onefold.stream.rebuild import resume as service  # it brings in all of the worker
 
     losses = list(service.resume(dataset_of(brokers, name, base_config(config, overrides))))
     advice = "Start the workers, and send again the changes that were lost."

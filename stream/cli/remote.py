@@ -6,11 +6,9 @@ from typing import Annotated
 
 import typer
 
-from clustering.errors import InputError
-from clustering.records.changes import Settle
-from stream.broker.client import Client
-from stream.broker.dataset import DEFAULT_BROKERS, DEFAULT_NAME
-from stream.cli.options import (
+from onefold.clustering.errors import InputError
+from onefold.clustering.records.changes import Settle
+from onefold.stream.cli.options import (
     Brokers,
     ConfigFile,
     Files,
@@ -24,12 +22,14 @@ from stream.cli.options import (
     base_config,
     progress,
 )
-from stream.cli.safety import check_output, check_row_numbers
-from stream.cli.sources import ask, open_source
-from stream.formats.exports import write_goldens
-from stream.formats.files import Inputs
-from stream.formats.memberships import replacing, write_memberships
-from stream.formats.native import read_object
+from onefold.stream.cli.safety import check_output, check_row_numbers
+from onefold.stream.cli.sources import ask, open_source
+from onefold.stream.events.native import read_object
+from onefold.stream.files.exports import write_goldens
+from onefold.stream.files.inputs import Inputs
+from onefold.stream.files.memberships import replacing, write_memberships
+from onefold.stream.kafka.client import Client
+from onefold.stream.kafka.dataset import DEFAULT_BROKERS, DEFAULT_NAME
 
 
 def produce(

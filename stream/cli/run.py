@@ -5,17 +5,17 @@ from pathlib import Path
 
 import typer
 
-from clustering.config.load import load_config
-from clustering.config.schema import Config
-from clustering.errors import InputError
-from clustering.learning.learn import is_partial
-from clustering.records.changes import Upsert
-from clustering.records.columns import column_key, columns_of
-from clustering.resolver import Resolver
-from clustering.storage.store import Store
-from stream.cli.findings import summary
-from stream.cli.init import Labels, learned_from
-from stream.cli.options import (
+from onefold.clustering.config.schema import Config
+from onefold.clustering.errors import InputError
+from onefold.clustering.learning.learn import is_partial
+from onefold.clustering.records.changes import Upsert
+from onefold.clustering.records.columns import column_key, columns_of
+from onefold.clustering.resolver import Resolver
+from onefold.clustering.settings.load import load_config
+from onefold.clustering.storage.store import Store
+from onefold.stream.cli.findings import summary
+from onefold.stream.cli.init import Labels, learned_from
+from onefold.stream.cli.options import (
     CleanSources,
     ConfigFile,
     Files,
@@ -28,9 +28,10 @@ from stream.cli.options import (
     progress,
     stderr,
 )
-from stream.cli.safety import check_output, check_row_numbers
-from stream.formats.files import Inputs, Survey
-from stream.formats.memberships import replacing, write_memberships
+from onefold.stream.cli.printing import counted
+from onefold.stream.cli.safety import check_output, check_row_numbers
+from onefold.stream.files.inputs import Inputs, Survey
+from onefold.stream.files.memberships import replacing, write_memberships
 
 
 def run(
@@ -92,8 +93,8 @@ def _check_row_numbers(inputs: Inputs, state: Path) -> None:
     with Resolver(state=state) as stored:
 
         def would_replace(row: Upsert) -> bool:
-            entry = stored.ledger.find(f"{row.source}:{row.id}")
-            stored.store.trim()
+            entry = stored.engine.ledger.find(f"{row.source}:{row.id}")
+            stored.engine.store.trim()
             return entry is not None and entry.fields != row.fields
 
         check_row_numbers(inputs, inputs.numbered(), would_replace)
@@ -114,10 +115,10 @@ def _check_columns(config: Config, survey: Survey) -> None:
 
 
 def _totals(resolver: Resolver, seconds: float) -> str:
-    tally = resolver.tally
+    tally, records, entities = resolver.tally, resolver.record_count, resolver.entity_count
     return (
-        f"{resolver.record_count:,} records in {resolver.entity_count:,} entities\n"
-        f"{tally.changes:,} changes ({tally.ignored:,} ignored) in {seconds:.1f} s: "
-        f"{tally.comparisons:,} comparisons, {tally.merges:,} merges, {tally.splits:,} splits, "
-        f"{tally.moves:,} moves"
+        f"{counted(records, 'record')} in {counted(entities, 'entity', 'entities')}\n"
+        f"{counted(tally.changes, 'change')} ({tally.ignored:,} ignored) in {seconds:.1f} s: "
+        f"{counted(tally.comparisons, 'comparison')}, {counted(tally.merges, 'merge')}, "
+        f"{counted(tally.splits, 'split')}, {counted(tally.moves, 'move')}"
     )

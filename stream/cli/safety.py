@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from clustering.errors import InputError
-from clustering.records.changes import Upsert
-from clustering.storage.store import Store
-from stream.formats.files import Inputs
-from stream.formats.rows import ROW_NUMBER
+from onefold.clustering.errors import InputError
+from onefold.clustering.records.changes import Upsert
+from onefold.clustering.storage.store import Store
+from onefold.stream.files.inputs import Inputs
+from onefold.stream.files.rows import ROW_NUMBER
 
 _STORE_FILE = re.compile(r"CURRENT|IDENTITY|(MANIFEST|OPTIONS)-\d+|\d+\.(sst|log)")
 

@@ -8,11 +8,11 @@ from typing import Annotated
 import typer
 from msgspec.structs import replace
 
-from clustering.config.load import load_config
-from clustering.config.schema import Config
-from clustering.storage.store import Store
-from stream.broker.dataset import DEFAULT_NAME
-from stream.cli.options import Brokers, ConfigFile, Name, Overrides, State, base_config, dataset_of
+from onefold.clustering.config.schema import Config
+from onefold.clustering.settings.load import load_config
+from onefold.clustering.storage.store import Store
+from onefold.stream.cli.options import Brokers, ConfigFile, Name, Overrides, State, base_config, dataset_of
+from onefold.stream.kafka.dataset import DEFAULT_NAME
 
 
 class _Unrepeated(logging.Filter):
@@ -48,9 +48,10 @@ def serve(
 
     With a --state that `onefold run` wrote, and no --brokers, it serves that store's console instead.
     """
-    from stream.pipeline import worker  # Faust is slow to import, and no other command needs it
-    from stream.web.access import Address
-    from stream.web.standalone import serve_store
+    from onefold.stream.rebuild.migration import migrate
+    from onefold.stream.web.access import Address
+    from onefold.stream.web.standalone import serve_store
+    from onefold.stream.worker import worker  # Faust is slow to import, and no other command needs it
 
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", force=True)
     logging.getLogger().handlers[0].addFilter(_Unrepeated())
@@ -67,4 +68,6 @@ def serve(
             return load_config(settings)
         return agreed and load_config(replace(agreed, kafka=settings.kafka), overrides or ())
 
-    return worker.serve(dataset_of(brokers, name, settings), given, state or Path("onefold-state"), address)
+    return worker.serve(
+        dataset_of(brokers, name, settings), given, migrate, state or Path("onefold-state"), address
+    )

@@ -3,11 +3,11 @@
 import uuid
 from pathlib import Path
 
-from clustering.resolver import Resolver
-from stream.broker.client import Client
-from stream.broker.dataset import DEFAULT_BROKERS
-from stream.cli.options import base_config
-from stream.formats.queries import Answer, answer, checked, read_query
+from onefold.clustering.resolver import Resolver
+from onefold.stream.cli.options import base_config
+from onefold.stream.events.queries import Answer, answer, checked, read_query
+from onefold.stream.kafka.client import Client
+from onefold.stream.kafka.dataset import DEFAULT_BROKERS
 
 
 def open_source(
@@ -26,4 +26,4 @@ def open_source(
 
 def ask(source: Resolver | Client, **asked: object) -> Answer:
     query = read_query({"query_id": uuid.uuid4().hex, **asked})
-    return source.ask(query) if isinstance(source, Client) else checked(answer(source, query))
+    return source.ask(query) if isinstance(source, Client) else checked(answer(source.engine, query))

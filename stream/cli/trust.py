@@ -8,17 +8,17 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
-from clustering.errors import InputError
-from clustering.records.changes import checked_judge
-from clustering.resolver import Resolver
-from stream.broker.dataset import DEFAULT_NAME
-from stream.cli.options import Brokers, ConfigFile, Name, Out, Overrides, State, Timeout
-from stream.cli.safety import check_output
-from stream.cli.sources import ask, open_source
-from stream.formats.exports import write_judgements, write_queue
-from stream.formats.labels import read_labels
-from stream.formats.memberships import replacing
-from stream.formats.queries import Answer
+from onefold.clustering.errors import InputError
+from onefold.clustering.records.changes import checked_judge
+from onefold.clustering.resolver import Resolver
+from onefold.stream.cli.options import Brokers, ConfigFile, Name, Out, Overrides, State, Timeout
+from onefold.stream.cli.safety import check_output
+from onefold.stream.cli.sources import ask, open_source
+from onefold.stream.events.queries import Answer
+from onefold.stream.files.exports import write_judgements, write_queue
+from onefold.stream.files.labels import read_labels
+from onefold.stream.files.memberships import replacing
+from onefold.stream.kafka.dataset import DEFAULT_NAME
 
 
 def explain(

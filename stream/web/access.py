@@ -7,7 +7,7 @@ from typing import Self
 
 from aiohttp import BasicAuth, web
 
-from clustering.errors import InputError
+from onefold.clustering.errors import InputError
 
 IN_USE = "the HTTP address is in use; give another with --http"
 

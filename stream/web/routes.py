@@ -10,13 +10,13 @@ from aiohttp import web
 from msgspec import to_builtins
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from clustering.errors import InputError, JudgementError, OnefoldError
-from clustering.records.changes import checked_judge
-from stream.formats.native import read_object
-from stream.formats.queries import Answer, read_query
-from stream.web.access import Address, is_from_elsewhere
-from stream.web.desk import Desk
-from stream.web.metrics import Metrics
+from onefold.clustering.errors import InputError, JudgementError, OnefoldError
+from onefold.clustering.records.changes import checked_judge
+from onefold.stream.events.native import read_object
+from onefold.stream.events.queries import Answer, read_query
+from onefold.stream.monitoring.metrics import Metrics
+from onefold.stream.web.access import Address, is_from_elsewhere
+from onefold.stream.web.backends import Backend
 
 Handler: TypeAlias = Callable[[web.Request], Awaitable[web.Response]]
 
@@ -49,9 +49,9 @@ def add_probes(app: web.Application, metrics: Metrics, waiting_for: Callable[[],
     app.add_routes([web.get("/metrics", scrape), web.get("/healthz", health), web.get("/readyz", readiness)])
 
 
-def add_console(app: web.Application, address: Address, desk: Desk) -> None:
+def add_console(app: web.Application, address: Address, backend: Backend) -> None:
     """The console's files, and the API behind it."""
-    api = _Api(desk)
+    api = _Api(backend)
     routes: list[tuple[Callable[[str, Handler], web.RouteDef], str, Handler]] = [
         (web.get, "/v1/records/{record:.+}", api.lookup),
         (web.get, "/v1/entities/{entity}", api.lookup),
@@ -62,7 +62,7 @@ def add_console(app: web.Application, address: Address, desk: Desk) -> None:
         (web.get, "/v1/runs", api.runs),
         (web.get, "/v1/status", api.status),
     ]
-    for file in files("stream.web").joinpath("console").iterdir():
+    for file in files("onefold.stream.web").joinpath("console").iterdir():
         path = "/" if file.name == "index.html" else f"/console/{file.name}"
         routes.append((web.get, path, _serving(file.read_bytes(), _TYPES[file.name.rpartition(".")[2]])))
     app.add_routes([route(path, _guarded(address, handler)) for route, path, handler in routes])
@@ -98,8 +98,8 @@ def _guarded(address: Address, handler: Handler) -> Handler:
 
 
 class _Api:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
 
     async def lookup(self, request: web.Request) -> web.Response:
         details = request.query.get("details", "false") not in ("false", "0")
@@ -123,15 +123,17 @@ class _Api:
             raise InputError("send the judgement with Content-Type: application/json")
         body = read_object(await request.read())
         judge = checked_judge(body.get("records"), body.get("verdict"))
-        await asyncio.to_thread(self._desk.judge, judge)
+        await asyncio.to_thread(self._backend.judge, judge)
         return web.json_response(await self._ask(request, explain=judge.records))
 
     async def status(self, request: web.Request) -> web.Response:
-        status, monitor = await self._ask(request, status=True), self._desk.monitor
-        return _response(status | {"name": self._desk.name, "backlog": monitor.waiting if monitor else None})
+        status, monitor = await self._ask(request, status=True), self._backend.monitor
+        return _response(
+            status | {"name": self._backend.name, "backlog": monitor.waiting if monitor else None}
+        )
 
     async def runs(self, request: web.Request) -> web.Response:
-        if (monitor := self._desk.monitor) is None:
+        if (monitor := self._backend.monitor) is None:
             raise InputError("Only the service has runs, and this is a store with no broker.")
         return _response(
             {"runs": to_builtins(monitor.runs), "workers": monitor.workers, "desired": monitor.desired}
@@ -144,7 +146,7 @@ class _Api:
             "limit": int(limit) if limit.isdecimal() else limit or None,
         }
         return await asyncio.to_thread(
-            self._desk.ask, read_query({"query_id": uuid.uuid4().hex, **paging, **asked})
+            self._backend.ask, read_query({"query_id": uuid.uuid4().hex, **paging, **asked})
         )
 
 

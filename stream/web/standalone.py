@@ -2,16 +2,17 @@
 
 import errno
 import logging
+import time
 from pathlib import Path
 
 from aiohttp import web
 
-from clustering.resolver import Resolver
-from stream.broker.dataset import ServiceError
-from stream.web.access import IN_USE, Address
-from stream.web.desk import StoreDesk
-from stream.web.metrics import Metrics
-from stream.web.routes import add_console, add_probes
+from onefold.clustering.resolver import Resolver
+from onefold.stream.kafka.dataset import ServiceError
+from onefold.stream.monitoring.metrics import Metrics
+from onefold.stream.web.access import IN_USE, Address
+from onefold.stream.web.backends import StoreBackend
+from onefold.stream.web.routes import add_console, add_probes
 
 log = logging.getLogger("onefold")
 
@@ -19,15 +20,15 @@ log = logging.getLogger("onefold")
 def serve_store(state: Path, address: Address) -> None:
     """Run until SIGTERM or SIGINT."""
     with Resolver(state=state) as resolver:
-        app, metrics = web.Application(), Metrics()
+        app, metrics = web.Application(), Metrics(resolver.config)
+        metrics.meter_for("store", resolver.engine.store).tallies.append(resolver.tally)
 
         def show() -> None:
-            metrics.count(resolver.tally)
-            metrics.hold("store", resolver.ledger, resolver.matcher.index, resolver.repairer.directory)
+            metrics.collect("store", time.time())
 
         show()
         add_probes(app, metrics, list)
-        add_console(app, address, StoreDesk(resolver, show))
+        add_console(app, address, StoreBackend(resolver, show))
         log.info("serving the store in %s at http://%s/", state, address)
         try:
             web.run_app(app, host=address.host, port=address.port, print=None, access_log=None)

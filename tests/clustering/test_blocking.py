@@ -1,9 +1,9 @@
 import pytest
 
-from clustering.blocking.keys import KeyMaker, Term
-from clustering.config.schema import Field
-from clustering.steps import Profile
 from onefold import Resolver, Upsert, load_config
+from onefold.clustering.blocking.keys import KeyMaker, KeyTerm
+from onefold.clustering.config.schema import Field
+from onefold.clustering.steps import Profile
 from tests.support.histories import history, survivors, tangle
 
 
@@ -30,7 +30,7 @@ from tests.support.histories import history, survivors, tangle
     ],
 )
 def test_transforms(term, value, parts):
-    assert list(Term(term, {"name": Field()}, "key")(Profile((value,)))) == parts
+    assert list(KeyTerm(term, {"name": Field()}, "key")(Profile((value,)))) == parts
 
 
 def test_keys_are_an_or_of_ands():
@@ -46,10 +46,10 @@ def test_keys_are_an_or_of_ands():
 
 def blocks(resolver):
     """The index, by the values of its members, since vertex numbers depend on the history."""
-    profiles = resolver.matcher.profiles
+    profiles = resolver.engine.matcher.profiles
     return sorted(
         (key.split("\x1e")[:2], [] if isinstance(block, int) else sorted(profiles[v].values for v in block))
-        for key, block in resolver.matcher.index._blocks.scan()
+        for key, block in resolver.engine.matcher.index._blocks.scan()
     )
 
 
@@ -61,8 +61,8 @@ def test_the_index_depends_on_the_live_records_alone(seed):
         fresh.load(Upsert(name[5:], fields) for name, fields in sorted(survivors(changes).items()))
         assert blocks(lived) == blocks(fresh)
         assert max(len(members) for _, members in blocks(lived)) <= 3
-        assert lived.matcher.index.overflowing() == fresh.matcher.index.overflowing()
-        assert any(lived.matcher.index.overflowing().values())
+        assert lived.engine.matcher.index.overflowing() == fresh.engine.matcher.index.overflowing()
+        assert any(lived.engine.matcher.index.overflowing().values())
 
 
 def test_a_divided_block_caps_comparisons_and_still_finds_pairs():
@@ -78,4 +78,4 @@ def test_a_divided_block_caps_comparisons_and_still_finds_pairs():
         )
         assert resolver.entity_count == 500
         assert resolver.tally.comparisons < 700
-        assert resolver.matcher.index.overflowing() == {"town": 1}
+        assert resolver.engine.matcher.index.overflowing() == {"town": 1}

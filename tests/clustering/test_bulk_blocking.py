@@ -5,17 +5,17 @@ from statistics import fmean
 
 import pytest
 
-from clustering.blocking.bulk.coo_slicer import coo_slicer
-from clustering.blocking.bulk.cooccurrence import SCHEMES, Cooccurrence
-from clustering.blocking.bulk.lbce import lbce
-from clustering.blocking.bulk.lbcp import lbcp
-from clustering.blocking.bulk.lbsp import lbsp
-from clustering.blocking.bulk.lecp import lecp
-from clustering.blocking.bulk.max_intersection_merge import max_intersection_merge
-from clustering.blocking.bulk.mkpcbs import mkpcbs
-from clustering.blocking.bulk.strength import survivors
-from clustering.errors import InputError
-from clustering.evaluation.blocking import (
+from onefold.clustering.blocking.bulk.coo_slicer import coo_slicer
+from onefold.clustering.blocking.bulk.cooccurrence import SCHEMES, Cooccurrence
+from onefold.clustering.blocking.bulk.lbce import lbce
+from onefold.clustering.blocking.bulk.lbcp import lbcp
+from onefold.clustering.blocking.bulk.lbsp import lbsp
+from onefold.clustering.blocking.bulk.lecp import lecp
+from onefold.clustering.blocking.bulk.max_intersection_merge import max_intersection_merge
+from onefold.clustering.blocking.bulk.mkpcbs import mkpcbs
+from onefold.clustering.blocking.bulk.strength import survivors
+from onefold.clustering.errors import InputError
+from onefold.clustering.evaluation.blocking import (
     aggregate_cardinality,
     pair_completeness,
     pair_quality,

@@ -1,7 +1,7 @@
 import pytest
 
-from clustering.check import problems
 from onefold import Resolver
+from onefold.clustering.check import problems
 from tests.support.histories import history, tangle
 
 
@@ -13,13 +13,13 @@ def resolver():
 
 
 def test_a_store_is_sound_after_any_history(resolver):
-    assert resolver.repairer.directory.deferred_count
-    assert list(problems(resolver.store)) == []
+    assert resolver.engine.directory.deferred_count
+    assert list(problems(resolver.engine.store)) == []
 
 
 @pytest.mark.parametrize("prefix", [b"r", b"d", b"p", b"b", b"v", b"c", b"q"])
 def test_a_row_that_is_lost_from_any_table_is_found(resolver, prefix):
-    key, _ = next(resolver.store.rows(prefix))
-    resolver.store.commit([(key, None)])
-    resolver.store.forget()
-    assert list(problems(resolver.store))
+    key, _ = next(resolver.engine.store.rows(prefix))
+    resolver.engine.store.commit([(key, None)])
+    resolver.engine.store.forget()
+    assert list(problems(resolver.engine.store))

@@ -6,13 +6,13 @@ import uuid
 import msgspec
 import pytest
 
-from clustering.config.schema import Config
-from clustering.learning.columns import choose_fields
-from clustering.learning.meanings import Column, meaning_of
-from clustering.values.dates import read_date
-from clustering.values.text import fold
 from onefold import ConfigError, InputError, Resolver, Upsert, learn, load_config, measure
-from stream.people import people
+from onefold.clustering.config.schema import Config
+from onefold.clustering.evaluation.people import people
+from onefold.clustering.learning.columns import choose_fields
+from onefold.clustering.learning.meanings import Column, meaning_of
+from onefold.clustering.values.dates import read_date
+from onefold.clustering.values.text import fold
 
 PEOPLE = [(id, fields, entity) for id, fields, entity in people(600, seed=4)]
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from clustering.values.comparators import COMPARATORS, best_pair
+from onefold.clustering.values.comparators import COMPARATORS, best_pair
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
-from clustering.evaluation.stability import accumulated_loss, efficacy_stability, efficiency_stability
 from onefold import InputError, measure
+from onefold.clustering.evaluation.stability import accumulated_loss, efficacy_stability, efficiency_stability
 
 
 def measured(*clusters):

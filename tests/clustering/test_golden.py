@@ -1,7 +1,7 @@
 import pytest
 
-from clustering.entities import golden
 from onefold import ConfigError, Resolver, Upsert, rebuild
+from onefold.clustering.entities import golden
 from tests.support.histories import judged_history, tangle
 
 RECORDS = [
@@ -60,9 +60,9 @@ def test_those_kept_incrementally_equal_those_counted_afresh(rule, cached, monke
     monkeypatch.setattr(golden, "CACHED_RECORDS", cached)
     changes, rejected = judged_history(cached, length=300)
     with Resolver(tangle(f"golden.default={rule}")) as resolver:
-        goldens = resolver.view.goldens
+        goldens = resolver.engine.view.goldens
         for change in (change for at, change in enumerate(changes) if at not in rejected):
-            for outcome in resolver.advance(resolver.prepare(change)):
+            for outcome in resolver.engine.advance(resolver.engine.prepare(change)):
                 goldens.follow(outcome)
                 for id in [*outcome.changed, *dict(outcome.edited).values()]:
                     assert goldens.current(id) == goldens.afresh(id)
@@ -70,7 +70,7 @@ def test_those_kept_incrementally_equal_those_counted_afresh(rule, cached, monke
 
 def test_the_largest_values_are_left_out_of_one_that_would_not_fit_a_message():
     values = {
-        name: golden.Chosen("x" * size, "main:1")
+        name: golden.GoldenValue("x" * size, "main:1")
         for name, size in zip("abc", (9, 300_000, 200_000), strict=True)
     }
     assert golden.fitted(values) == ({name: values[name] for name in "ac"}, 1)

@@ -1,4 +1,4 @@
-"""Determinism, no residue and stable ids, over random histories, for every method and cover."""
+"""Determinism, no residue and stable ids, over random histories, for both scorers and every method."""
 
 import os
 import subprocess
@@ -9,12 +9,12 @@ from itertools import product
 import networkx
 import pytest
 
-from clustering.check import problems
-from clustering.storage import table
-from onefold import Delete, Resolver, Settle
+from onefold import Delete, Resolver, Settle, Upsert
+from onefold.clustering.check import problems
+from onefold.clustering.storage import table
 from tests.support import oracle
 from tests.support.broker import ROOT
-from tests.support.histories import history, survivors, tangle
+from tests.support.histories import history, learned, people_history, survivors, tangle
 
 METHODS = ("greedy", "center", "merge-center", "star")
 FILTERS = ("random", "least-cohesive", "most-neighbours", "max-degree", "max-weight", "min-connectivity")
@@ -28,6 +28,14 @@ SETTINGS = [
     *((f"repair.method={method}", "repair.max_work=25", "repair.settle_every=23") for method in METHODS),
 ]
 every_setting = pytest.mark.parametrize("settings", SETTINGS, ids=" ".join)
+LEARNED = [(), *((f"repair.method={method}",) for method in METHODS[1:]), ("repair.max_work=25",)]
+every_scorer_and_setting = pytest.mark.parametrize(
+    ("configure", "history", "settings"),
+    [
+        *(pytest.param(tangle, history, s, id=" ".join(s)) for s in SETTINGS),
+        *(pytest.param(learned, people_history, s, id=" ".join(["learned", *s])) for s in LEARNED),
+    ],
+)
 
 
 def outcomes(config, changes):
@@ -35,10 +43,12 @@ def outcomes(config, changes):
         return resolver.apply([*changes, Settle()])
 
 
-@every_setting
+@every_scorer_and_setting
 @pytest.mark.parametrize("limit", [1000, 3])
-def test_batches_restarts_and_caches_alter_nothing(settings, limit, tmp_path, monkeypatch):
-    config = tangle(*settings, f"blocking.limit={limit}")
+def test_batches_restarts_and_caches_alter_nothing(
+    configure, history, settings, limit, tmp_path, monkeypatch
+):
+    config = configure(*settings, f"blocking.limit={limit}")
     changes = [*history(seed=limit, length=150), Settle()]
     expected = outcomes(config, changes)
     monkeypatch.setattr(table, "CACHED_ROWS", 2)
@@ -52,10 +62,12 @@ def test_batches_restarts_and_caches_alter_nothing(settings, limit, tmp_path, mo
     assert found == expected
 
 
+@pytest.mark.slow
 def test_the_hash_seed_alters_nothing():
     program = f"""
 from tests.clustering.test_guarantees import *
-print([outcomes(tangle(*settings), history(5)) for settings in {SETTINGS}])"""
+print([outcomes(tangle(*settings), history(5)) for settings in {SETTINGS}])
+print(outcomes(learned(), people_history(5)))"""
     first, second = (
         subprocess.check_output(
             [sys.executable, "-c", program], cwd=ROOT, env=os.environ | {"PYTHONHASHSEED": seed}
@@ -84,24 +96,36 @@ def test_the_graph_is_that_of_the_survivors(settings, seed):
                 assert oracle.Penalty(edges, 0.15).allows(group)
 
 
-@every_setting
+@pytest.mark.parametrize("seed", range(4))
+def test_the_learned_graph_is_that_of_the_survivors(seed):
+    changes = list(people_history(seed, length=300))
+    live = [Upsert(name.partition(":")[2], fields) for name, fields in sorted(survivors(changes).items())]
+    with Resolver(learned()) as lived, Resolver(learned()) as fresh:
+        lived.apply(changes)
+        fresh.apply(live)
+        assert oracle.stored_graph(lived) == oracle.stored_graph(fresh) != {}
+        assert lived.tally.merges
+        assert lived.tally.splits
+
+
+@every_scorer_and_setting
 @pytest.mark.parametrize("limit", [1000, 2])
-def test_deleting_everything_leaves_only_counters_and_redirects(settings, limit):
+def test_deleting_everything_leaves_only_counters_and_redirects(configure, history, settings, limit):
     changes = list(history(seed=7))
-    with Resolver(tangle(*settings, f"blocking.limit={limit}")) as resolver:
+    with Resolver(configure(*settings, f"blocking.limit={limit}")) as resolver:
         resolver.apply(changes)
         resolver.apply(Delete(name.partition(":")[2]) for name in survivors(changes))
-        assert {key[:1] for key in resolver.store._db.keys()} <= {b"#", b"!", b"x"}  # noqa: SIM118
+        assert {key[:1] for key in resolver.engine.store._db.keys()} <= {b"#", b"!", b"x"}  # noqa: SIM118
         assert (resolver.record_count, resolver.entity_count) == (0, 0)
 
 
-@every_setting
+@every_scorer_and_setting
 @pytest.mark.parametrize("seed", range(3))
-def test_ids_stay_with_their_records_and_never_lead_to_strangers(settings, seed):
+def test_ids_stay_with_their_records_and_never_lead_to_strangers(configure, history, settings, seed):
     entity_of, named, leads = {}, defaultdict(set), {}
-    with Resolver(tangle(*settings)) as resolver:
+    with Resolver(configure(*settings)) as resolver:
         for change in [*history(seed + 10, length=150), Settle()]:
-            for outcome in resolver.advance(resolver.prepare(change)):
+            for outcome in resolver.engine.advance(resolver.engine.prepare(change)):
                 before = oracle.clusters(entity_of)
                 assert all(entity_of.get(record) != entity for record, entity in outcome.memberships)
                 entity_of = {r: e for r, e in (entity_of | dict(outcome.memberships)).items() if e}
@@ -112,7 +136,7 @@ def test_ids_stay_with_their_records_and_never_lead_to_strangers(settings, seed)
                 assert {*outcome.emptied, *dict(outcome.merged)} == before.keys() - after.keys()
                 leads |= dict(outcome.merged + outcome.redirected)
                 leads = {id: survivor for id, survivor in leads.items() if survivor and id not in after}
-                assert leads == dict(resolver.repairer.directory.redirects.scan())
+                assert leads == dict(resolver.engine.directory.redirects.scan())
                 for id, records in named.items():
                     records.intersection_update(entity_of)
                     if (heir := resolver.entity(id)) and records:
@@ -121,8 +145,8 @@ def test_ids_stay_with_their_records_and_never_lead_to_strangers(settings, seed)
                 assert all(resolver.entity(id) for id in before if before[id] & entity_of.keys())
                 for id, members in after.items():
                     named[id] |= members
-        resolver.store.commit()
-        assert not list(problems(resolver.store))
+        resolver.engine.store.commit()
+        assert not list(problems(resolver.engine.store))
 
 
 @pytest.mark.parametrize("cover", ["direct", "monotone", "connected"])
@@ -152,7 +176,7 @@ def test_a_settle_finishes_what_was_deferred(limited):
         changes = list(history(seed + 30))
         with Resolver(tangle(limited, "repair.budget=0", "repair.share=0.1")) as resolver:
             resolver.apply(changes)
-            deferred += resolver.repairer.directory.deferred_count
+            deferred += resolver.engine.directory.deferred_count
             penalty = oracle.Penalty(oracle.graph(survivors(changes)), 0.15)
             before = penalty(dict(resolver.memberships()))
             resolver.settle()

@@ -5,9 +5,8 @@ import random
 import pytest
 
 from benchmarks.labelled import learned_for, load
-from clustering.check import problems
-from clustering.rebuild import rebuild
-from onefold import Delete, Judge, Resolver, Upsert, load_config
+from onefold import Delete, Judge, Resolver, Upsert, load_config, rebuild
+from onefold.clustering.check import problems
 from tests.support.histories import history, survivors, tangle
 from tests.support.oracle import partition
 
@@ -58,7 +57,7 @@ def test_every_id_comes_back_when_merges_are_undone_in_any_order(seed):
             resolver.apply(rng.sample(corrections, len(corrections)))
             assert ids(resolver) == before
         assert merges > 5
-        assert not list(problems(resolver.store))
+        assert not list(problems(resolver.engine.store))
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -95,7 +94,7 @@ def test_an_id_comes_back_however_the_sides_have_grown(tmp_path, growing, by_reb
     with Resolver(state=tmp_path / "s") as resolver:
         assert before.items() <= ids(resolver).items()
         assert resolver.entity(before["main:a"]).id == before["main:a"]
-        assert not list(problems(resolver.store))
+        assert not list(problems(resolver.engine.store))
 
 
 def test_a_redirect_follows_its_record():

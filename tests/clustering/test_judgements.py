@@ -2,10 +2,10 @@
 
 import pytest
 
-from clustering.check import problems
-from clustering.records import judgements
 from onefold import Delete, InputError, Judge, Resolver, Upsert, learn, rebuild
-from stream.people import people
+from onefold.clustering.check import problems
+from onefold.clustering.evaluation.people import people
+from onefold.clustering.records import judgements
 from tests.clustering.test_guarantees import METHODS, every_setting
 from tests.support import oracle
 from tests.support.histories import implied, judged_history, survivors, tangle
@@ -41,7 +41,7 @@ def test_random_judgements_hold_through_updates_restarts_and_rebuilds(settings, 
                         p: v for p, v in (stated | {change.records: change.verdict}).items() if v != "clear"
                     }
                 assert_honoured(resolver, stated)
-            assert not list(problems(resolver.store))
+            assert not list(problems(resolver.engine.store))
         if start == 60:
             rebuild(state, tangle(*settings, "match.threshold=0.7", "match.clean_sources=true"))
     assert stated
@@ -58,7 +58,7 @@ def test_cleared_judgements_leave_the_graph_of_the_survivors_and_deletes_leave_n
         resolver.settle()
         assert not list(oracle.Penalty(edges, 0.15).improvements(dict(resolver.memberships())))
         resolver.apply(Delete(name.partition(":")[2]) for name in survivors(changes))
-        assert {key[:1] for key, _ in resolver.store.rows(b"")} <= {b"#", b"!", b"x"}
+        assert {key[:1] for key, _ in resolver.engine.store.rows(b"")} <= {b"#", b"!", b"x"}
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -79,7 +79,7 @@ def test_same_overrules_a_veto_and_a_clean_source():
 
 
 def test_a_judgement_past_a_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(judgements, "MAX_BOND", 3)
+    monkeypatch.setattr(judgements, "MAX_GROUP", 3)
     monkeypatch.setattr(judgements, "MAX_FOR_A_RECORD", 3)
     with Resolver(tangle()) as resolver:
         resolver.apply([Judge(("1", "2"), "same"), Judge(("1", "3"), "same"), Judge(("1", "4"), "different")])

@@ -2,11 +2,11 @@ import unicodedata
 
 import pytest
 
-from clustering.config.schema import Field
-from clustering.records.columns import FieldReader
-from clustering.values.kinds import KINDS
-from clustering.values.normalise import Normaliser
 from onefold import load_config
+from onefold.clustering.config.schema import Field
+from onefold.clustering.records.columns import FieldReader
+from onefold.clustering.values.kinds import KINDS
+from onefold.clustering.values.normalise import Normaliser
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,14 @@ from statistics import fmean
 
 import pytest
 
-from clustering.config.save import config_toml, model_json
-from clustering.learning import constants, sample
-from clustering.matching.frequencies import Frequencies
-from clustering.records.columns import FieldReader
 from onefold import Delete, InputError, Resolver, Upsert, learn, load_config, measure
-from stream.people import people
+from onefold.clustering.config.save import config_toml, model_json
+from onefold.clustering.evaluation.people import people
+from onefold.clustering.learning import constants, sample
+from onefold.clustering.matching.frequencies import Frequencies
+from onefold.clustering.records.columns import FieldReader
+
+pytestmark = pytest.mark.slow
 
 
 def generated(count, **options):

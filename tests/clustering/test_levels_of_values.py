@@ -3,10 +3,10 @@ from typing import get_args
 
 import pytest
 
-from clustering.config.schema import Field, Kind
-from clustering.matching.evidence import Comparison
-from clustering.values.levels import CLOSE, CONFLICT, DIFFERENT, EQUAL, MOSTLY, PART, SLIP
-from clustering.values.normalise import Normaliser
+from onefold.clustering.config.schema import Field, Kind
+from onefold.clustering.matching.evidence import Comparison
+from onefold.clustering.values.levels import CLOSE, CONFLICT, DIFFERENT, EQUAL, MOSTLY, PART, SLIP
+from onefold.clustering.values.normalise import Normaliser
 
 
 def level(kind, a, b):

@@ -1,7 +1,7 @@
 import pytest
 
-from clustering.check import problems
 from onefold import Resolver, StoreError, Upsert, rebuild
+from onefold.clustering.check import problems
 from tests.support import oracle
 from tests.support.histories import history, survivors, tangle
 
@@ -17,13 +17,15 @@ def test_ids_follow_their_records_into_the_new_store(tmp_path, seed, threshold):
     with Resolver(tangle(), state) as resolver:
         outcomes = resolver.apply(changes)
         resolver.delete("versioned", version=9)
-        before, numbered = dict(resolver.memberships()), resolver.ledger.number
-        merged = [id for id, _ in resolver.repairer.directory.redirects.scan() if resolver.entity(id)]
+        before, numbered = dict(resolver.memberships()), resolver.engine.ledger.number
+        merged = [id for id, _ in resolver.engine.directory.redirects.scan() if resolver.entity(id)]
     result = rebuild(state, config)
 
     with Resolver(state=state) as resolver, Resolver(config) as fresh:
         after = dict(resolver.memberships())
-        fresh.store.add("changes", numbered)  # ties go by entity id, and ids by the number of the change
+        fresh.engine.store.add(
+            "changes", numbered
+        )  # ties go by entity id, and ids by the number of the change
         fresh.load(Upsert(name[5:], fields) for name, fields in sorted(survivors(changes).items()))
         assert oracle.partition(after) == oracle.partition(fresh.memberships())
         assert 0 < result.moved == sum(before[record] != after[record] for record in before)
@@ -34,7 +36,7 @@ def test_ids_follow_their_records_into_the_new_store(tmp_path, seed, threshold):
         named = {membership for outcome in outcomes for membership in outcome.memberships}
         for id in set(after.values()) & {id for _, id in named}:
             assert any((record, id) in named for record in resolver.entity(id).members)
-        assert not list(problems(resolver.store))
+        assert not list(problems(resolver.engine.store))
         assert resolver.upsert("versioned", {"name": "aaaaaa"}, version=9) == []
         resolver.load(history(seed + 1))
     assert [path.name for path in tmp_path.iterdir()] == ["state"]

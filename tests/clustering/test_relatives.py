@@ -10,7 +10,9 @@ import pytest
 
 from benchmarks import invented
 from onefold import Resolver, Upsert, learn
-from stream.people import people
+from onefold.clustering.evaluation.people import people
+
+pytestmark = pytest.mark.slow
 
 # given_name, surname, born, sex, email, phone, address, city, postcode
 PEOPLE = {

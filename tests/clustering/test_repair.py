@@ -3,7 +3,7 @@ from itertools import combinations
 
 import pytest
 
-from clustering.repair import filters
+from onefold.clustering.repair import filters
 from tests.support.drawn import Drawn
 
 
@@ -109,4 +109,4 @@ def test_which_cluster_each_filter_takes_first(name, first):
 def test_the_changed_record_is_placed_however_little_work_is_allowed(method):
     drawn = Drawn(clique("abc"), method=method, max_work=1, budget=0, share=0.01).put("abc")
     assert drawn.groups() == "abc"
-    assert drawn.repairer.directory.deferred_count == 1
+    assert drawn.directory.deferred_count == 1

@@ -1,7 +1,7 @@
 import pytest
 
-from clustering.storage.store import Store
 from onefold import Delete, InputError, Resolver, StoreError, Upsert, load_config
+from onefold.clustering.storage.store import Store
 from tests.support.histories import tangle
 from tests.support.oracle import partition
 

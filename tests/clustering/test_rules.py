@@ -4,9 +4,9 @@ from itertools import permutations
 
 import pytest
 
-from clustering.check import problems
 from onefold import ConfigError, Delete, Resolver, Upsert, learn, load_config
-from stream.people import people
+from onefold.clustering.check import problems
+from onefold.clustering.evaluation.people import people
 from tests.support import oracle
 
 WEIGHTED = {
@@ -85,7 +85,7 @@ def test_no_entity_ever_holds_two_values(method):
                 taxes[entity] |= {held[record]} - {""}
             assert all(len(values) < 2 for values in taxes.values())
         assert max(map(len, oracle.partition(resolver.memberships()))) > 2
-        assert not list(problems(resolver.store))
+        assert not list(problems(resolver.engine.store))
 
 
 def test_a_judgement_overrules_either_rule(config):
@@ -103,7 +103,7 @@ def test_a_judgement_overrules_either_rule(config):
             frozenset({"main:a", "main:b"}),
             frozenset({"main:c"}),
         }
-        assert not list(problems(resolver.store))
+        assert not list(problems(resolver.engine.store))
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,10 @@ from itertools import combinations, permutations
 
 import pytest
 
-from clustering.matching.ranks import rank_weights
-from clustering.matching.scorer import REPELS
 from onefold import Delete, Resolver, Upsert, learn, load_config
-from stream.people import people
+from onefold.clustering.evaluation.people import people
+from onefold.clustering.matching.ranks import rank_weights
+from onefold.clustering.matching.scorer import REPELS
 from tests.support import oracle
 from tests.support.broker import ROOT
 from tests.support.drawn import Drawn
@@ -29,23 +29,23 @@ def config(request, learned):
 
 def test_a_score_is_the_sum_of_its_explanation_in_either_order(config):
     with Resolver(config) as resolver:
-        profiles = [resolver.prepare.profile(person.fields) for person in PEOPLE]
+        profiles = [resolver.engine.prepare.profile(person.fields) for person in PEOPLE]
         edges = {
             (a, b): score
             for a, one in enumerate(profiles)
-            for b, score in resolver.scorer.edges(one, profiles)
+            for b, score in resolver.engine.scorer.edges(one, profiles)
         }
         assert len(edges) > 2 * len(profiles)
         for (a, b), score in edges.items():
             assert edges[b, a] == score
-            explanation = resolver.scorer.explain(profiles[a], profiles[b])
+            explanation = resolver.engine.scorer.explain(profiles[a], profiles[b])
             assert sum(part.weight for part in explanation.parts) == explanation.score
             if score in (None, REPELS):
                 assert explanation.verdict == "vetoed" or explanation.relation
             else:
-                assert explanation.score == resolver.scorer.score(score, 0)
+                assert explanation.score == resolver.engine.scorer.score(score, 0)
                 assert explanation.verdict == (
-                    "match" if resolver.scorer.affinity(score, 0) > 0 else "possible"
+                    "match" if resolver.engine.scorer.affinity(score, 0) > 0 else "possible"
                 )
 
 
@@ -95,7 +95,7 @@ def test_growth_weakens_what_strangers_could_share_and_not_what_only_relatives_c
     with Resolver(learned) as resolver:
 
         def lost(fields):
-            profile, explain = resolver.prepare.profile(fields), resolver.scorer.explain
+            profile, explain = resolver.engine.prepare.profile(fields), resolver.engine.scorer.explain
             return explain(profile, profile).score - explain(profile, profile, 6).score
 
         assert lost(name) > 450

@@ -2,16 +2,17 @@ import random
 
 import pytest
 
-from clustering.storage import table
-from clustering.storage.store import Store
+from onefold.clustering.storage import table
+from onefold.clustering.storage.store import Store
+from onefold.clustering.storage.tables import Tables
 
 
 def test_a_table_behaves_as_a_dict_with_commits(monkeypatch, tmp_path):
     monkeypatch.setattr(table, "CACHED_ROWS", 4)
     rng, committed, current = random.Random(0), {}, {}
     with Store(tmp_path) as store:
-        rows = store.table(b"t", str, int)
-        store.table(b"u", str, int).put("a", -1)
+        rows = store.table(Tables.RECORDS, str, int)
+        store.table(Tables.REDIRECTS, str, int).put("a", -1)
         for step in range(3_000):
             key, action = "".join(rng.choices("abé", k=rng.randint(1, 3))), rng.random()
             if action < 0.4:
@@ -37,7 +38,7 @@ def test_a_table_behaves_as_a_dict_with_commits(monkeypatch, tmp_path):
 
 def test_a_scan_of_a_corrupt_file_fails_instead_of_ending_early(tmp_path):
     with Store(tmp_path) as store:
-        rows = store.table(b"t", int, bytes)
+        rows = store.table(Tables.RECORDS, int, bytes)
         for key in range(5_000):
             rows.put(key, random.Random(key).randbytes(100))
         store.commit()
@@ -46,4 +47,4 @@ def test_a_scan_of_a_corrupt_file_fails_instead_of_ending_early(tmp_path):
     content[100_000:100_100] = bytes(100)
     file.write_bytes(content)
     with Store(tmp_path) as store, pytest.raises(Exception, match="Corruption"):
-        list(store.table(b"t", int, bytes).scan())
+        list(store.table(Tables.RECORDS, int, bytes).scan())

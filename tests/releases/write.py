@@ -10,7 +10,6 @@ import sys
 from pathlib import Path
 
 from onefold import Delete, Judge, Resolver, Upsert, load_config
-from stream.people import people
 
 WEIGHTED = """
 [fields.name]
@@ -32,7 +31,7 @@ keys = [["email"], ["phone"], ["born"], ["double-metaphone(name)"]]
 """
 
 
-def history():
+def history(people):
     rows = list(people(400, seed=7))
     yield from (Upsert(id, fields, "crm", version=5) for id, fields, _ in rows[:300])
     yield from (Upsert(id, fields, "shop") for id, fields, _ in rows[300:])
@@ -45,7 +44,7 @@ def history():
     yield Judge(("crm:32", "crm:not-yet"), "same")
 
 
-def write(folder):
+def write(folder, people):
     folder.mkdir(parents=True, exist_ok=True)
     for command in (
         ["generate", "400", "--seed", "7", "-o", "people.csv"],
@@ -56,7 +55,7 @@ def write(folder):
     (folder / "weighted.toml").write_text(WEIGHTED)
     for name in ("learned", "weighted"):
         with Resolver(load_config(folder / f"{name}.toml"), folder / name) as resolver:
-            merged = [id for outcome in resolver.apply(history()) for id, _ in outcome.merged]
+            merged = [id for outcome in resolver.apply(history(people)) for id, _ in outcome.merged]
             held = {
                 "records": {
                     record: [entry.version, entry.fields] for record, entry in resolver.ledger.entries()
@@ -73,4 +72,6 @@ def write(folder):
 
 
 if __name__ == "__main__":
-    write(Path(sys.argv[1]))
+    from stream.people import people  # noqa: TID251 (where format 1 had it)
+
+    write(Path(sys.argv[1]), people)

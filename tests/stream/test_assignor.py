@@ -3,8 +3,8 @@ from collections import Counter
 
 import pytest
 
-from stream.pipeline.assignor import Claim, share_out
-from stream.pipeline.plan import Task
+from onefold.stream.runtime.tasks import Task
+from onefold.stream.worker.assignor import Claim, share_out
 
 
 def tasks(shards):

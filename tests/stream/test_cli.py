@@ -3,8 +3,12 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.broker import ROOT, free_port
 from tests.support.cli import onefold
+
+pytestmark = pytest.mark.slow
 
 EXAMPLES = ROOT / "examples"
 CONFIG = ("--config", EXAMPLES / "customers.toml")

@@ -8,10 +8,12 @@ import shutil
 import pytest
 
 from onefold import InputError, Judge, Resolver, Upsert
-from stream.formats.files import Inputs
-from stream.formats.memberships import from_cell, replacing, write_table
+from onefold.stream.files.inputs import Inputs
+from onefold.stream.files.memberships import from_cell, replacing, write_table
 from tests.support.cli import onefold
 from tests.support.histories import TANGLE, tangle
+
+pytestmark = pytest.mark.slow
 
 A = {"name": "aaaaaa"}
 
@@ -95,7 +97,7 @@ def test_a_change_that_has_returned_is_on_the_disk(tmp_path, options, waits):
         return int(
             re.search(
                 r"Cumulative WAL: \d+ writes, (\d+) syncs",
-                resolver.store._db.property_value("rocksdb.dbstats"),
+                resolver.engine.store._db.property_value("rocksdb.dbstats"),
             )[1]
         )
 

@@ -18,6 +18,8 @@ from tests.support.broker import fetch, free_port, until
 from tests.support.cli import onefold
 from tests.support.faults import PEOPLE
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = "<script>document.title='run'</script><img src=x onerror=\"document.title='run'\">"
 FORMULA = '=HYPERLINK("http://example.org")'
 ADA = {"given_name": "Ada", "surname": "Byrne", "born": "1985-03-14", "email": "ada@example.org"}

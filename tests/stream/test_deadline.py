@@ -3,7 +3,7 @@ import threading
 import pytest
 from confluent_kafka import KafkaError, KafkaException
 
-from stream.broker.deadline import dispose, within
+from onefold.stream.kafka.deadline import dispose, within
 
 
 def test_a_client_is_closed_before_the_caller_goes_on():

@@ -9,9 +9,9 @@ import pytest
 from confluent_kafka.admin import NewTopic
 
 from onefold import Delete, InputError, Resolver, Settle, Upsert
-from stream.formats.debezium import TruncateError
-from stream.formats.events import decoder
-from stream.formats.native import decode_change, encode_change
+from onefold.stream.events.debezium import TruncateError
+from onefold.stream.events.decoders import decoder
+from onefold.stream.events.native import decode_change, encode_change
 from tests.support.broker import until
 from tests.support.cli import onefold
 from tests.support.histories import TANGLE, tangle
@@ -107,7 +107,7 @@ def test_a_changed_key_keeps_its_unavailable_values_in_any_order(order, then_del
     }
     with Resolver(tangle()) as resolver:
         resolver.apply(change for step in order for change in events[step])
-        stored = {name: entry.fields for name, entry in resolver.ledger.entries()}
+        stored = {name: entry.fields for name, entry in resolver.engine.ledger.entries()}
     assert stored == ({} if then_deleted else {"main:2": {"name": "aaaaaa", "place": "q"}})
 
 
@@ -264,7 +264,7 @@ def test_an_id_that_passes_to_another_row_in_another_partition(rows, left):
         for pk, *ref in rows.split():
             event = {"op": "u", "after": {"pk": int(pk), "ref": ref[0]}} if ref else None
             resolver.apply(decode_change(*encode_change(c)) for c in partitions[pk]({"pk": pk}, event))
-        assert {name[5:]: entry.fields["pk"] for name, entry in resolver.ledger.entries()} == left
+        assert {name[5:]: entry.fields["pk"] for name, entry in resolver.engine.ledger.entries()} == left
 
 
 def test_a_changed_id_in_a_table_with_no_key():

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from kafka.record import MemoryRecords
 
-from clustering.storage.store import Store
 from onefold import Delete, Resolver, Upsert, load_config
+from onefold.clustering.storage.store import Store
 from tests.support.broker import until
 from tests.support.cli import onefold
 from tests.support.faults import PEOPLE, mixed_changes

@@ -14,10 +14,10 @@ import polars
 import pyarrow.parquet
 import pytest
 
-from clustering.config.load import read_config
 from onefold import InputError, Upsert, resolve
-from stream.formats.files import Inputs
-from stream.formats.labels import read_labels
+from onefold.clustering.settings.load import read_config
+from onefold.stream.files.inputs import Inputs
+from onefold.stream.files.labels import read_labels
 from tests.support.cli import onefold
 
 HEADER = ["id", "name", "born", "zip"]

@@ -3,9 +3,9 @@ import io
 import pytest
 
 from onefold import Delete, InputError, Settle, Upsert
-from stream.formats.files import Inputs
-from stream.formats.memberships import read_memberships, write_memberships
-from stream.formats.native import decode_change, encode_change
+from onefold.stream.events.native import decode_change, encode_change
+from onefold.stream.files.inputs import Inputs
+from onefold.stream.files.memberships import read_memberships, write_memberships
 
 ROWS = [Upsert("007", {"name": "Zoë", "town": "Cork, East"}), Upsert("7", {"name": "Li", "town": "a\nb"})]
 

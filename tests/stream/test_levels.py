@@ -5,7 +5,7 @@ import json
 import pytest
 
 from onefold import Upsert
-from stream.people import people
+from onefold.clustering.evaluation.people import people
 from tests.support.broker import until
 from tests.support.cli import onefold
 from tests.support.faults import PEOPLE

@@ -5,10 +5,10 @@ import json
 import pytest
 from confluent_kafka import ConsumerGroupTopicPartitions, Producer, TopicPartition
 
-from clustering.config.schema import Service
 from onefold import Judge, ServiceError, Upsert
-from stream.broker.dataset import Dataset
-from stream.broker.topics import Topics
+from onefold.clustering.config.schema import Service
+from onefold.stream.kafka.dataset import Dataset
+from onefold.stream.kafka.topics import Topics
 from tests.support.broker import QUIET, Broker, until
 from tests.support.cli import onefold
 from tests.support.histories import TANGLE, history

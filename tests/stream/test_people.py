@@ -9,11 +9,11 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from clustering.errors import InputError
-from stream.cli.generate import generate
-from stream.people import FIELDS, people
-from stream.people.names import NICKNAMES
-from stream.people.person import person
+from onefold.clustering.errors import InputError
+from onefold.clustering.evaluation.people import FIELDS, people
+from onefold.clustering.evaluation.people.names import NICKNAMES
+from onefold.clustering.evaluation.people.person import person
+from onefold.stream.cli.generate import generate
 
 COUNT = 25_000
 

@@ -7,30 +7,37 @@ from random import Random
 import pytest
 from msgspec.structs import replace
 
-from clustering.config.schema import Config, Service, Sla
 from onefold import InputError
-from stream.sla import experiments, sizing
-from stream.sla.advisor import Advisor
-from stream.sla.allocation import BestPerforming, ProbabilisticBestPerforming, SlicedTrainingData, Tunable
-from stream.sla.estimators import Default, Fixed, Knn, Prototype
-from stream.sla.hill_climbing import HillClimbing, binary, sliced, tunable
-from stream.sla.model import History, Task, classes, cost
-from stream.sla.runs import Work, conclude
+from onefold.clustering.config.schema import Config, Service, Sla
+from onefold.stream.monitoring.advisor import Advisor
+from onefold.stream.monitoring.runs import RunTotals, conclude
+from onefold.stream.planning import experiments, sizing
+from onefold.stream.planning.allocation import (
+    BestPerforming,
+    ProbabilisticBestPerforming,
+    SlicedTrainingData,
+    Tunable,
+)
+from onefold.stream.planning.estimators import Default, Fixed, Knn, Prototype
+from onefold.stream.planning.hill_climbing import HillClimbing, binary, sliced, tunable
+from onefold.stream.planning.model import History, Workload, classes, cost
 from tests.support.broker import ROOT
 from tests.support.cli import onefold
+
+pytestmark = pytest.mark.slow
 
 FORTY = classes(40)
 EXAMPLE = History(
     FORTY,
     [
-        (Task(1000, 0.1, 200), 10),
-        (Task(600, 0.2, 400), 4),
-        (Task(300, 0.2, 600), 3),
-        (Task(2000, 0.1, 400), 20),
-        (Task(4000, 0.1, 300), 32),
+        (Workload(1000, 0.1, 200), 10),
+        (Workload(600, 0.2, 400), 4),
+        (Workload(300, 0.2, 600), 3),
+        (Workload(2000, 0.1, 400), 20),
+        (Workload(4000, 0.1, 300), 32),
     ],
 )
-TASK = Task(350, 0.2, 700)
+TASK = Workload(350, 0.2, 700)
 SUITED, LATE, EARLY = 650, 701, 100
 
 
@@ -81,16 +88,16 @@ def test_the_allocation_heuristics():
     )
     assert first != second == third
     assert SlicedTrainingData(Knn(1)).choose(TASK, EXAMPLE) == 40
-    history = History(FORTY, [(Task(size, 0.2, 600), size // 100) for size in range(300, 1_000, 100)])
+    history = History(FORTY, [(Workload(size, 0.2, 600), size // 100) for size in range(300, 1_000, 100)])
     assert (
-        Knn(1).choose(Task(310, 0.2, 700), history),
-        SlicedTrainingData(Knn(1)).choose(Task(310, 0.2, 700), history),
+        Knn(1).choose(Workload(310, 0.2, 700), history),
+        SlicedTrainingData(Knn(1)).choose(Workload(310, 0.2, 700), history),
     ) == (3, 4)
 
 
 @pytest.mark.parametrize(("tweak", "path"), [(binary, [20, 10, 10, 10]), (tunable, [20, 16, 12, 12])])
 def test_hill_climbing_settles_on_a_class_that_suits(tweak, path):
-    policy, task, taken = HillClimbing(Fixed(0.5), tweak), Task(1, 1, 100, agreement=7), []
+    policy, task, taken = HillClimbing(Fixed(0.5), tweak), Workload(1, 1, 100, agreement=7), []
     for _ in path:
         taken.append(policy.choose(task, EXAMPLE))
         policy.hear(task, 980 / taken[-1])
@@ -98,7 +105,7 @@ def test_hill_climbing_settles_on_a_class_that_suits(tweak, path):
 
 
 def test_the_sliced_tweak_narrows_its_search():
-    policy, task = HillClimbing(Fixed(1), sliced(Random(0))), Task(1, 1, 100, agreement=7)
+    policy, task = HillClimbing(Fixed(1), sliced(Random(0))), Workload(1, 1, 100, agreement=7)
     for _ in range(40):
         index = policy.choose(task, EXAMPLE)
         policy.hear(task, 980 / index)
@@ -106,8 +113,8 @@ def test_the_sliced_tweak_narrows_its_search():
 
 
 def test_the_default_learns_how_far_classes_fall_short():
-    history = History(FORTY, [(Task(1000, 1, 2000 / index), index) for index in range(1, 41)])
-    assert Default().choose(Task(1000, 1, 190), history) == 11
+    history = History(FORTY, [(Workload(1000, 1, 2000 / index), index) for index in range(1, 41)])
+    assert Default().choose(Workload(1000, 1, 190), history) == 11
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -132,7 +139,7 @@ def test_every_policy_runs_and_repeats(draw):
 
 
 def run(sla, seconds=5, oldest=100):
-    return conclude(Work(1_000, 20_000, 1.0, oldest, 200, seconds), sla, 2, 150, 186, first_start=120)
+    return conclude(RunTotals(1_000, 20_000, 1.0, oldest, 200, seconds), sla, 2, 150, 186, first_start=120)
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,11 @@ from collections import defaultdict
 
 import pytest
 
-from clustering.matching.scorer import REPELS
-from clustering.values.dates import read_date
 from onefold import Position, Resolver, load_config
-from stream.formats.events import decoder
-from stream.people import people
+from onefold.clustering.evaluation.people import people
+from onefold.clustering.matching.scorer import REPELS
+from onefold.clustering.values.dates import read_date
+from onefold.stream.events.decoders import decoder
 from tests.support.broker import until
 from tests.support.cli import onefold
 from tests.support.oracle import BARRED, partition, stored_graph

@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 from onefold import InputError, Resolver
-from stream.formats.queries import Query, answer, read_query
+from onefold.stream.events.queries import Query, answer, read_query
 from tests.support.histories import judged_history, tangle
 
 TEXTS = [
@@ -53,5 +53,7 @@ def test_any_query_that_intake_accepts_gets_an_answer(settings):
             except InputError:
                 continue
             assert msgspec.msgpack.decode(msgspec.msgpack.encode(query), type=Query) == query
-            answered += "error" not in msgspec.json.decode(msgspec.json.encode(answer(resolver, query)))
+            answered += "error" not in msgspec.json.decode(
+                msgspec.json.encode(answer(resolver.engine, query))
+            )
     assert answered > 1_000

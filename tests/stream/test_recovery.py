@@ -8,10 +8,11 @@ import pytest
 
 from onefold import Settle, Upsert
 from tests.support.broker import ROOT, until
-from tests.support.expected import published
+from tests.support.expected import assert_published, published
 from tests.support.histories import TANGLE, history, tangle
 
 CRASHING = [ROOT / "tests/support/crashing.py"]
+STEPS = ("step", "send", "state", "offset", "commit", "store")
 SMALL_BLOCKS = "blocking.limit=8"  # so that the restored index must be divided as the lost one was
 
 
@@ -27,8 +28,8 @@ def assert_undisturbed(service, sent):
 
 @pytest.mark.parametrize("task", ["resolve", "intake-changes-0"])
 def test_sigkill_after_each_step_of_a_commit(service, task):
-    everything, steps = changes(700), ["step", "send", "state", "offset", "commit", "store"]
-    for number, step in enumerate(steps):
+    everything = changes(700)
+    for number, step in enumerate(STEPS):
         worker = service.start(TANGLE, SMALL_BLOCKS, launcher=CRASHING, env={"CRASH": f"{task} {step} 1"})
         service.client.send(everything[number * 100 : (number + 1) * 100])
         service.send_raw("changes", [(None, f"bad {number}")])
@@ -40,6 +41,19 @@ def test_sigkill_after_each_step_of_a_commit(service, task):
     assert [value["value"] for _, value in service.read("rejected")] == [f"bad {n}" for n in range(6)]
     written = f"{service.name}.{'memberships' if task == 'resolve' else 'rejected'}"
     assert len(service.broker.read(written, "read_uncommitted")) > len(service.broker.read(written))
+
+
+@pytest.mark.parametrize("task", ["sequence", "match-1", "route", "repair-0"])
+def test_sigkill_after_each_step_of_a_shards_commit(service, task):
+    everything, settings = changes(700), ("service.shards=2", "service.repair_shards=2")
+    everything[::10] = [Upsert(f"alone{n}", {}) for n in range(70)]  # so that each shard has work
+    for number, step in enumerate(STEPS):
+        worker = service.start(TANGLE, *settings, launcher=CRASHING, env={"CRASH": f"{task} {step} 1"})
+        service.client.send(everything[number * 100 : (number + 1) * 100])
+        assert worker.process.wait(120) == -signal.SIGKILL
+    service.start(TANGLE, *settings)
+    service.apply(everything[600:])
+    assert_published(service, tangle(), [*everything, Settle()])
 
 
 def test_an_empty_disk_and_a_store_that_is_behind(service):

@@ -11,11 +11,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from confluent_kafka import admin
 
-from clustering.config.schema import Kafka
-from stream.broker import security
+from onefold.clustering.config.schema import Kafka
+from onefold.stream.kafka import security
 from tests.support.broker import Broker, Service, free_port
 from tests.support.cli import onefold
 from tests.support.histories import TANGLE
+
+pytestmark = pytest.mark.slow
 
 PASSWORD = "correct-horse"
 ACLS = {

@@ -9,7 +9,7 @@ import msgspec
 from confluent_kafka.admin import NewPartitions, NewTopic
 
 from onefold import Delete, Position, Resolver, Settle, Upsert
-from stream.formats.native import encode_change
+from onefold.stream.events.native import encode_change
 from tests.support.broker import ROOT, until
 from tests.support.cli import onefold
 from tests.support.expected import published

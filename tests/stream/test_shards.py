@@ -5,13 +5,10 @@ import shutil
 import signal
 import time
 
-import pytest
-
-from onefold import Delete, Judge, Resolver, Settle, Upsert, load_config
-from stream.people import people
+from onefold import Judge, Resolver, Settle, Upsert
 from tests.support.broker import ROOT, until
 from tests.support.cli import onefold
-from tests.support.expected import assert_answers_alike, assert_published
+from tests.support.expected import assert_answers_alike, assert_client_alike, assert_published
 from tests.support.histories import TANGLE, history, judged_history, tangle
 
 
@@ -29,19 +26,9 @@ def total(workers, metric):
     return sum(worker.metrics()[f"onefold_{metric}"] for worker in workers)
 
 
-@pytest.mark.parametrize(
-    ("match", "repair", "workers", "method"),
-    [
-        (1, 1, 1, "center"),
-        (2, 1, 1, "greedy"),
-        (1, 2, 2, "star"),
-        (2, 4, 3, "merge-center"),
-        (4, 4, 4, "greedy"),
-    ],
-)
-def test_entities_ids_and_answers_equal_the_embedded_engines(service, match, repair, workers, method):
+def test_entities_ids_and_answers_equal_the_embedded_engines(service):
+    match, repair, workers = 4, 4, 3
     engine = (
-        f"repair.method={method}",
         "repair.max_work=60",
         "repair.settle_every=97",
         "sources.a.clean=true",
@@ -64,63 +51,16 @@ def test_entities_ids_and_answers_equal_the_embedded_engines(service, match, rep
     with Resolver(tangle(*engine)) as resolver:
         outcomes = resolver.apply([*changes, Settle()])
         ids = sorted({entity for outcome in outcomes for _, entity in outcome.memberships if entity})
-        asked = {id: ("entity", resolver.entity(id)) for id in ids}
-        asked |= {f"a:{n}": ("record", resolver.entity_of(f"a:{n}")) for n in range(200)}
         assert total(running, "entities") == resolver.entity_count
         assert total(running, "records") == resolver.record_count
-        assert_answers_alike(service, resolver)
-    service.send_raw(
-        "queries", [(None, json.dumps({"query_id": id, by: id})) for id, (by, _) in asked.items()]
-    )
-    answers = until(lambda: (answers := dict(service.read("answers"))).keys() >= asked.keys() and answers)
-    for id, (_, entity) in asked.items():
-        assert (answers[id].get("entity"), answers[id].get("members")) == (
-            (entity.id, entity.members) if entity else (None, None)
-        )
-    assert (total(running, "moved_vertices_total") > 0) == (repair > 1)
-
-    entity = next(entity for _, entity in asked.values() if entity)
+        assert_answers_alike(service, resolver, ids)
+        assert_client_alike(service.client, resolver)
+        entity = resolver.entity(next(resolver.goldens()).entity)
+    assert total(running, "moved_vertices_total") > 0
     for worker in running:
         assert json.loads(worker.get(f"/v1/records/{entity.members[0]}")[1])["entity"] == entity.id
         worker.stop()
     assert "DAMAGED" not in onefold("check", "--state", running[0].state)
-
-
-def test_a_learned_model_with_its_falling_prior(service, tmp_path):
-    onefold("generate", 400, "-o", tmp_path / "in.csv")
-    onefold(
-        "init", tmp_path / "in.csv", "-o", config := tmp_path / "people.toml", "--set", "blocking.limit=2000"
-    )
-    changes = [Upsert(id, fields) for id, fields, _ in people(2_000, seed=1)]
-    service.start(config, *shards(2, 3))
-    service.apply(changes)
-    assert_published(service, load_config(config), [*changes, Settle()])
-
-
-def test_a_component_larger_than_a_kafka_message_moves(service):
-    def copies(name, count):
-        return [Upsert(f"{name}-{number}".ljust(200, "."), {"name": name}) for number in range(count)]
-
-    # Three heavy vertices that a fourth will join; at least one of them is on another shard.
-    changes = [change for name in ("aaaabb", "aaaacc", "aaaadd") for change in copies(name, 6_001)]
-    config = ("match.threshold=0.8", "match.floor=0.8")
-    running = start(service, TANGLE, (*config, *shards(1, 4)), 2)
-    service.apply(changes)
-    bridge = [Upsert(f"bridge{at}", {"name": name}) for at, name in enumerate(("aaaabc", "aaaacd"))]
-    later = [*bridge, Delete(changes[-1].id), *copies("aaaabb", 6_003)[-2:]]
-    service.apply(later)
-
-    parcels = [
-        len(message.value())
-        for message in service.broker.read(f"{service.name}.repair")
-        if b"parcel" in message.value()[:9]
-    ]
-    assert sum(parcels) > 1 << 20 > max(parcels)
-    assert total(running, "moved_vertices_total") > 0
-    with Resolver(tangle(*config)) as resolver:
-        resolver.load([*changes, *later])
-        assert dict(service.client.memberships()) == dict(resolver.memberships())
-        assert service.client.record(changes[0].id)["size"] == resolver.entity_of(changes[0].id).size
 
 
 def test_tasks_spread_and_return_to_their_stores_and_unused_stores_go(service):

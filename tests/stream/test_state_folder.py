@@ -1,9 +1,13 @@
 from pathlib import Path
 
-from clustering.storage.store import Store
+import pytest
+
 from onefold import Resolver, load_config
-from stream.pipeline.restore import sweep
+from onefold.clustering.storage.store import Store
+from onefold.stream.runtime.restore import sweep
 from tests.support.faults import PEOPLE
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_relative_state_folder_is_under_the_working_directory(service, monkeypatch):

@@ -7,14 +7,14 @@ import kafka
 import pytest
 
 from benchmarks.fuzz import fuzz
-from clustering.storage.store import Store
 from onefold import InputError, Resolver, Upsert, rebuild
-from stream.broker.pieces import MESSAGE_BYTES
-from stream.broker.reader import Message
-from stream.formats.native import decode_change
-from stream.formats.queries import read_query
-from stream.pipeline.stage import Output
-from stream.pipeline.transport import Joiner, LargeRows, cut_outputs, joined_rows
+from onefold.clustering.storage.store import Store
+from onefold.stream.events.native import decode_change
+from onefold.stream.events.queries import read_query
+from onefold.stream.kafka.pieces import MESSAGE_BYTES
+from onefold.stream.kafka.reader import Message
+from onefold.stream.kafka.transactions import Output
+from onefold.stream.runtime.transport import Assembler, LargeRows, cut_outputs, joined_rows
 from tests.support.broker import ROOT
 from tests.support.cli import onefold
 from tests.support.histories import TANGLE, tangle
@@ -37,8 +37,8 @@ def test_interleaved_pieces_are_joined_wherever_the_steps_end(seed):
     messages, found = as_messages((output.key, output.value) for output in mixed), []
     with Store() as store:
         while step := messages[: rng.randint(1, 4)]:
-            found += [whole.value for whole in Joiner(store).wholes(step)]
-            Joiner(store).pass_over(step)
+            found += [whole.value for whole in Assembler(store).wholes(step)]
+            Assembler(store).pass_over(step)
             store.commit()
             store.forget()
             del messages[: len(step)]
@@ -86,12 +86,12 @@ def test_limits_apply_to_a_record_as_it_is_after_expanding_and_merging():
         resolver.apply([Upsert("1", {"a": "x" * 950_000})])
         with pytest.raises(InputError, match="with the values that it keeps"):
             resolver.apply([Upsert("1", {"b": "x" * 950_000}, keep=["a"])])
-        assert list(resolver.ledger.written("main:1")[1]) == ["a"]
+        assert list(resolver.engine.ledger.written("main:1")[1]) == ["a"]
 
 
 def test_a_stored_record_that_is_past_the_limit_survives_a_rebuild(tmp_path):
     with Resolver(tangle(), tmp_path) as resolver:
-        resolver.prepare.takes_any_size = True
+        resolver.engine.prepare.takes_any_size = True
         resolver.upsert("1", A | {"a": "x" * 2_000_000})
     assert rebuild(tmp_path, tangle("match.threshold=0.9")).records == 1
     assert "sound" in onefold("check", "--state", tmp_path)
@@ -133,8 +133,8 @@ def test_large_records_pass_a_broker_with_default_limits(service):
     assert service.client.record("kept")["members"] == ["main:grown", "main:headed", "main:kept"]
     worker.stop()
     with Resolver(state=next(worker.state.glob("*/resolve*"))) as stored:
-        assert stored.ledger.written("main:grown")[1] == A | {"c0": wide}
-        assert stored.ledger.written("main:kept")[1] == A | {"n": 249, "notes": notes}
+        assert stored.engine.ledger.written("main:grown")[1] == A | {"c0": wide}
+        assert stored.engine.ledger.written("main:kept")[1] == A | {"n": 249, "notes": notes}
 
 
 @pytest.mark.parametrize("shards", [(), SHARDED], ids=["one shard", "sharded"])

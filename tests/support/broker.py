@@ -18,8 +18,8 @@ from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, C
 from prometheus_client.parser import text_string_to_metric_families
 
 from onefold import Client, Settle
-from stream.broker.dataset import Dataset
-from stream.broker.topics import Topics
+from onefold.stream.kafka.dataset import Dataset
+from onefold.stream.kafka.topics import Topics
 
 ROOT = Path(__file__).parents[2]
 QUIET = {"log_level": 0}

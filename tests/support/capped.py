@@ -2,7 +2,7 @@
 
 import resource
 
-from stream.cli.main import main
+from onefold.stream.cli.main import main
 
 resource.setrlimit(resource.RLIMIT_DATA, (1_500 << 20, 1_500 << 20))
 main()

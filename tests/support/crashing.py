@@ -4,16 +4,16 @@ import os
 import signal
 import threading
 
-from clustering.storage.store import Store
-from stream.cli.main import main
-from stream.pipeline.intake import Intake
-from stream.pipeline.resolve import Resolve
-from stream.pipeline.transaction import Transactions
+from onefold.clustering.storage.store import Store
+from onefold.stream.cli.main import main
+from onefold.stream.kafka.transactions import Transactions
+from onefold.stream.stages.inbox import StageProcessor
+from onefold.stream.stages.intake import Intake
 
 task, step, count = os.environ["CRASH"].split()
 remaining, armed = int(count), {"MainThread"}
 STEPS = {
-    "step": (Resolve if task == "resolve" else Intake, "step"),
+    "step": (Intake if task.startswith("intake") else StageProcessor, "step"),
     "send": (Transactions, "send"),
     "state": (Transactions, "send_state"),
     "offset": (Transactions, "send_offset"),
@@ -48,5 +48,5 @@ def then_die(self, *arguments):
 
 
 setattr(owner, method, then_die)
-Resolve.step, Intake.step = arming(Resolve.step), arming(Intake.step)
+StageProcessor.step, Intake.step = arming(StageProcessor.step), arming(Intake.step)
 main()

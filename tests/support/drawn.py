@@ -1,9 +1,11 @@
 """The repair step alone, on a graph that a test draws."""
 
-from clustering.config.schema import Repair
-from clustering.repair.repairer import Repairer
-from clustering.steps import Found, Profile, Step, Tally
-from clustering.storage.store import Store
+from onefold.clustering.config.schema import Repair
+from onefold.clustering.entities.directory import Directory
+from onefold.clustering.entities.naming import Naming
+from onefold.clustering.repair.repairer import Repairer
+from onefold.clustering.steps import Found, Profile, Step, Tally
+from onefold.clustering.storage.store import Store
 
 
 class Drawn:
@@ -13,8 +15,14 @@ class Drawn:
         self.edges = edges
         self.sources = sources or {}
         self.store, self.tally = Store(), Tally()
+        self.directory = directory = Directory(self.store)
         self.repairer = Repairer(
-            Repair(**settings), lambda score, _: score / 1000 - 0.5, self.store, self.tally
+            Repair(**settings),
+            lambda score, _: score / 1000 - 0.5,
+            directory.graph,
+            directory.clustering,
+            Naming(directory),
+            self.tally,
         )
         self.vertices = {}
         self.number = 0
@@ -44,7 +52,7 @@ class Drawn:
         return self
 
     def entity(self, name):
-        return self.repairer.graph.vertices[self.vertices[name]].cluster
+        return self.directory.graph.vertices[self.vertices[name]].cluster
 
     def groups(self):
         groups = {}

@@ -6,7 +6,7 @@ from itertools import pairwise
 import msgspec
 
 from onefold import Resolver
-from stream.formats.queries import answer, read_query
+from onefold.stream.events.queries import answer, read_query
 from tests.support.broker import until
 
 
@@ -15,7 +15,7 @@ def published(config, changes):
     memberships, entities = [], []
     with Resolver(config) as resolver:
         for change in changes:
-            for outcome in resolver.advance(resolver.prepare(change)):
+            for outcome in resolver.engine.advance(resolver.engine.prepare(change)):
                 memberships += [(r, e and {"record": r, "entity": e}) for r, e in outcome.memberships]
                 for entity in map(
                     resolver.entity, sorted({*outcome.changed, *dict(outcome.edited).values()})
@@ -43,25 +43,43 @@ def assert_published(service, config, changes):
     assert by_key(service.read("entities")) == by_key(entities)
 
 
-def assert_answers_alike(service, resolver):
+def assert_answers_alike(service, resolver, ids=()):
     """Every kind of query gets from the service what it gets from the embedded engine."""
     entity_of = dict(resolver.memberships())
     records = sorted(entity_of, key=entity_of.get)[:60]
     queries = [
         *({"explain": pair} for pair in pairwise([*records, "main:nobody"])),
-        *({"fields": resolver.ledger.written(record)[1]} for record in records[:10]),
+        *({"fields": resolver.engine.ledger.written(record).fields} for record in records[:10]),
         *({"record": record, "details": True} for record in records[:10]),
         *({"entity": entity_of[record], "details": True} for record in records[:10]),
         *({kind: True} for kind in ("review", "judgements", "status")),
+        *({"entity": id} for id in sorted(ids)),
         {"fields": {"colour": "red"}},
     ]
     queries = {f"q{number}": query | {"query_id": f"q{number}"} for number, query in enumerate(queries)}
     service.send_raw("queries", [(None, json.dumps(query)) for query in queries.values()])
     answers = until(lambda: (answers := dict(service.read("answers"))).keys() >= queries.keys() and answers)
     for id, query in queries.items():
-        assert answers[id] == {"query_id": id, **answer(resolver, read_query(query))}
-    assert list(service.client.goldens()) == list(resolver.goldens())
-    assert list(service.client.judgements()) == list(resolver.judgements())
-    for id in {entity_of[record] for record in records[:10]}:
-        assert service.client.history(id) == msgspec.to_builtins(resolver.history(id))
-    assert service.client.review(5) == resolver.review(5)
+        assert answers[id] == {"query_id": id, **answer(resolver.engine, read_query(query))}
+
+
+def assert_client_alike(client, resolver):
+    """The two classes give the same results, of the same types."""
+    (a, id), (b, _) = list(resolver.memberships())[:2]
+    calls = [
+        ("entity_of", a),
+        ("entity_of", "nobody"),
+        ("entity", id),
+        ("golden", id),
+        ("explain", a, b),
+        ("search", resolver.engine.ledger.written(a).fields),
+        ("review", 5),
+        *(("history", golden.entity) for golden in list(resolver.goldens())[:10]),
+    ]
+    for method, *arguments in calls:
+        found, expected = (getattr(source, method)(*arguments) for source in (client, resolver))
+        assert (found, type(found)) == (expected, type(expected))
+    for method in ("goldens", "judgements", "memberships"):
+        assert list(getattr(client, method)()) == list(getattr(resolver, method)())
+    assert (client.record_count, client.entity_count) == (resolver.record_count, resolver.entity_count)
+    assert not client.entity("nothing")

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from onefold import Delete, Settle, Upsert, load_config
-from stream.people import people
+from onefold.clustering.evaluation.people import people
 from tests.support.broker import until
 from tests.support.expected import assert_published
 

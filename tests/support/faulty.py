@@ -1,10 +1,10 @@
 """`onefold`, with a fault planted in each step. A record or a query sets it off by naming the step."""
 
-from clustering.inquiry.locate import Locate
-from clustering.matching.matcher import Matcher
-from clustering.records.ledger import Ledger
-from stream.cli.main import main
-from stream.pipeline.publisher import Publisher
+from onefold.clustering.matching.matcher import Matcher
+from onefold.clustering.queries.locate import Locate
+from onefold.clustering.records.ledger import Ledger
+from onefold.stream.cli.main import main
+from onefold.stream.stages.publisher import Publisher
 
 
 def plant(owner, method, is_set_off):

@@ -2,7 +2,7 @@
 
 import resource
 
-from stream.cli.main import main
+from onefold.stream.cli.main import main
 
 resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
 main()

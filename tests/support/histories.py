@@ -1,11 +1,13 @@
 """Seeded histories over a small alphabet, so that chains, bridges, copies and vetoes are common."""
 
 import random
+from functools import cache
 from pathlib import Path
 
 import networkx
 
-from onefold import Delete, Judge, Upsert, load_config
+from onefold import Delete, Judge, Upsert, learn, load_config
+from onefold.clustering.evaluation.people import people
 
 TANGLE = Path(__file__).with_name("tangle.toml")
 
@@ -34,6 +36,26 @@ def history(seed, length=100, records=30, letters="abc", sources=("main",)):
             fields["sex"] = rng.choice(("f", "m", ""))
         live[name] = fields
         yield Upsert(name[1], fields, name[0])
+
+
+@cache
+def learned(*overrides):
+    """What a user gets: a model learned from invented people. No block of `people_history` overflows it."""
+    rows = [Upsert(id, fields) for id, fields, _ in people(600, seed=3)]
+    return load_config(
+        learn(rows).config if not overrides else learned(), ["blocking.limit=1000", *overrides]
+    )
+
+
+def people_history(seed, length=150):
+    """Invented people, some rewritten with another's values, so that entities are bridged and split."""
+    rng, rows = random.Random(seed), [fields for _, fields, _ in people(60, seed=seed)]
+    for _ in range(length):
+        id, fields = str(rng.randrange(70)), dict(rng.choice(rows))
+        if rng.random() < 0.4:
+            donor = rng.choice(rows)
+            fields |= {name: donor[name] for name in rng.sample(sorted(donor), rng.randrange(1, len(donor)))}
+        yield Delete(id) if rng.random() < 0.2 else Upsert(id, fields)
 
 
 def judged_history(seed, length=120, records=20, sources=("main",), share=0.3, **options):

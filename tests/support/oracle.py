@@ -26,7 +26,7 @@ def graph(records):
 
 def stored_graph(resolver):
     """The engine's graph, spelt out record by record."""
-    stored = resolver.repairer.graph
+    stored = resolver.engine.graph
     edges = {}
     for vertex, _ in stored.vertices.scan():
         records = list(stored.records([vertex]))

@@ -3,19 +3,19 @@
 import signal
 import threading
 
-from stream.cli.main import main
-from stream.pipeline.match import Matching
+from onefold.stream.cli.main import main
+from onefold.stream.stages.match import Matching
 
 released = threading.Event()
 signal.signal(signal.SIGUSR1, lambda *_: released.set())
-step = Matching.step
+take = Matching.take
 
 
-def stalled(self, messages, now):
+def stalled(self, *arguments):
     if threading.current_thread().name == "match-0":
         released.wait()
-    return step(self, messages, now)
+    return take(self, *arguments)
 
 
-Matching.step = stalled
+Matching.take = stalled
 main()

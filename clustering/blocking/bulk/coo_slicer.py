@@ -2,7 +2,7 @@
 
 from math import ceil
 
-from clustering.blocking.bulk.cooccurrence import Block, Cooccurrence
+from onefold.clustering.blocking.bulk.cooccurrence import Block, Cooccurrence
 
 
 def coo_slicer(blocks: list[Block], scores: Cooccurrence, max_size: int) -> list[Block]:

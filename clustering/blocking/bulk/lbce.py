@@ -1,7 +1,7 @@
 """low Block Co-occurrence Excluder (Nascimento 2017, Algorithm 21)."""
 
-from clustering.blocking.bulk.cooccurrence import Block, Cooccurrence
-from clustering.blocking.bulk.strength import survivors
+from onefold.clustering.blocking.bulk.cooccurrence import Block, Cooccurrence
+from onefold.clustering.blocking.bulk.strength import survivors
 
 
 def lbce(blocks: list[Block], scores: Cooccurrence, strength: float) -> list[Block]:

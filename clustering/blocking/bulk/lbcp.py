@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from clustering.blocking.bulk.cooccurrence import Block, Cooccurrence
-from clustering.blocking.bulk.strength import survivors
+from onefold.clustering.blocking.bulk.cooccurrence import Block, Cooccurrence
+from onefold.clustering.blocking.bulk.strength import survivors
 
 
 def lbcp(blocks: list[Block], scores: Cooccurrence, strength: float) -> list[Block]:

@@ -1,7 +1,7 @@
 """Large Block Size Pruning (Nascimento 2017, Algorithm 18)."""
 
-from clustering.blocking.bulk.cooccurrence import Block, Cooccurrence
-from clustering.blocking.bulk.lecp import lecp
+from onefold.clustering.blocking.bulk.cooccurrence import Block, Cooccurrence
+from onefold.clustering.blocking.bulk.lecp import lecp
 
 
 def lbsp(blocks: list[Block], scores: Cooccurrence, strength: float) -> list[Block]:

@@ -1,7 +1,7 @@
 """low Entity Co-occurrence Pruning (Nascimento 2017, Algorithm 16)."""
 
-from clustering.blocking.bulk.cooccurrence import Block, Cooccurrence
-from clustering.blocking.bulk.strength import survivors
+from onefold.clustering.blocking.bulk.cooccurrence import Block, Cooccurrence
+from onefold.clustering.blocking.bulk.strength import survivors
 
 
 def lecp(blocks: list[Block], scores: Cooccurrence, strength: float) -> list[Block]:

@@ -9,7 +9,7 @@ from heapq import heappop, heappush
 from itertools import chain
 from math import inf
 
-from clustering.blocking.bulk.cooccurrence import Block, Cooccurrence
+from onefold.clustering.blocking.bulk.cooccurrence import Block, Cooccurrence
 
 
 def max_intersection_merge(

@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from clustering.blocking.bulk.coo_slicer import coo_slicer
-from clustering.blocking.bulk.cooccurrence import Cooccurrence, SchemeName
-from clustering.blocking.bulk.lbce import lbce
-from clustering.blocking.bulk.lbcp import lbcp
-from clustering.blocking.bulk.lbsp import lbsp
-from clustering.blocking.bulk.lecp import lecp
-from clustering.blocking.bulk.max_intersection_merge import max_intersection_merge
-from clustering.errors import InputError
+from onefold.clustering.blocking.bulk.coo_slicer import coo_slicer
+from onefold.clustering.blocking.bulk.cooccurrence import Cooccurrence, SchemeName
+from onefold.clustering.blocking.bulk.lbce import lbce
+from onefold.clustering.blocking.bulk.lbcp import lbcp
+from onefold.clustering.blocking.bulk.lbsp import lbsp
+from onefold.clustering.blocking.bulk.lecp import lecp
+from onefold.clustering.blocking.bulk.max_intersection_merge import max_intersection_merge
+from onefold.clustering.errors import InputError
 
 _SHRINKERS = {"lecp": lecp, "lbcp": lbcp, "lbsp": lbsp}
 

@@ -1,1 +1,0 @@
-"""The persistent similarity graph."""

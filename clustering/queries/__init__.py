@@ -1,0 +1,1 @@
+"""Explanations, search, review and lookups."""

@@ -1,0 +1,209 @@
+"""Why two records are, or are not, one entity."""
+
+from itertools import pairwise
+from typing import ClassVar, Literal, TypeAlias
+
+from msgspec import Struct
+
+from onefold.clustering.matching.learned import probability_of
+from onefold.clustering.matching.scorer import BINDS, REPELS, Part, Scored
+from onefold.clustering.queries.view import View
+from onefold.clustering.records.changes import Verdict
+
+Reason: TypeAlias = Literal[
+    "judged-same", "copies", "ruled-same", "matched", "linked",
+    "judged-different", "clean-source", "vetoed", "barred", "outvoted", "never-compared", "related",
+    "scored-too-low", "not-found",
+]  # fmt: skip
+
+_SENTENCES: dict[Reason, str] = {
+    "judged-same": "They were judged to be the same.",
+    "copies": "They are equal in every field that is compared.",
+    "ruled-same": "A rule joins them: they are equal in {rule}.",
+    "matched": "They match.",
+    "linked": "They are joined through other records.",
+    "judged-different": "They were judged to be different.",
+    "clean-source": "They come from one source, which holds no duplicates of its own.",
+    "vetoed": "A veto or a rule keeps them apart: they differ in {veto}.",
+    "barred": "They match, but {obstacle} are kept apart by a judgement, a veto, a rule or a clean source.",
+    "outvoted": "They match, but the other records of their entities outvote that.",
+    "never-compared": "They were never compared: {unmet}.",
+    "related": "They are related: {relation}.",
+    "scored-too-low": "They were compared, and scored too low.",
+    "not-found": "There is no record {absent}.",
+}
+
+
+class Link(Struct, frozen=True):
+    records: tuple[str, str]
+    by: Literal["match", "copy", "judgement"]
+    score: int | None = None
+
+
+class Explained(Struct, frozen=True, kw_only=True):
+    """The weights of `fields` add up to `score`, and a pair matches from `threshold`."""
+
+    records: tuple[str, str]
+    found: bool
+    same_entity: bool
+    entities: list[str | None]
+    reason: Reason
+    message: str
+    judged: Verdict | None
+    score: int | None
+    probability: float | None  # that they are the same, by their own values; None without a model
+    relation: str | None  # such as "same household"
+    threshold: int
+    scale: int
+    fields: list[Part]
+    path: list[str]  # the records that join them, themselves included; empty if they are apart
+    links: list[Link]
+    values: list[dict[str, str]]  # of each record, as they came in
+
+
+class PairSeen(Struct, array_like=True):
+    threshold: int
+    scale: int
+    entities: dict[int, str] = {}  # by the record's place in the question
+    values: dict[int, dict[str, str]] = {}
+    edge: int | None = None
+    is_judged: bool = False  # the edge may be that of another record in one of the vertices
+    is_ruled: bool = False
+    links: list[Link] = []
+    obstacle: tuple[str, str] | None = None
+
+
+class Explain(Struct, array_like=True, frozen=True, tag="explain"):
+    PART: ClassVar = PairSeen
+
+    records: tuple[str, str]
+    vertices: tuple[int | None, int | None]
+    judged: Verdict | None
+    comparison: Scored | None = None
+    share_a_block: bool = False
+    share_a_clean_source: bool = False
+
+    def look(self, view: View) -> PairSeen:
+        rows = {at: row for at, v in enumerate(self.vertices) if v and (row := view.vertices.find(v))}
+        seen = PairSeen(view.threshold, view.scale, {at: row.cluster for at, row in rows.items()})
+        seen.values = {at: view.excerpt(self.records[at]) for at in rows}
+        if len(rows) == 2:
+            a, b = (vertex or 0 for vertex in self.vertices)
+            edge, seen.is_judged = rows[0].edges.get(b), rows[0].judged or rows[1].judged
+            seen.edge, seen.is_ruled = None if edge is None else view.score(edge), edge == BINDS
+            if rows[0].cluster == rows[1].cluster:
+                seen.links = _links(view, self.records, _path(view, a, b))
+            else:
+                seen.obstacle = _obstacle(view, rows[0].cluster, rows[1].cluster)
+        return seen
+
+    def conclude(self, parts: list[PairSeen]) -> Explained:
+        seen = max(parts, key=lambda part: len(part.entities))
+        entities = [next((p.entities[at] for p in parts if at in p.entities), None) for at in (0, 1)]
+        score, fields = (self.comparison.score, self.comparison.parts) if self.comparison else (None, [])
+        probability = self.comparison.probability if self.comparison else None
+        if score is not None and seen.edge is not None and seen.edge not in (REPELS, score):
+            name = "(records judged the same)" if seen.is_judged else "(a value too common to count)"
+            score, fields = (
+                seen.edge,
+                [*fields, Part("(a rule)" if seen.is_ruled else name, seen.edge - score)],
+            )
+            probability = None if probability is None else probability_of(score)
+        reason = self._reason(entities, seen)
+        return Explained(
+            records=self.records,
+            found=all(entities),
+            same_entity=bool(entities[0]) and entities[0] == entities[1],
+            entities=entities,
+            reason=reason,
+            message=_SENTENCES[reason].format(
+                veto=" and ".join(self.comparison.veto if self.comparison else ()),
+                rule=" and ".join(self.comparison.rule if self.comparison else ()),
+                relation=self.comparison.relation if self.comparison else None,
+                obstacle=" and ".join(seen.obstacle or ()),
+                unmet="what they share is too common" if self.share_a_block else "they share no block",
+                absent=" or ".join(r for r, entity in zip(self.records, entities, strict=True) if not entity),
+            ),
+            judged=self.judged,
+            score=score,
+            probability=probability,
+            relation=self.comparison.relation if self.comparison else None,
+            threshold=seen.threshold,
+            scale=seen.scale,
+            fields=fields,
+            path=[self.records[0], *(link.records[1] for link in seen.links)] if seen.links else [],
+            links=seen.links,
+            values=[next((p.values[at] for p in parts if at in p.values), {}) for at in (0, 1)],
+        )
+
+    def _reason(self, entities: list[str | None], seen: PairSeen) -> Reason:
+        if self.comparison is None:
+            return "not-found"
+        if self.judged:
+            return "judged-same" if self.judged == "same" else "judged-different"
+        matches = seen.edge is not None and seen.edge >= seen.threshold
+        if entities[0] == entities[1]:
+            if self.vertices[0] == self.vertices[1]:
+                return "copies"
+            return "ruled-same" if self.comparison.rule else "matched" if matches else "linked"
+        if self.share_a_clean_source:
+            return "clean-source"
+        if matches:
+            return "barred" if seen.obstacle else "outvoted"
+        if self.comparison.verdict == "vetoed" and (self.share_a_block or seen.obstacle):
+            return "vetoed"
+        if self.comparison.relation:
+            return "related"
+        if seen.edge is None and not self.share_a_block:
+            return "never-compared"
+        if seen.edge is None and self.comparison.verdict != "non-match":
+            return "barred" if seen.obstacle else "never-compared"
+        return "scored-too-low"
+
+
+def _path(view: View, start: int, end: int) -> list[int]:
+    """The strongest of the shortest chains of matches within their entity; empty if it awaits a split."""
+    import networkx  # it is slow to import, and nothing else needs it
+
+    space, members = view.workspace(0, 0), view.clusters[view.vertices[start].cluster].vertices
+    graph: networkx.DiGraph[int] = networkx.DiGraph()
+    graph.add_node(start)
+    layer = [start]
+    while layer and end not in graph:
+        edges = [
+            (near, far, 1 / (space.lifts[view.vertices[near].edges[far]] - space.lifts.cost))
+            for near in layer
+            for far in sorted(space.matches(near))
+            if far in members and far not in graph
+        ]
+        graph.add_weighted_edges_from(edges)
+        layer = sorted({far for _, far, _ in edges})
+    return list(networkx.dijkstra_path(graph, start, end)) if end in graph else []
+
+
+def _links(view: View, records: tuple[str, str], path: list[int]) -> list[Link]:
+    links, here = [], records[0]
+
+    def go_within(vertex: int, record: str) -> None:
+        if record != here:
+            links.append(Link((here, record), "judgement" if view.vertices[vertex].judged else "copy"))
+
+    for near, far in pairwise(path):
+        leaving, arriving = view.ends(near, far)
+        leaving = leaving if view.vertices[near].judged else here
+        arriving = records[1] if far == path[-1] and not view.vertices[far].judged else arriving
+        go_within(near, leaving)
+        links.append(Link((leaving, arriving), "match", view.score(view.vertices[near].edges[far])))
+        here = arriving
+    if path:
+        go_within(path[-1], records[1])
+    return links
+
+
+def _obstacle(view: View, one: str, other: str) -> tuple[str, str] | None:
+    """Two records, one of each entity, that may not be together."""
+    space, clusters = view.workspace(0, 0), view.clusters
+    for vertex in sorted(clusters[one].vertices):
+        if rivals := space.rivals(vertex, clusters[other].vertices):
+            return view.first_record(vertex), view.first_record(min(rivals))
+    return None

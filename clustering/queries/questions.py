@@ -1,0 +1,73 @@
+"""Puts a question in the terms of the graph, with all that only the ledger knows."""
+
+from typing import Any, TypeAlias
+
+from onefold.clustering.config.schema import Config
+from onefold.clustering.errors import InputError
+from onefold.clustering.matching.prepare import Preparer
+from onefold.clustering.matching.scorer import Scored, Scorer
+from onefold.clustering.queries.explain import Explain
+from onefold.clustering.queries.locate import Locate
+from onefold.clustering.queries.review import Review
+from onefold.clustering.queries.search import Search
+from onefold.clustering.queries.status import CountAll
+from onefold.clustering.queries.view import View
+from onefold.clustering.records.changes import full_name
+from onefold.clustering.records.ledger import Ledger
+from onefold.clustering.steps import Fields
+
+Question: TypeAlias = Locate | Explain | Search | Review | CountAll
+
+
+class Questions:
+    def __init__(self, config: Config, scorer: Scorer, prepare: Preparer, ledger: Ledger) -> None:
+        self._fields = config.fields
+        self._scorer, self._prepare, self.ledger = scorer, prepare, ledger
+
+    def locate(self, record: str, cursor: str | None = None, details: bool = False) -> Locate:
+        entry = self.ledger.find(full_name(record))
+        return Locate("", entry.vertex if entry else None, cursor, details)
+
+    def explain(self, left: str, right: str) -> Explain:
+        names = (full_name(left), full_name(right))
+        if names[0] == names[1]:
+            raise InputError("an explanation needs two different records")
+        a, b = map(self.ledger.find, names)
+        vertices, judged = (
+            (a.vertex if a else None, b.vertex if b else None),
+            self.ledger.judgements.verdict(*names),
+        )
+        if a is None or b is None:
+            return Explain(names, vertices, judged)
+        x, y = (self._prepare.content(name, self.ledger.written(name).fields) for name in names)
+        return Explain(
+            names,
+            vertices,
+            judged,
+            self._scorer.explain(x.profile, y.profile, self.ledger.doublings),
+            share_a_block=not set(x.keys).isdisjoint(y.keys),
+            share_a_clean_source=not set(x.profile.clean_sources).isdisjoint(y.profile.clean_sources),
+        )
+
+    def compare(self, left: Fields, right: Fields) -> Scored:
+        profiles = self._prepare.profile(left), self._prepare.profile(right)
+        return self._scorer.explain(*profiles, self.ledger.doublings)
+
+    def search(self, fields: Fields, limit: int) -> Search:
+        """A field that is made of several columns may also be given whole, under its own name."""
+        first = {name: field.columns[0] for name, field in self._fields.items() if field.columns}
+        profile = self._prepare.profile({first[n]: v for n, v in fields.items() if n in first} | fields)
+        if not any(profile.values):
+            raise InputError(f"a search needs a value for one of the fields: {', '.join(self._fields)}")
+        return Search(profile, limit)
+
+    def count_all(self) -> CountAll:
+        return CountAll(
+            self.ledger.count, self.ledger.judgements.count, self.ledger.number, list(self._fields)
+        )
+
+
+def answer_alone(question: Question, view: View) -> Any:
+    """For a view that holds all that the question is about."""
+    found = question.conclude([question.look(view)])  # type: ignore[list-item]
+    return None if isinstance(found, Locate) else found

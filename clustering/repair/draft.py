@@ -1,0 +1,103 @@
+"""The clusters while one increment changes them, and where each record came from."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from onefold.clustering.repair.clusters import Cluster, Clustering
+from onefold.clustering.repair.graph import Graph, Vertex
+from onefold.clustering.steps import Profile
+
+
+class ChangedRecord(NamedTuple):
+    former_id: str | None  # None for an insert
+    vertex: int | None  # None once it is deleted
+
+
+class Draft:
+    """A cluster's label is the id that it had, or `+N` if this increment opened it.
+
+    Only what moves is tracked, so closing costs as much as the output, however large the clusters are.
+    """
+
+    def __init__(self, graph: Graph, clustering: Clustering, number: int) -> None:
+        self._graph = graph
+        self._stored = clustering.clusters
+        self.number = number
+        self.vertices = graph.vertices
+        self.clusters: dict[str, Cluster] = {}  # those that may be changed
+        self.entities: dict[str, bool] = {}  # those of them that have an id, and whether each was stale
+        self.origins: dict[int, str] = {}  # the label that each moved vertex had at first
+        self.changed: dict[str, ChangedRecord] = {}
+
+    def cluster(self, label: str) -> Cluster:
+        """The cluster, for reading."""
+        return self.clusters.get(label) or self._stored[label]
+
+    def edit(self, label: str) -> Cluster:
+        cluster = self.clusters.get(label)
+        if cluster is None:
+            cluster = self.clusters[label] = self._stored[label]
+            self.entities[label] = cluster.stale
+        return cluster
+
+    def open(self) -> str:
+        label = f"+{len(self.clusters):09}"
+        self.clusters[label] = Cluster(self.number)
+        return label
+
+    def add_vertex(self, vertex: int, profile: Profile) -> None:
+        label = self.open()
+        self.vertices.put(vertex, Vertex(label, profile.clean_sources, judged=bool(profile.stands_for)))
+        self.clusters[label].vertices.add(vertex)
+
+    def remove_vertex(self, vertex: int) -> None:
+        self.edit(self.vertices[vertex].cluster).vertices.remove(vertex)
+        self.vertices.remove(vertex)
+
+    def move_record(self, record: str, old: int | None, new: int | None) -> None:
+        """Records must all be moved before any vertex is."""
+        id = None
+        if old is not None:
+            id = self.vertices[old].cluster
+            self._resize(old, self._graph.remove_record, record)
+        if new is not None:
+            self._resize(new, self._graph.add_record, record)
+        earlier = self.changed.get(record)
+        self.changed[record] = ChangedRecord(earlier.former_id if earlier else id, new)
+
+    def _resize(self, vertex: int, change: Callable[[int, str], None], record: str) -> None:
+        row = self.vertices[vertex]
+        cluster, size, weight = self.edit(row.cluster), row.size, row.weight
+        change(vertex, record)
+        cluster.size += row.size - size
+        cluster.weight += row.weight - weight
+
+    def move(self, vertex: int, label: str) -> None:
+        row = self.vertices[vertex]
+        source, target = self.edit(row.cluster), self.edit(label)
+        self.origins.setdefault(vertex, row.cluster)
+        source.vertices.remove(vertex)
+        target.vertices.add(vertex)
+        source.size -= row.size
+        target.size += row.size
+        source.weight -= row.weight
+        target.weight += row.weight
+        source.stale = target.stale = True
+        row.cluster = label
+
+    def origin(self, vertex: int) -> str:
+        """The label that a vertex had before it was moved."""
+        return self.origins.get(vertex) or self.vertices[vertex].cluster
+
+    def was_stale(self, label: str) -> bool:
+        return self.entities.get(label, False)
+
+    def former_id(self, record: str) -> str | None:
+        """Of a record that this increment changed."""
+        return self.changed[record].former_id
+
+    def changed_labels(self) -> list[str]:
+        """Those of the clusters that a vertex or a changed record has left or come to."""
+        moved = [*self.origins, *(vertex for _, vertex in self.changed.values() if vertex is not None)]
+        left = [*self.origins.values(), *(id for id, _ in self.changed.values() if id)]
+        return sorted({*left, *(self.vertices[vertex].cluster for vertex in moved)})

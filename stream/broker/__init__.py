@@ -1,1 +1,0 @@
-"""A dataset in Kafka: its topics, its configuration, and the client."""

@@ -1,0 +1,42 @@
+"""A table's row as an upsert."""
+
+from collections.abc import Iterator
+from itertools import count
+from typing import Any
+
+from onefold.clustering.errors import InputError, suggest
+from onefold.clustering.records.changes import DEFAULT_SOURCE, Upsert, record_name
+from onefold.clustering.records.columns import column_key
+from onefold.stream.events.values import flatten, text_of
+
+ROW_NUMBER = "#"  # in place of a column of ids
+
+
+class RowReader:
+    """Rows with no id are numbered, on from one table to the next of the same source."""
+
+    def __init__(self, id_column: str | None, source_column: str | None = None) -> None:
+        self._id_column, self._source_column = id_column, source_column
+        self._numbers: dict[str, Iterator[int]] = {}
+        self.lacked_id = False  # the last row did, and nobody had asked for row numbers
+
+    def __call__(self, row: dict[str, Any], source: str | None) -> Upsert:
+        """If the table's `source` is named, a column that happens to be called so is data."""
+        columns = {column_key(name): name for name in row}
+
+        def take(named: str | None, default: str | None) -> str | None:
+            column = named if named in row else columns.get(column_key(named or default or ""))
+            if column and (named or default):
+                return text_of(row.pop(column))
+            if named:
+                raise InputError(f"there is no column {named!r}; {suggest(named, row)}")
+            return None
+
+        by_number = self._id_column == ROW_NUMBER and ROW_NUMBER not in row
+        id = None if by_number else take(self._id_column, "id")
+        self.lacked_id = id is None and not by_number
+        if id is None:
+            id = str(next(self._numbers.setdefault(source or DEFAULT_SOURCE, count(1))))
+        source = take(self._source_column, None if source else "source") or source or DEFAULT_SOURCE
+        record_name(source, id)
+        return Upsert(id, flatten(row), source)

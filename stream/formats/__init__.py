@@ -1,1 +1,0 @@
-"""Files and messages, to and from changes, queries and answers."""

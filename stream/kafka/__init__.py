@@ -1,0 +1,1 @@
+"""Topics, security, transactions and the client."""

@@ -1,0 +1,1 @@
+"""Metrics, runs, and how many workers the load needs."""

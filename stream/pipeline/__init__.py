@@ -1,1 +1,0 @@
-"""The worker: its stages, and the runner that commits them."""

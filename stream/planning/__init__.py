@@ -1,0 +1,1 @@
+"""Sizing, and the thesis's simulator of provisioning."""

@@ -1,0 +1,1 @@
+"""What is done to a dataset while its workers are stopped."""

@@ -1,0 +1,54 @@
+"""The match stage: one shard's part of the edges of every new vertex."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from msgspec.structs import replace
+
+from onefold.clustering.matching.matcher import Matcher
+from onefold.clustering.matching.scorers import make_scorer
+from onefold.clustering.queries.search import scores_in
+from onefold.clustering.steps import Found, Profile, Step, Tally
+from onefold.clustering.storage.store import Store, Write
+from onefold.stream.stages.faults import InShard, answered
+from onefold.stream.stages.messages import MatchRequest, MatchResult
+from onefold.stream.stages.stage import Emitted, Send, Setup, Stage
+
+
+class Matching(Stage):
+    takes = MatchRequest
+
+    def __init__(self, setup: Setup, store: Store, shard: int) -> None:
+        self._faults, self._shard, config = setup.faults, shard, setup.config
+        self.tally = Tally()
+        self._scorer = make_scorer(config)
+        self._matcher = Matcher(config, self._scorer, store, self.tally, shard, config.service.shards)
+
+    def replay(self, writes: Sequence[Write]) -> None:
+        self._matcher.reindex(writes)
+
+    def take(self, payload: MatchRequest, sent: float, now: float) -> Iterator[Emitted]:
+        result = MatchResult(payload.serial, self._shard, {}, {})
+        self._matcher.prefetch(step.keys for step in payload.steps)
+        for step in payload.steps:
+            found = self._faults.attempt(
+                InShard("match", self._shard, step.number),
+                partial(self._matcher.match, step),
+                partial(self._match_as_blank, step, result),
+            )
+            if found.edges or found.revised:
+                result.found[step.number] = found
+        for place, profile in payload.searches.items():
+            answered(partial(self._search, place, profile, result))
+        yield Send("route", 0, result, sent)
+        if payload.barrier:
+            yield payload.barrier
+
+    def _search(self, place: int, profile: Profile, result: MatchResult) -> None:
+        result.searched[place] = scores_in(self._matcher, self._scorer, profile)
+
+    def _match_as_blank(self, step: Step, result: MatchResult, cause: str) -> Found:
+        """After a fault, the record is held with no values."""
+        result.faults[step.number] = cause
+        blank = step.profile and replace(step.profile, values=("",) * len(step.profile.values), vector=b"")
+        return self._matcher.match(replace(step, profile=blank, keys=[]))

@@ -1,0 +1,71 @@
+"""What a stage is. It knows no broker and no metrics: payloads go in, and payloads and messages come out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from onefold.clustering.config.schema import Config
+from onefold.clustering.steps import Tally
+from onefold.clustering.storage.store import Write
+from onefold.stream.kafka.dataset import Dataset
+from onefold.stream.kafka.transactions import Output
+from onefold.stream.stages.faults import Faults
+from onefold.stream.stages.messages import Barrier
+
+Inbox: TypeAlias = Literal["log", "match", "route", "repair"]
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What all of a worker's stages share. The defaults are those of stages with no broker behind them."""
+
+    dataset: Dataset
+    config: Config
+    faults: Faults = field(default_factory=Faults)
+    problem_with_topic: Callable[[str], str | None] = lambda topic: None  # that a query wants its answer on
+    published_to: Callable[[], dict[str, str]] = dict  # the identities of the result topics, by role
+    upgrade: Callable[[bytes], bytes] = bytes  # brings a payload of an earlier format up to date
+
+
+class Send(NamedTuple):
+    """A payload for another stage."""
+
+    inbox: Inbox
+    shard: int
+    payload: object
+    time: float = 0  # when its oldest change was produced; 0 is now
+
+
+class Applied(NamedTuple):
+    """A change needs nothing more."""
+
+    produced: float
+
+
+# A stage also yields each barrier, once it has done all that came before it.
+Emitted: TypeAlias = Output | Send | Applied | Barrier
+
+
+class Stage(ABC):
+    tally: Tally
+    takes: Any  # the type of its payloads
+
+    def replay(self, writes: Sequence[Write]) -> None:  # noqa: B027
+        """Update any local tables for these changelog entries, which are about to be stored."""
+
+    def start(self) -> None:  # noqa: B027
+        """The store is restored."""
+
+    @abstractmethod
+    def take(self, payload: Any, sent: float, now: float) -> Iterator[Emitted]:
+        """`sent` is the `time` with which it was sent."""
+
+    def finish(self, now: float) -> Iterator[Emitted]:
+        """Called at the end of every step, idle ones too. The store is then committed."""
+        yield from ()
+
+    @property
+    def is_ready(self) -> bool:
+        """While it is not, it is given no payloads."""
+        return True

@@ -1,0 +1,1 @@
+"""The worker process. All that knows Faust is here."""
