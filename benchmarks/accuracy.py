@@ -12,6 +12,7 @@ import numpy as np
 from benchmarks import invented
 from benchmarks.labelled import BENCHMARKS, LISTS, TABLES, figure, is_list, learned_for, load, print_table
 from onefold import Resolver, measure
+from onefold.clustering.edges import BARRED, unpack_edges
 from onefold.clustering.matching.learned import probability_of
 
 BOARDS = {"benchmarks": BENCHMARKS, "tables": TABLES, "lists": LISTS, "invented": invented.NAMES}
@@ -23,8 +24,8 @@ def scored_pairs(resolver, truth):
     """The probability of each pair of records that has an edge, and whether it is true."""
     graph = resolver.engine.graph
     for vertex, row in graph.vertices.scan():
-        for other, edge in row.edges.items():
-            if vertex < other:
+        for other, edge in unpack_edges(row.edges).items():
+            if edge != BARRED:
                 probability = probability_of(resolver.engine.view.score(edge))
                 for a in graph.records([vertex]):
                     yield from ((probability, truth[a] == truth[b]) for b in graph.records([other]))

@@ -166,8 +166,7 @@ def embedded(changes):
     with Resolver(config) as resolver:
         for offset, (key, value) in enumerate(changes):
             try:
-                for ready in resolver.engine.prepare.many(decode(key, value, {})):
-                    list(resolver.engine.advance(ready))
+                resolver.apply(decode(key, value, {}))
             except InputError:
                 refused.add(offset)
         resolver.apply([Settle()])

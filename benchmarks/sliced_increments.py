@@ -12,6 +12,7 @@ from statistics import fmean
 
 from benchmarks.labelled import load, table
 from onefold import Delete, Resolver, load_config, measure
+from onefold.clustering.edges import pack_edges
 from onefold.clustering.engine import Engine
 from onefold.clustering.evaluation.stability import accumulated_time, efficacy_stability, efficiency_stability
 from onefold.clustering.steps import Found
@@ -45,7 +46,7 @@ class Experiment:
             resolver.load(self.upserts)
             self.digest_of = {record: resolver.engine.ledger.find(record).digest for record in self.truth}
             digests = {vertex: self.digest_of[record] for record, vertex in resolver.engine.ledger.vertices()}
-            edges = resolver.engine.graph.edges
+            edges = resolver.engine.repairer.topology.edges
             self.graph = {
                 digest: {digests[other]: score for other, score in edges(vertex).items()}
                 for vertex, digest in digests.items()
@@ -73,18 +74,16 @@ class Experiment:
                 near = self.graph[digest]
                 edges = {self.vertex_of[other]: near[other] for other in near if other in self.vertex_of}
                 self.vertex_of[digest] = step.new
-            increment.append((step, Found(edges)))
+            increment.append((step, edges))
         reached = {
-            vertex
-            for step, found in increment
-            for vertex in (step.old, step.new, *(found.edges or ()))
-            if vertex
+            vertex for step, edges in increment for vertex in (step.old, step.new, *(edges or ())) if vertex
         }
         clusters = {row.cluster for row in map(vertices.find, reached) if row}
         members = (v for id in clusters for v in resolver.engine.clusters[id].vertices)
-        size = sum(len(vertices[vertex].edges) for vertex in members)
+        size = sum(len(resolver.engine.repairer.topology.edges(vertex)) for vertex in members)
+        found = [Found(None if edges is None else pack_edges(edges)) for _, edges in increment]
         began = time.process_time()
-        resolver.engine.repairer.repair(increment)
+        list(resolver.engine.repairer.repair([([step for step, _ in increment], found)]))
         return size, time.process_time() - began
 
     def run(self, settings):

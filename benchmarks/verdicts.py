@@ -10,6 +10,7 @@ from multiprocessing import Pool
 
 from benchmarks.labelled import figure, learned_for, load, print_table, resolved
 from onefold import Judge, Resolver
+from onefold.clustering.edges import BARRED, unpack_edges
 
 SETS = ["cora", "chicago_ece", "fake_1000", "crm"]
 COUNTS = (5, 20, 100)
@@ -19,10 +20,10 @@ SIDES = {"same": {True}, "different": {False}, "mixed": {True, False}}
 def doubtful_pairs(resolver):
     graph = resolver.engine.graph
     edges = sorted(
-        (abs(resolver.engine.view.score(edge)), vertex, other)
+        (abs(resolver.engine.view.score(edge)), other, vertex)
         for vertex, row in graph.vertices.scan()
-        for other, edge in row.edges.items()
-        if vertex < other
+        for other, edge in unpack_edges(row.edges).items()
+        if edge != BARRED
     )
     queued = [doubt.records for doubt in resolver.review(1_000)]
     pairs = queued + [resolver.engine.view.ends(near, far) for _, near, far in edges]

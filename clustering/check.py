@@ -1,14 +1,17 @@
 """Verifies the invariants of a store: a whole one, or the part that one stage holds."""
 
 from collections.abc import Iterator
-from itertools import combinations, zip_longest
+from itertools import combinations
 
+from onefold.clustering.edges import BARRED, unpack_edges
 from onefold.clustering.engine import Engine
 from onefold.clustering.entities.directory import Directory
+from onefold.clustering.marks import conflict
 from onefold.clustering.matching.matcher import Matcher
 from onefold.clustering.records.placement import Copies
-from onefold.clustering.repair.graph import MAX_WEIGHT, Graph
-from onefold.clustering.steps import Tally, marks_differ
+from onefold.clustering.repair.graph import Graph
+from onefold.clustering.repair.topology import Topology
+from onefold.clustering.steps import Tally
 from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
 
@@ -22,7 +25,7 @@ def problems(store: Store) -> Iterator[str]:
     engine = Engine(None, store)
     yield from _ledger(engine)
     yield from _index(engine)
-    yield from _graph(engine.graph, engine.directory)
+    yield from _graph(engine.graph, engine.directory, engine.repairer.topology)
     yield from _entities(engine.graph, engine.directory)
     if store.notes.find("part") is None:
         yield from _across(engine)
@@ -58,27 +61,24 @@ def _ledger(engine: Engine) -> Iterator[str]:
 
 def _index(engine: Engine) -> Iterator[str]:
     with Store() as scratch:
+        scratch.write_all(engine.store.rows(Tables.PROFILES.prefix))
         fresh = Matcher(engine.config, engine.scorer, scratch, Tally())
-        for count, write in enumerate(engine.store.rows(fresh.profiles.prefix)):
-            fresh.reindex([write])
-            if count % 5_000 == 0:
-                scratch.commit()
-        scratch.commit()
-        if any(a != b for a, b in zip_longest(fresh.index.blocks(), engine.matcher.index.blocks())):
+        if fresh.holdings.digest() != engine.matcher.holdings.digest():
             yield "the block index is not the one that the records give"
 
 
-def _graph(graph: Graph, directory: Directory) -> Iterator[str]:
+def _graph(graph: Graph, directory: Directory, topology: Topology) -> Iterator[str]:
     for vertex, row in graph.vertices.scan():
-        for other, score in graph.edges(vertex).items():
-            far = graph.vertices.find(other)
-            if far is None or (vertex not in far.barred if score is None else far.edges.get(vertex) != score):
-                yield f"the edge between the vertices {vertex} and {other} differs at its two ends"
-            elif score is None and far.cluster == row.cluster:
+        stored = unpack_edges(row.edges)
+        for other, edge in stored.items():
+            if (far := graph.vertices.find(other)) is None or other >= vertex:
+                yield f"the vertex {vertex} has an edge to {other}, which is no older vertex"
+            elif edge == BARRED and far.cluster == row.cluster:
                 yield f"the entity {row.cluster} holds a pair that is barred"
-        if not 0 < row.size == sum(1 for _ in graph.records([vertex])) or row.weight != min(
-            row.size, MAX_WEIGHT
-        ):
+        derived = {other: edge for other, edge in topology.edges(vertex).items() if other < vertex}
+        if (derived, topology.id_at(topology.cluster_of(vertex))) != (stored, row.cluster):
+            yield f"the derived files do not have the vertex {vertex} as it is stored"
+        if not 0 < row.size == sum(1 for _ in graph.records([vertex])):
             yield f"the vertex {vertex} miscounts its records"
         cluster = directory.clusters.find(row.cluster)
         if cluster is None or vertex not in cluster.vertices:
@@ -90,13 +90,13 @@ def _entities(graph: Graph, directory: Directory) -> Iterator[str]:
     entities = stale = 0
     for id, cluster in directory.clusters.scan():
         rows = [row for row in map(graph.vertices.find, cluster.vertices) if row and row.cluster == id]
-        totals = (len(rows), sum(row.size for row in rows), sum(row.weight for row in rows))
-        if not rows or totals != (len(cluster.vertices), cluster.size, cluster.weight):
+        totals = (len(rows), sum(row.size for row in rows))
+        if not rows or totals != (len(cluster.vertices), cluster.size):
             yield f"the entity {id} does not agree with its vertices"
         sources = [source for row in rows for source in row.clean_sources]
         if len(sources) > len(set(sources)):
             yield f"the entity {id} holds two records of a clean source"
-        if any(marks_differ(a, b) for a, b in combinations({row.marks for row in rows}, 2)):
+        if any(conflict(a, b) for a, b in combinations({row.marks for row in rows}, 2)):
             yield f"the entity {id} holds records that a rule keeps apart"
         if directory.redirects.find(id) or cluster.stale != bool(directory.clustering.deferred.find(id)):
             yield f"the entity {id} is wrongly listed as merged or deferred"

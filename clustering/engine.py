@@ -17,11 +17,11 @@ from onefold.clustering.matching.scorers import make_scorer
 from onefold.clustering.queries.questions import Question, Questions, answer_alone
 from onefold.clustering.queries.search import Search, scores_in
 from onefold.clustering.queries.view import View
-from onefold.clustering.records.changes import Change, Judge, Settle
+from onefold.clustering.records.changes import Change, Settle
 from onefold.clustering.records.ledger import Ledger
-from onefold.clustering.repair.repairer import Repairer
+from onefold.clustering.repair.repairer import Increment, Repairer
 from onefold.clustering.settings.stored import adopt
-from onefold.clustering.steps import Outcome, Prepared, Tally
+from onefold.clustering.steps import Outcome, Prepared, Step, Tally
 from onefold.clustering.storage.store import Store
 
 BATCH = 1_000
@@ -41,7 +41,7 @@ class Engine:
         self.directory = directory = Directory(store)
         self.graph, self.clusters = directory.graph, directory.clusters
         self.repairer = Repairer(
-            config.repair, scorer.affinity, self.graph, directory.clustering, Naming(directory), self.tally
+            config.repair, scorer.affinities, self.graph, directory.clustering, Naming(directory), self.tally
         )
         self.questions = Questions(config, scorer, self.prepare, self.ledger)
         self.view = View(config, scorer, directory, self.repairer, self.ledger.written)
@@ -50,8 +50,7 @@ class Engine:
     def apply(self, changes: Iterable[Change]) -> list[Outcome]:
         prepared = self.prepare.many(changes)
         with self._transaction():
-            self.prefetch(prepared)
-            return [outcome for change in prepared for outcome in self.advance(change)]
+            return list(self.advance(prepared))
 
     def apply_together(self, changes: Iterable[Change]) -> list[Outcome]:
         prepared = self.prepare.many(changes)
@@ -59,50 +58,65 @@ class Engine:
         with self._transaction():
             for is_write, stretch in groupby(prepared, lambda change: isinstance(change, Prepared)):
                 if is_write:
-                    outcomes += self._increment([c for c in stretch if isinstance(c, Prepared)])
+                    steps = [s for c in stretch if isinstance(c, Prepared) for s in self.ledger.sequence(c)]
+                    outcomes += self._resolve([steps, *self._settle_after(steps)] if steps else [])
                 else:
-                    outcomes += (outcome for change in stretch for outcome in self.advance(change))
+                    outcomes += self.advance(list(stretch))
         return outcomes
 
+    @uncollected()
     def load(self, changes: Iterable[Change]) -> None:
         remaining = iter(changes)
         try:
             if self.config.blocking.bulk and not self.ledger.count:
                 everything = list(remaining)
                 remaining = iter(everything)
-                self.matcher.bulk = BulkCandidates(self.config.blocking, self.prepare.many(everything))
+                self.matcher.bulk = BulkCandidates(
+                    self.config.blocking, self.matcher.keys, self.prepare.many(everything)
+                )
             while batch := list(islice(remaining, BATCH)):
                 self.apply(batch)
         finally:
             self.matcher.bulk = None
         self.apply([Settle()])
+        while self.repairer.has_deferred:
+            self.apply([Settle()])
 
-    def prefetch(self, changes: Sequence[Ready]) -> None:
-        """Read ahead what these changes will need. It alters no result."""
-        prepared = [change for change in changes if isinstance(change, Prepared)]
-        self.ledger.prefetch(prepared)
-        self.matcher.prefetch(change.content.keys for change in prepared if change.content)
+    def advance(self, changes: Sequence[Ready]) -> Iterator[Outcome]:
+        """Apply the changes without committing. The stored entities are at each outcome as that leaves them.
 
-    def advance(self, change: Ready) -> Iterator[Outcome]:
-        """Apply one change without committing, for a caller that commits the store itself."""
-        if isinstance(change, Settle):
-            return self.repairer.settle(self.ledger.number)
-        return self._increment([change])
+        All are sequenced first, so one that the ledger refuses leaves nothing to undo but rows.
+        """
+        began, ledger = self._clock(), self.ledger
+        if len(changes) > 1:
+            ledger.prefetch(change for change in changes if isinstance(change, Prepared))
+        entries: list[list[Step] | int] = []
+        for change in changes:
+            if isinstance(change, Settle):
+                entries.append(ledger.number)
+            elif steps := ledger.sequence(change):
+                entries += (steps, *self._settle_after(steps))
+        self.tally.sequence_seconds += self._clock() - began
+        return self._resolve(entries)
 
-    def _increment(self, changes: Sequence[Prepared | Judge]) -> Iterator[Outcome]:
+    def _settle_after(self, steps: list[Step]) -> list[int]:
+        return [steps[-1].number] if steps[-1].number % self.config.repair.settle_every < len(steps) else []
+
+    def _resolve(self, entries: list[list[Step] | int]) -> Iterator[Outcome]:
+        """Each entry is the steps of an increment, or the number at which to settle."""
         began = self._clock()
-        steps = [step for change in changes for step in self.ledger.sequence(change)]
-        sequenced = self._clock()
-        self.tally.sequence_seconds += sequenced - began
-        if steps:
-            increment = [(step, self.matcher.match(step)) for step in steps]
-            matched = self._clock()
-            outcome = self.repairer.repair(increment)
-            self.tally.match_seconds += matched - sequenced
-            self.tally.repair_seconds += self._clock() - matched
-            yield outcome
-            if any(step.number % self.config.repair.settle_every == 0 for step in steps):
-                yield from self.repairer.settle(steps[-1].number)
+        found = self.matcher.match([step for entry in entries if isinstance(entry, list) for step in entry])
+        matched, increments, end = self._clock(), list[Increment](), 0
+        for entry in entries:
+            if isinstance(entry, list):
+                increments.append((entry, found[end : (end := end + len(entry))]))
+            else:
+                yield from self.repairer.repair(increments)
+                yield from self.repairer.settle(entry)
+                increments = []
+        yield from self.repairer.repair(increments)
+        self.tally.match_seconds += matched - began
+        self.tally.repair_seconds += self._clock() - matched
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:

@@ -2,6 +2,8 @@
 
 from onefold.clustering.engine import Engine
 from onefold.clustering.errors import StoreError
+from onefold.clustering.format_1 import convert
+from onefold.clustering.progress import progress
 from onefold.clustering.rebuild import rebuild_into, stored_changes
 from onefold.clustering.storage.replacement import empty_staging, finish_replacing, replace_rows
 from onefold.clustering.storage.store import Store
@@ -14,9 +16,10 @@ def bring_up_to_date(store: Store) -> None:
         return
     if store.counts.find("input") is not None:
         raise StoreError(f"the store in {store.path} is a worker's, of an earlier format; start the worker")
-    store.reads_earlier_formats = True
-    old = Engine(None, store)
-    with Store(empty_staging(store)) as staging:
-        rebuild_into(old, Engine(old.config, staging), stored_changes(old), as_they_are=True)
+    with Store() as converted, Store(empty_staging(store)) as staging:
+        convert(store, converted)
+        old = Engine(None, converted)
+        changes = progress(stored_changes(old), "Migrating the store", old.ledger.count)
+        rebuild_into(old, Engine(old.config, staging), changes, as_they_are=True)
         staging.flush()
     replace_rows(store)

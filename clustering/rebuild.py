@@ -1,15 +1,13 @@
 """Resolves a store's records again under another configuration, and keeps their entity ids."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, Self, TypeAlias
 
 from onefold.clustering.config.schema import Config
 from onefold.clustering.engine import Engine
-from onefold.clustering.entities.naming import Naming
 from onefold.clustering.entities.succession import Entities, succeed
 from onefold.clustering.records.changes import Change, Delete, Upsert, split_name
-from onefold.clustering.steps import Cause, Outcome
+from onefold.clustering.steps import Outcome
 from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
 
@@ -90,7 +88,7 @@ def rebuild_into(old: Engine, new: Engine, changes: Iterable[Change], *, as_they
 
 
 def _entities(engine: Engine) -> Entities:
-    return Entities(engine.directory, lambda record: engine.id_of(record) or "")
+    return Entities(engine.directory, engine.repairer.topology, lambda record: engine.id_of(record) or "")
 
 
 def _regroup(old: Engine, new: Engine) -> None:
@@ -99,14 +97,7 @@ def _regroup(old: Engine, new: Engine) -> None:
     for count, (id, cluster) in enumerate(directory.clusters.scan()):
         members = {entry.vertex or 0 for entry in map(new.ledger.find, directory.members(cluster)) if entry}
         if members != new.clusters[vertices[min(members)].cluster].vertices:
-            space = new.repairer.workspace(new.ledger.number, math.inf)
-            label = space.draft.open()
-            for vertex in sorted(members):
-                if not space.rivals(vertex, space.draft.cluster(label).vertices):
-                    space.draft.move(vertex, label)
-            for touched in space.draft.clusters.values():
-                touched.stale = False
-            Naming(new.directory).close(space.draft, f"migration {id}", Cause("settle", []), new.tally)
+            new.repairer.regroup(members, f"migration {id}", new.ledger.number)
         if count % 5_000 == 0:
             old.store.trim()
             new.store.commit()

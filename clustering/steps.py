@@ -6,31 +6,15 @@ The graph's vertices are integers: the number of the change that made them. A ve
 record, for all that are exact copies of each other, or for all that are judged to be the same.
 """
 
-from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
 from msgspec import Struct
 
+from onefold.clustering.edges import Edges
+from onefold.clustering.marks import Marks
+
 Scalar: TypeAlias = str | int | float | bool | None
 Fields: TypeAlias = dict[str, Scalar | list[Scalar]]
-
-# A vertex's neighbours, each with the edge that the scorer gave the pair, or None where a veto bars the pair.
-Edges: TypeAlias = dict[int, int | None]
-
-# For each field whose differing values never match: hashes of a vertex's values. Empty if it has none at all.
-Marks: TypeAlias = tuple[tuple[bytes, ...], ...]
-
-
-def marks_differ(a: Marks, b: Marks) -> bool:
-    return any(x and y and set(x).isdisjoint(y) for x, y in zip(a, b, strict=False))
-
-
-def add_edges(edges: Edges, more: Iterable[tuple[int, int | None]]) -> Edges:
-    """Where several records of a vertex have an edge to another, a bar counts, and else the best score."""
-    for vertex, score in more:
-        known = edges.get(vertex, score)
-        edges[vertex] = None if score is None or known is None else max(score, known)
-    return edges
 
 
 class Written(NamedTuple):
@@ -45,7 +29,6 @@ class Profile(Struct, array_like=True, frozen=True, gc=False):
 
     values: tuple[str, ...]  # normalised, in the order of the configured fields; "" is missing
     clean_sources: tuple[str, ...] = ()  # those of its vertex's sources that hold no duplicates of their own
-    vector: bytes = b""  # of its text, if the model uses that
     stands_for: int = 0  # its vertex, if it is a judged record's; any other has its vertex's number
     marks: Marks = ()
 
@@ -53,7 +36,7 @@ class Profile(Struct, array_like=True, frozen=True, gc=False):
 class Content(Struct, array_like=True, frozen=True, gc=False):
     fields: Fields
     profile: Profile
-    keys: list[str]
+    packed: bytes  # the profile as kernels read it
     digest: bytes  # of the profile
     shareable: bool  # whether its copies are certain to be one entity
 
@@ -92,7 +75,7 @@ class Step(Struct, array_like=True, frozen=True, gc=False):
     new: int | None  # None for a delete
     retired: int | None = None  # a profile that is no longer needed
     profile: Profile | None = None  # set when `new` needs its edges found
-    keys: list[str] = []
+    packed: bytes = b""  # that profile as kernels read it; if it is empty, they pack it themselves
     barred: list[int] = []  # the vertices that `new` is judged to differ from
     cause: Cause | None = None  # of its increment, where that is not this very move
     doublings: int = 0  # set when the prior steps down: how often the data has doubled since it was learned
@@ -101,7 +84,7 @@ class Step(Struct, array_like=True, frozen=True, gc=False):
 class Found(Struct, array_like=True, frozen=True, gc=False):
     """What matching found for a step."""
 
-    edges: Edges | None = None  # all those of its new vertex; None if they are as before
+    edges: bytes | None = None  # all those of its new vertex, packed; None if they are as before
     revised: list[dict[int, Edges]] = []  # groups of older vertices, with all the edges within each
 
 

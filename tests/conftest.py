@@ -5,7 +5,14 @@ from pathlib import Path
 
 import pytest
 
+from onefold.clustering.kernels.marking import compile_kernels
 from tests.support.broker import Broker, Service
+
+
+def pytest_configure():
+    """Before any test's time starts. The processes that tests start then find the kernels compiled too."""
+    os.environ["NUMBA_BOUNDSCHECK"] = "1"
+    compile_kernels()
 
 
 @pytest.fixture(autouse=True)

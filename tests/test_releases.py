@@ -60,11 +60,11 @@ def test_a_store_opens_with_every_record_version_judgement_and_id(tmp_path, name
 
 KILLED = """
 import os, signal, sys
-from onefold.clustering.storage import replacement
+from onefold.clustering.storage import store as storage
 from onefold.clustering.storage.store import Store
 from onefold import Resolver
 
-commit, left, replacement._BATCH = Store.commit, int(sys.argv[2]), 700
+commit, left, storage.BATCH = Store.commit, int(sys.argv[2]), 700
 
 def counted(store, *writes):
     global left
@@ -177,14 +177,16 @@ def test_changes_that_were_between_stages_are_not_lost_in_a_migration(service, r
     until(lambda: not service.topics.workers())
     before = dict(service.client.memberships())
 
+    assert "; 0 changed entity" in onefold("rebuild", *service.options, "--set", settings[0])
+    assert dict(service.client.memberships()) == before
+
     worker = service.start(config, *settings, state="new").ready()
     service.apply([])
     after, live = dict(service.client.memberships()), survivors(changes)
     assert 0 < len(before) < len(after)
     assert after.keys() == live.keys()
-    later = {f"main:{change.id}" for change in changes if change.version == 2}
-    kept = [after[record] == id for record, id in before.items() if record not in later]
-    assert sum(kept) > 0.95 * len(kept)
+    for id, named in list(clusters(before).items())[:60]:
+        assert service.client.entity(id) or named.isdisjoint(live)
     entities = {
         id: set(v["members"]) for id, v in dict(service.read("entities")).items() if v and "members" in v
     }

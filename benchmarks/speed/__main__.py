@@ -10,6 +10,7 @@ from pathlib import Path
 
 from benchmarks import sliced_increments
 from benchmarks.speed import budget, peers, scale, service, shapes
+from onefold.clustering.kernels.marking import compile_kernels
 
 DOCS = Path(__file__).parents[2] / "docs"
 PARTS = {
@@ -20,10 +21,10 @@ PARTS = {
     "dblpm4": ("repair-methods.md", partial(sliced_increments.report, "dblpm4")),
     "budget": ("repair-methods.md", budget.report),
     "scale": ("performance.md", partial(scale.report, DOCS / "images/scale.svg")),
-    "large": ("performance.md", partial(scale.report_large, DOCS / "images/large.svg")),
 }
 
 if __name__ == "__main__":
+    compile_kernels()
     if unknown := set(sys.argv[1:]) - PARTS.keys():
         sys.exit(f"there is no part {min(unknown)}; choose from {', '.join(PARTS)}")
     for part in sys.argv[1:] or PARTS:

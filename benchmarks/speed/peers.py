@@ -1,6 +1,9 @@
 """Onefold beside Splink on historical_50k: one change, batches, and a whole load."""
 
+import os
 import random
+import subprocess
+import sys
 from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
@@ -15,9 +18,10 @@ SET = "historical_50k"
 LOADED, SINGLES, BATCH = 47_000, 578, 1_000
 
 
-def incremental(upserts, truth):
+def incremental(upserts, truth, durable):
     rng = random.Random(0)
-    with TemporaryDirectory() as state, Resolver(learn(upserts[:LOADED]).config, state) as resolver:
+    config = learn(upserts[:LOADED]).config
+    with TemporaryDirectory() as state, Resolver(config, state, durable=durable) as resolver:
         resolver.load(upserts[:LOADED])
         singles = {"Insert": [timed(resolver.apply, [u]) for u in upserts[LOADED : LOADED + SINGLES]]}
         starts = range(LOADED + SINGLES, len(upserts), BATCH)
@@ -45,14 +49,21 @@ def report():
     del splink
     with TemporaryDirectory() as scratch:
         whole = timed(run, [str(path)], out=Path(scratch, "out.csv"), state=Path(scratch, "state"))
-    singles, rate, f1 = incremental(upserts, truth)
+        command = [sys.executable, "-m", "onefold", "run", path, "-o", Path(scratch, "out.csv")]
+        warm, cold = (
+            timed(subprocess.run, command, check=True, env=os.environ | more)
+            for more in ({}, {"XDG_CACHE_HOME": scratch})
+        )
+    singles, _, _ = incremental(upserts, truth, durable=False)
+    synced, rate, f1 = incremental(upserts, truth, durable=True)
+    singles["Insert, synced to the disk"] = synced["Insert"]
     rows = [
         [
             f"One {kind.lower()}: median, p99",
             f"{median(times) * 1e3:.2f} ms, {quantiles(times, n=100)[-1] * 1e3:.1f} ms",
             *(
                 [f"{their_single * 1e3:.0f} ms", f"1/{their_single / median(times):.0f}"]
-                if kind == "Insert"
+                if kind.startswith("Insert")
                 else ["", ""]
             ),
         ]
@@ -66,6 +77,7 @@ def report():
             f"{their_load:.1f} s",
             f"{whole / their_load:.1f}",
         ],
+        ["As a command; and the first time, which compiles", f"{warm:.1f} s; {cold:.0f} s", "", ""],
         ["F1 after the increments", f1, their_f1, ""],
     ]
     return table(["", "Onefold", "Splink", "Ratio"], rows)

@@ -1,6 +1,9 @@
-"""Rate, memory and disk as generated people grow. Each size is loaded in a process of its own."""
+"""Rate, memory and disk as generated people grow. Each size is loaded in a process of its own.
 
-import resource
+It needs Linux.
+"""
+
+import re
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -10,24 +13,39 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from benchmarks.labelled import invented_people, table
-from onefold import Resolver, learn, measure
-from onefold.clustering.evaluation.people import people
+import numpy as np
 
-SIZES = (100_000, 1_000_000)
-LARGE = 5_000_000
+from benchmarks.labelled import invented_people, table
+from onefold import Resolver, Upsert, learn
+from onefold.clustering.evaluation.people import people
+from onefold.clustering.kernels.marking import compile_kernels
+
+# The records of each load, and those that its model is learned from.
+LOADS = ((100_000, 100_000), (1_000_000, 100_000), (10_000_000, 10_000_000))
 POINTS = 50
-HEADER = ["Records", "Mean rate", "At the end", "Comparisons each", "Bytes each", "Peak memory"]
+HEADER = [
+    "Records",
+    "Learned from",
+    "Mean rate",
+    "At the end",
+    "Comparisons each",
+    "Heap",
+    "Mapped",
+    "Disk",
+    "F1",
+]
 
 
 class Load(NamedTuple):
     records: int
+    learned_from: int
     rate: float
     curve: list  # records so far, and the rate since the last point
-    megabytes: float
-    disk: float
     comparisons: float
-    f1: float | None
+    heap: float  # the most that was seen, in MB, as are the next two
+    mapped: float
+    disk: float
+    f1: float
 
 
 def apart(function, *arguments):
@@ -35,71 +53,78 @@ def apart(function, *arguments):
         return process.submit(function, *arguments).result()
 
 
-def peak_megabytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+def megabytes(kind):
+    return int(re.search(rf"{kind}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
 def learned(records):
-    return learn(invented_people(records, seed=0)).config, peak_megabytes()
+    return learn(invented_people(records, seed=0)).config
 
 
-def loaded(config, records):
+def loaded(config, records, learned_from):
     """Making up the people is not timed."""
-    changes, curve, total = invented_people(records, seed=0), [], 0
-    with TemporaryDirectory() as folder:
-        with Resolver(config, folder) as resolver:
-            for _ in range(POINTS):
-                seconds, stretch = 0, islice(changes, records // POINTS)
-                while batch := list(islice(stretch, 1_000)):
-                    began = time.perf_counter()
-                    resolver.apply(batch)
-                    seconds += time.perf_counter() - began
-                total += seconds
-                curve.append((resolver.record_count, records / POINTS / seconds))
-                print(f"{curve[-1][0]:,} records, {curve[-1][1]:,.0f}/s", file=sys.stderr, flush=True)
-            megabytes, comparisons = peak_megabytes(), resolver.tally.comparisons / records
-        disk = sum(file.stat().st_size for file in Path(folder).iterdir())
-        with Resolver(state=folder) as resolver:
-            truth = {f"main:{id}": entity for id, _, entity in people(records)} if records < LARGE else None
-            f1 = truth and measure(dict(resolver.memberships()), truth).f1
-    return Load(records, records / total, curve, megabytes, disk / records, comparisons, f1)
+    compile_kernels()
+    rows, truth, curve = people(records, seed=0), np.zeros(records, np.int32), []
+    total = heap = mapped = 0
+    with TemporaryDirectory() as folder, Resolver(config, folder) as resolver:
+        for _ in range(POINTS):
+            seconds, stretch = 0, islice(rows, records // POINTS)
+            while batch := list(islice(stretch, 1_000)):
+                truth[[int(id) - 1 for id, _, _ in batch]] = [int(entity[1:]) for _, _, entity in batch]
+                changes = [Upsert(id, fields) for id, fields, _ in batch]
+                began = time.perf_counter()
+                resolver.apply(changes)
+                seconds += time.perf_counter() - began
+                heap, mapped = max(heap, megabytes("RssAnon")), max(mapped, megabytes("RssFile"))
+            total += seconds
+            curve.append((resolver.record_count, records / POINTS / seconds))
+            print(
+                f"{curve[-1][0]:,} records, {curve[-1][1]:,.0f}/s, {heap:,.0f} MB",
+                file=sys.stderr,
+                flush=True,
+            )
+        disk = sum(file.stat().st_size for file in Path(folder).rglob("*")) / 2**20
+        comparisons, f1 = resolver.tally.comparisons / records, pairwise_f1(resolver, truth)
+    return Load(records, learned_from, records / total, curve, comparisons, heap, mapped, disk, f1)
+
+
+def pairwise_f1(resolver, truth):
+    """`measure` would need both clusterings as dicts."""
+    found = np.zeros(len(truth), np.int64)
+    for record, entity in resolver.memberships():
+        found[int(record.partition(":")[2]) - 1] = hash(entity)
+
+    def pairs(labels):
+        sizes = np.unique(labels, return_counts=True)[1]
+        return int(sizes @ (sizes - 1)) // 2
+
+    return 2 * pairs(found ^ truth) / (pairs(found) + pairs(truth))
 
 
 def cells(load):
-    rates = (f"{rate:,.0f}/s" for rate in (load.rate, load.curve[-1][1]))
     return [
         f"{load.records:,}",
-        *rates,
+        f"{load.learned_from:,}",
+        *(f"{rate:,.0f}/s" for rate in (load.rate, load.curve[-1][1])),
         f"{load.comparisons:.1f}",
-        f"{load.disk:,.0f}",
-        f"{load.megabytes:,.0f} MB",
+        *(f"{size:,.0f} MB" for size in (load.heap, load.mapped, load.disk)),
+        load.f1,
     ]
 
 
 def report(plot):
-    """Each size has the model that is learned for it."""
-    models = [apart(learned, records) for records in SIZES]
-    loads = [apart(loaded, config, records) for (config, _), records in zip(models, SIZES, strict=True)]
-    draw(loads, plot)
-    rows = [[*cells(load), f"{peak:,.0f} MB", load.f1] for load, (_, peak) in zip(loads, models, strict=True)]
-    return table([*HEADER, "In learning", "F1"], rows)
+    loads = [apart(loaded, apart(learned, sample), records, sample) for records, sample in LOADS]
+    draw(loads[-1], plot)
+    return table(HEADER, list(map(cells, loads)))
 
 
-def report_large(plot):
-    load = apart(loaded, apart(learned, SIZES[-1])[0], LARGE)
-    draw([load], plot)
-    return table(HEADER, [cells(load)])
-
-
-def draw(loads, path):
+def draw(load, path):
     from matplotlib import pyplot, rcParams  # not in the processes whose memory is measured
 
     rcParams["svg.fonttype"] = "none"
     figure, axes = pyplot.subplots(figsize=(7, 2.8), layout="constrained")
-    for load in loads:
-        axes.plot(*zip(*load.curve, strict=True), label=f"A load of {load.records:,}")
+    axes.plot(*zip(*load.curve, strict=True))
     axes.set(xlabel="Records held", ylabel="Changes a second", xlim=0, ylim=0)
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False)
     figure.savefig(path, metadata={"Date": None, "Creator": None})

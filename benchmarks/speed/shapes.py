@@ -50,12 +50,24 @@ def updates(count):
     yield from (Upsert("0", PERSON | {"address": f"{number} Quay Street"}, "hard") for number in range(count))
 
 
+def long_lists(count):
+    """In one block, with 16 names of 1,000 characters in each field."""
+    rng = random.Random(0)
+
+    def names():
+        return [" ".join("".join(rng.choices(ascii_lowercase, k=124)) for _ in range(8)) for _ in range(16)]
+
+    for number in range(count):
+        yield Upsert(str(number), {name: names() for name in PERSON} | {"born": PERSON["born"]}, "hard")
+
+
 SHAPES = {
     "One surname on 92% of the records": (common, 100_000),
     "Copies of one record": (copies, 50_000),
     "One entity of differing records": (variants, 5_000),
     "A chain": (chain, 50_000),
     "Updates of one record": (updates, 100_000),
+    "Sixteen long names in each field": (long_lists, 50),
 }
 
 

@@ -1,23 +1,44 @@
-"""Block keys: an OR of rules, each an AND of transformed fields (Santos 2008, 2.2.2)."""
+"""Block keys: an OR of rules, each an AND of transformed fields (Santos 2008, 2.2.2). A key is a hash."""
 
-import re
-from collections.abc import Mapping, Sequence
-from itertools import islice, product, takewhile
-from operator import itemgetter
+from itertools import accumulate, chain
+from typing import NamedTuple
 
-from onefold.clustering.blocking.transforms import MAX_PARTS, TRANSFORMS
-from onefold.clustering.config.schema import Config, Field
-from onefold.clustering.errors import ConfigError, suggest
-from onefold.clustering.memo import Memo
-from onefold.clustering.steps import Profile
-from onefold.clustering.values.kinds import KINDS, without_country
-from onefold.clustering.values.normalise import ITEM_BREAK
-from onefold.clustering.values.vectors import sketch
+from onefold.clustering.blocking.terms import KeyTerm
+from onefold.clustering.config.schema import Config
+from onefold.clustering.errors import ConfigError
+from onefold.clustering.kernels.arrays import (
+    Array,
+    Int16,
+    Int32,
+    Int64,
+    Row,
+    Text,
+    array_of,
+    joined,
+    plain,
+    row,
+    zeros,
+)
+from onefold.clustering.kernels.basics import hash_of, mixed
+from onefold.clustering.kernels.marking import entry, expect, kernel
+from onefold.clustering.values.distances import LONGEST
+from onefold.clustering.values.packing import (
+    FIRST_FIELD,
+    VECTOR,
+    Layout,
+    items_in,
+    locate,
+    rest_of,
+    text_of,
+    texts_piece,
+    units_of,
+)
+from onefold.clustering.values.vectors import WEIGHT_BITS, gram_in
 
 MAX_KEYS_PER_RULE = 64
+HALVINGS = 12
 
-_CALL = re.compile(r"([\w-]+)\s*\((.*)\)", re.DOTALL)
-_SKETCH = re.compile(r"sketch\(\s*([1-9][0-9]?)\s*\)")
+_MOST_PARTS = 100  # of a sketch
 _WORDY = (
     "text",
     "person",
@@ -31,60 +52,33 @@ _WORDY = (
 )
 
 
-class KeyTerm:
-    """One transformed field, such as `prefix(surname, 3)` or `sorted(given + family)`; or `sketch(8)`."""
+@row
+class Span(Row):
+    """A term, as a slice of each item in a column; or of the grams in a vector."""
 
-    def __init__(self, text: str, configured: Mapping[str, Field], key: str) -> None:
-        fields = list(configured)
-        self._apply = None
-        self._numbers: list[int] = []
-        self._indexes: list[int] = []
-        self.sketched = int(found[1]) if (found := _SKETCH.fullmatch(text)) else 0
-        if self.sketched:
-            return
-        field = text
-        if text not in fields and (call := _CALL.fullmatch(text.strip())):
-            if call[1] not in TRANSFORMS:
-                raise ConfigError(key, f"{call[1]!r} is not a transform; {suggest(call[1], TRANSFORMS)}")
-            transform = TRANSFORMS[call[1]]
-            field, *numbers = call[2].rsplit(",", transform.numbers)
-            if len(numbers) != transform.numbers or not all(
-                n.strip().isdecimal() and int(n) for n in numbers
-            ):
-                raise ConfigError(key, f"{text!r} has the wrong arguments; write it like {transform.example}")
-            self._apply, self._numbers = transform.apply, [int(number) for number in numbers]
-        for name in [field] if field in fields else map(str.strip, field.split("+")):
-            if name not in fields:
-                raise ConfigError(key, f"{name!r} is not a field; {suggest(name, fields)}")
-            self._indexes.append(fields.index(name))
-        self._has_country = KINDS[configured[fields[self._indexes[0]]].kind].has_country
-        self._select = itemgetter(*self._indexes)
-        self._known = Memo(self._parts)
+    column: Int32
+    start: Int32
+    stop: Int32
 
-    @property
-    def whole_field(self) -> int | None:
-        """The field's index, if the term is a field as it is."""
-        return self._indexes[0] if len(self._indexes) == 1 and not self._apply else None
 
-    def __call__(self, profile: Profile) -> Sequence[str]:
-        if self.sketched:
-            return sketch(profile.vector, self.sketched)
-        return self._known[self._select(profile.values)]
+@row
+class Key(Row):
+    key: Int64
+    rule: Int64
 
-    def _parts(self, selected: str | tuple[str, ...]) -> Sequence[str]:
-        value = selected if isinstance(selected, str) else " ".join(selected) * all(selected)
-        parts = value.split(ITEM_BREAK) if value else []
-        if self._has_country and isinstance(selected, str):
-            parts = list(map(without_country, parts))
-        if self._apply:
-            parts = [part for item in parts for part in self._apply(item, *self._numbers) if part]
-        return tuple(parts if len(parts) == 1 else dict.fromkeys(parts))[:MAX_PARTS]
+
+class Keying(NamedTuple):
+    terms: Array[Span]  # those of each rule in turn, and then the dividers
+    ends: Array[Int32]  # of each rule's
+    fields: int
+    starts: Array[Int64]  # scratch, as is the next: where each column of the record in hand starts
+    parts: Array[Int64]
 
 
 class KeyMaker:
-    """Makes a record's block keys, and the values by which an oversized block is divided."""
+    """It adds to the layout the columns that its terms need."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, layout: Layout) -> None:
         fields, blocking = list(config.fields), config.blocking
         heaviest = sorted(fields, key=lambda name: -(config.fields[name].weight or 1))
         rules, dividers = blocking.keys, blocking.divide_by
@@ -98,51 +92,113 @@ class KeyMaker:
         ]
         if dividers is None:
             dividers = [f"prefix({name}, {length})" for length in (4, 12) for name in heaviest[:4]]
-        self.rules = [" & ".join(rule) or "all" for rule in rules]
-        places = {
+        places = {text: f"blocking.divide_by[{i}]" for i, text in enumerate(dividers)}
+        places |= {
             text: f"blocking.keys[{i}][{j}]" for i, rule in enumerate(rules) for j, text in enumerate(rule)
         }
         terms = {text: KeyTerm(text, config.fields, place) for text, place in places.items()}
-        self._terms = list(terms.values())
-        self._rules = [[terms[text] for text in rule] for rule in rules]
-        # Each picks a rule's number and its terms' parts from those of all terms, which are made only once.
-        self._pickers = [
-            itemgetter(len(terms) + number, *(map(list(terms).index, rule) if rule else [-1]))
-            for number, rule in enumerate(rules)
-        ]
-        self._constants = [*((str(number),) for number in range(len(rules))), ("",)]
-        self.dividers = [
-            KeyTerm(text, config.fields, f"blocking.divide_by[{i}]") for i, text in enumerate(dividers)
-        ]
-        if not config.model and any(term.sketched for rule in [*self._rules, self.dividers] for term in rule):
+        if not config.model and any(term.sketched for term in terms.values()):
             raise ConfigError("blocking", "sketch() needs a model; learn one with `onefold init`")
 
-    def __call__(self, profile: Profile) -> list[str]:
-        """A record that lacks a rule's field gets no key from that rule."""
-        if not any(profile.values):
-            return []
-        parts = [term(profile) for term in self._terms] + self._constants
-        return [
-            ITEM_BREAK.join(key)
-            for pick in self._pickers
-            for key in islice(product(*pick(parts)), MAX_KEYS_PER_RULE)
-        ]
+        self.rules = [" & ".join(rule) or "all" for rule in rules]
+        self.whole_fields = {  # by rule, where that is one field as it is
+            number: field
+            for number, rule in enumerate(rules)
+            if len(rule) == 1 and (field := terms[rule[0]].whole_field) is not None
+        }
+        spans = [_span(text, terms[text], layout) for text in chain(*rules, dividers)]
+        columns = max([FIRST_FIELD + len(fields), *(column + 1 for column, _, _ in spans)])
+        self.most_keys, self.deepest = MAX_KEYS_PER_RULE * len(rules), len(dividers) + HALVINGS + 1
+        self.keying = Keying(
+            array_of(Span, spans),
+            array_of(Int32, accumulate(map(len, rules))),
+            len(fields),
+            zeros(Int64, columns + 1),
+            zeros(Int64, _MOST_PARTS),
+        )
 
-    def beginnings(self, profile: Profile) -> list[str]:
-        """How the keys of fuller records would begin, for the rules that this one has only a start of."""
-        found = []
-        for number, rule in enumerate(self._rules):
-            known = list(takewhile(bool, (term(profile) for term in rule)))
-            if 0 < len(known) < len(rule):
-                starts = islice(product([str(number)], *known), MAX_KEYS_PER_RULE)
-                found += [ITEM_BREAK.join((*start, "")) for start in starts]
+    def __call__(self, packed: bytes) -> list[int]:
+        expect(30 * len(self.keying.terms))
+        keys = zeros(Key, self.most_keys)
+        found: list[int] = keys["key"][: _keys_of(self.keying, joined(Int16, [packed]), keys)].tolist()
         return found
 
-    def rule_of(self, key: str) -> str:
-        return self.rules[int(key.partition(ITEM_BREAK)[0])]
+    def key_for(self, rule: int, text: str) -> int:
+        """That of an item, under one of the rules in `whole_fields`."""
+        return mixed(rule + 1, hash_of(plain(joined(Int16, [units_of(text)]))))
 
-    def value_of(self, key: str) -> tuple[int, str] | None:
-        """The field's index and the value, if the key is one whole value."""
-        number, _, value = key.partition(ITEM_BREAK)
-        rule = self._rules[int(number)]
-        return (rule[0].whole_field, value) if len(rule) == 1 and rule[0].whole_field is not None else None
+
+def _span(text: str, term: KeyTerm, layout: Layout) -> tuple[int, int, int]:
+    if term.sketched:
+        layout.needs_vectors = True
+        return VECTOR, 0, term.sketched
+    if term.span and len(term.fields) == 1:
+        start, stop = (
+            max(-LONGEST, min(end, LONGEST)) for end in (term.span.start or 0, term.span.stop or LONGEST)
+        )
+        return layout.field_column(term.fields[0]), start, stop
+    return layout.derived_column(text, term.fields, lambda value: texts_piece(term.parts(value))), 0, LONGEST
+
+
+@entry
+def _keys_of(keying: Keying, packed: Text, keys: Array[Key]) -> int:
+    return find_keys(keying, packed, 0, keys)
+
+
+@kernel
+def find_keys(keying: Keying, units: Text, start: int, keys: Array[Key]) -> int:
+    """Returns how many. A record that lacks a rule's field gets no key from that rule."""
+    locate(units, start, keying.starts)
+    if keying.starts[FIRST_FIELD + keying.fields] - keying.starts[FIRST_FIELD] == keying.fields:
+        return 0  # it has no values at all
+    count = first = 0
+    for rule in range(len(keying.ends)):
+        own, made = keys[count:], 1
+        own[0].key = rule + 1
+        for term in keying.terms[first : keying.ends[rule]]:
+            parts = _find_parts(keying, units, term)
+            made = min(made * parts, MAX_KEYS_PER_RULE)
+            for at in range(made - 1, -1, -1):
+                earlier, part = (at, 0) if parts == 1 else (at // parts, at % parts)
+                own[at].key, own[at].rule = mixed(own[earlier].key, keying.parts[part]), rule
+        own[0].rule = rule
+        count, first = count + made, keying.ends[rule]
+    return count
+
+
+@kernel
+def _find_parts(keying: Keying, units: Text, term: Span) -> int:
+    """Puts the hashes of a term's distinct parts in `keying.parts`, and returns how many there are."""
+    items, parts, count = items_in(units, keying.starts, term.column), keying.parts, 0
+    if term.column == VECTOR:
+        count = min(term.stop, len(items) // 2)
+        for at in range(count):
+            parts[at] = gram_in(items, at) >> WEIGHT_BITS
+        return count
+    while len(items):
+        text = text_of(items)
+        text = text[term.start if term.start >= 0 else max(0, len(text) + term.start) : term.stop]
+        parts[count], at = hash_of(text), 0
+        while parts[at] != parts[count]:
+            at += 1
+        if len(text) and at == count:
+            count += 1
+        items = rest_of(items)
+    return count
+
+
+@kernel
+def key_of_part(keying: Keying, units: Text, start: int, number: int, key: int, depth: int) -> int:
+    """Into which part of a divided block a profile goes.
+
+    After the dividers a block is halved by a hash of the whole record, which keeps identical records
+    together. At last it is divided by the profile's number.
+    """
+    locate(units, start, keying.starts)
+    dividers = keying.terms[keying.ends[len(keying.ends) - 1] :]
+    if depth < len(dividers):
+        return mixed(key, keying.parts[0] if _find_parts(keying, units, dividers[depth]) else 0)
+    if depth < len(dividers) + HALVINGS:
+        values = units[keying.starts[FIRST_FIELD] : keying.starts[FIRST_FIELD + keying.fields]]
+        return mixed(key, mixed(key, hash_of(values)) & 1)
+    return mixed(key, number)

@@ -16,6 +16,11 @@ class Transform(NamedTuple):
     apply: Callable[..., list[str]]
     numbers: int  # how many whole numbers follow the field
     example: str
+    span: Callable[..., slice] | None = None  # set if it only takes a part of the text, which a kernel can do
+
+
+def _slicing(span: Callable[..., slice], numbers: int, example: str) -> Transform:
+    return Transform(lambda value, *given: [value[span(*given)]], numbers, example, span)
 
 
 def _sounds(code: Callable[[str], str]) -> Callable[[str], list[str]]:
@@ -37,9 +42,9 @@ def _grams(size: int) -> Callable[[str, int], list[str]]:
 
 
 TRANSFORMS = {
-    "prefix": Transform(lambda value, count: [value[:count]], 1, "prefix(surname, 3)"),
-    "suffix": Transform(lambda value, count: [value[-count:]], 1, "suffix(phone, 4)"),
-    "substring": Transform(lambda value, at, count: [value[at - 1 :][:count]], 2, "substring(code, 2, 4)"),
+    "prefix": _slicing(slice, 1, "prefix(surname, 3)"),
+    "suffix": _slicing(lambda count: slice(-count, None), 1, "suffix(phone, 4)"),
+    "substring": _slicing(lambda at, count: slice(at - 1, at - 1 + count), 2, "substring(code, 2, 4)"),
     "words": Transform(str.split, 0, "words(name)"),
     "sorted": Transform(lambda value: [" ".join(sorted(value.split()))], 0, "sorted(name)"),
     "bigrams": Transform(_grams(2), 1, "bigrams(title, 4)"),
@@ -48,7 +53,7 @@ TRANSFORMS = {
     "nysiis": Transform(_sounds(jellyfish.nysiis), 0, "nysiis(surname)"),
     "metaphone": Transform(_sounds(jellyfish.metaphone), 0, "metaphone(surname)"),
     "double-metaphone": Transform(lambda v: _PRIMARY(v) + _ALTERNATE(v), 0, "double-metaphone(surname)"),
-    "year": Transform(lambda value: [value[:4]], 0, "year(born)"),
-    "month": Transform(lambda value: [value[4:6]], 0, "month(born)"),
-    "day": Transform(lambda value: [value[6:8]], 0, "day(born)"),
+    "year": _slicing(lambda: slice(4), 0, "year(born)"),
+    "month": _slicing(lambda: slice(4, 6), 0, "month(born)"),
+    "day": _slicing(lambda: slice(6, 8), 0, "day(born)"),
 }

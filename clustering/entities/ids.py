@@ -5,11 +5,11 @@ wins. But an entity remembers who joined it. When those part again, each side ta
 whatever their sizes have become. And an id that was split off another gives way to that one when they meet.
 """
 
-from base64 import b32encode
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from hashlib import blake2b
-from itertools import islice
+from itertools import islice, product
+from string import ascii_lowercase
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -22,11 +22,14 @@ from onefold.clustering.steps import Event
 GUESTS, HOSTS = 200, 20
 PARENTS = 4
 
+_BASE_32_PAIRS = list(map("".join, product(ascii_lowercase + "234567", repeat=2)))  # b32encode is slow
+
 
 def new_id(occasion: str, smallest_member: str) -> str:
     """An id that no other increment can make. The letter in front keeps spreadsheets from seeing a number."""
     digest = blake2b(f"{occasion} {smallest_member}".encode(), digest_size=10).digest()
-    return "e" + b32encode(digest).decode().lower()
+    number = int.from_bytes(digest)
+    return "e" + "".join([_BASE_32_PAIRS[number >> shift & 1023] for shift in range(70, -1, -10)])
 
 
 class Movement(NamedTuple):

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from onefold.clustering.entities.directory import Directory
 from onefold.clustering.entities.ids import Handover, Movement
+from onefold.clustering.repair.topology import Topology
 from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
 
 
 class Entities(NamedTuple):
     directory: Directory
+    topology: Topology
     id_of: Callable[[str], str]  # a record's entity
 
     def members(self, id: str) -> Iterator[str]:
@@ -21,6 +23,7 @@ class Entities(NamedTuple):
 def succeed(old: Entities, new: Entities) -> None:
     """It takes one tangle at a time: old and new entities that have records in common."""
     before, after = old.directory, new.directory
+    new.topology.changing()
     with Store() as scratch:
         done = scratch.table(Tables.SCRATCH, str, bool)
         stores = (scratch, before.store, after.store)
@@ -72,6 +75,7 @@ def _hand_over(old: Entities, new: Entities, overlaps: Counter[tuple[str, str]])
         cluster.history = handover.histories.get(id, [])
         after.clusters.remove(label)
         after.clusters.put(id, cluster)
+        new.topology.ids[new.topology.cluster_of(next(iter(cluster.vertices)))] = id
         for vertex in cluster.vertices:
             after.graph.vertices[vertex].cluster = id
             after.graph.vertices.touch(vertex)

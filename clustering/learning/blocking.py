@@ -2,13 +2,14 @@
 
 from functools import cached_property
 from itertools import combinations
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 import scipy
 from msgspec.structs import replace
 
-from onefold.clustering.blocking.keys import KeyTerm
+from onefold.clustering.blocking.terms import KeyTerm
 from onefold.clustering.config.model import unpack
 from onefold.clustering.config.schema import Blocking, Config, Kind
 from onefold.clustering.learning import constants
@@ -18,7 +19,6 @@ from onefold.clustering.learning.mixture import Mixture
 from onefold.clustering.learning.pairs import Floats
 from onefold.clustering.learning.training import TrainingSet
 from onefold.clustering.records.columns import name_fields
-from onefold.clustering.steps import Profile
 from onefold.clustering.values.vectors import Integers, grams_of, unpack_vector, vectorise
 
 _SKETCHES = (4, 8, 16, 32)
@@ -100,9 +100,10 @@ class _Options:
         imitated = imitate(
             training, mixture, self._names, max(0, constants.FEWEST_MATCHES - len(matches)), seed
         )
-        self._profiles = training.profiles + self._profiles_of(list(imitated.values()))
+        self._rows = training.rows + list(imitated.values())
+        self._vectors = training.vectors + self._vectors_of(list(imitated.values()))
         self._left = np.concatenate([left, np.array(list(imitated), np.int64)])
-        self._right = np.concatenate([right, np.arange(len(training.rows), len(self._profiles))])
+        self._right = np.concatenate([right, np.arange(len(training.rows), len(self._rows))])
 
         telling = {term.name: term.filled**2 * worth_of(term, mixture).agreement for term in mixture.terms}
         fields = sorted(telling, key=telling.__getitem__, reverse=True)[: constants.BLOCKING_FIELDS]
@@ -112,13 +113,12 @@ class _Options:
             for form in _TERMS.get(config.fields[name].kind, ("{}", "prefix({}, 5)"))
         ]
 
-    def _profiles_of(self, rows: list[tuple[str, ...]]) -> list[Profile]:
+    def _vectors_of(self, rows: list[tuple[str, ...]]) -> list[bytes]:
         if not rows:
             return []
         used, text = [self._names.index(field.name) for field in self._training.fields], self._training.text
         grams = grams_of([[row[index] for index in used] for row in rows])
-        vectors = vectorise(grams, len(rows), unpack(text.rarity), text.damping)
-        return [Profile(row, (), vector) for row, vector in zip(rows, vectors, strict=True)]
+        return vectorise(grams, unpack(text.rarity).astype(np.int16), text.damping)
 
     def required(self) -> list[KeyRule]:
         """Whole identifiers, phones and emails, which also show when one is shared; and swapped names."""
@@ -155,16 +155,16 @@ class _Options:
             return float(min(-np.log((shares**2).sum()), 4) / (0.05 - np.log(kept)))
 
         best = dict(sorted(self._terms, key=lambda entry: merit(entry[1])))
-        return [*sorted(best.values(), key=merit, reverse=True)[:4], "sketch(1)"]
+        return [*sorted(best.values(), key=merit, reverse=True)[:4]]
 
     def _coded(self, text: str) -> Integers:
         """Each record's first key part for the term, as a number; -1 if it has none."""
         if text not in self._codes:
             term, numbers = KeyTerm(text, self._config.fields, "blocking.keys"), {"": -1}
-            parts = (next(iter(term(profile)), "") for profile in self._profiles)
-            self._codes[text] = np.array(
-                [numbers.setdefault(part, len(numbers) - 1) for part in parts], np.int64
-            )
+            values = list(map(itemgetter(*term.fields), self._rows))
+            parts = {value: next(iter(term.parts(value)), "") for value in dict.fromkeys(values)}
+            codes = {value: numbers.setdefault(part, len(numbers) - 1) for value, part in parts.items()}
+            self._codes[text] = np.array(list(map(codes.__getitem__, values)), np.int64)
         return self._codes[text]
 
     def _rule(self, *terms: str) -> KeyRule:
@@ -196,9 +196,9 @@ class _Options:
     def _sketches(self) -> Integers:
         """The first buckets of each record's vector, and -1 past its end."""
         size = 4 * max(_SKETCHES)
-        heads = b"".join(profile.vector[:size].ljust(size, b"\xff") for profile in self._profiles)
+        heads = b"".join(vector[:size].ljust(size, b"\xff") for vector in self._vectors)
         buckets = unpack_vector(heads)[0].astype(np.int64).reshape(-1, size // 4)
-        lengths = np.array([len(profile.vector) // 4 for profile in self._profiles])
+        lengths = np.array([len(vector) // 4 for vector in self._vectors])
         return np.where(np.arange(size // 4) < lengths[:, None], buckets, -1)
 
     def _priced(
@@ -216,5 +216,5 @@ class _Options:
         met = (
             0.9 * np.minimum(now, limit) + 0.1 * np.minimum(now * constants.GROWTH, limit)
         ) / 2  # the earlier half
-        cost = float(sizes @ (met * distinct + constants.KEY_COST)) / len(self._profiles)
+        cost = float(sizes @ (met * distinct + constants.KEY_COST)) / len(self._rows)
         return KeyRule(terms, covers, cost + 0.01)

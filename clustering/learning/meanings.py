@@ -18,7 +18,8 @@ from onefold.clustering.values.addresses import STREET
 from onefold.clustering.values.codes import DOI
 from onefold.clustering.values.dates import read_date
 from onefold.clustering.values.han import HAN
-from onefold.clustering.values.names import given_names, read_sex
+from onefold.clustering.values.names import read_sex
+from onefold.clustering.values.nicknames import given_names
 from onefold.clustering.values.organisations import read_organisation, without_legal_form
 from onefold.clustering.values.text import words
 

@@ -4,7 +4,7 @@ They are each record's nearest neighbours by text, pairs that agree in one field
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import scipy
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from onefold.clustering.config.model import TextModel, pack
 from onefold.clustering.learning import constants
 from onefold.clustering.matching.frequencies import BUCKETS_FOR_EACH, FEWEST_SHARERS
-from onefold.clustering.values.vectors import BUCKETS, LENGTH, Grams, Integers, squared_lengths, unpack_vector
+from onefold.clustering.values.vectors import BUCKETS, LENGTH, Integers, squared_lengths, unpack_vector
 
 Floats: TypeAlias = NDArray[np.float64]
 Flags: TypeAlias = NDArray[np.bool_]
@@ -26,14 +26,14 @@ class Pairs(NamedTuple):
     right: Integers
 
 
-def learn_text(grams: Grams, records: int) -> TextModel:
+def learn_text(grams: Any, records: int) -> TextModel:
     """How rare each gram is, kept as `matching.frequencies` keeps values."""
     counts = np.bincount(grams.bucket, minlength=BUCKETS)
     (common,) = np.nonzero(counts >= FEWEST_SHARERS)
     table = np.full(min(BUCKETS, len(common) * BUCKETS_FOR_EACH + 1), 2)
     np.maximum.at(table, common % len(table), counts[common])
     rarity = np.rint(16 * np.log((records + 20) / (table + 0.5))).astype(np.uint8)
-    damping = constants.DAMPING * float(np.median(squared_lengths(grams, rarity, records)))
+    damping = constants.DAMPING * float(np.median(squared_lengths(grams, rarity)))
     return TextModel(damping=round(damping), rarity=pack(rarity))
 
 

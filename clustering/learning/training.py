@@ -10,13 +10,11 @@ from onefold.clustering.config.schema import Config, Field
 from onefold.clustering.learning import constants
 from onefold.clustering.learning.pairs import Floats, Pairs, Texts, draw_pairs, learn_text
 from onefold.clustering.learning.sample import Sample
-from onefold.clustering.matching.evidence import MISSING, Comparison
+from onefold.clustering.matching.evidence import MISSING, Comparer, paired
 from onefold.clustering.matching.frequencies import FEWEST_SHARERS, Frequencies, checksum, pack_shares
-from onefold.clustering.matching.swaps import aligned
 from onefold.clustering.records.columns import FieldReader, name_fields
-from onefold.clustering.steps import Profile
-from onefold.clustering.values.kinds import KINDS
-from onefold.clustering.values.normalise import ITEM_BREAK
+from onefold.clustering.values.kinds import KINDS, without_country
+from onefold.clustering.values.packing import ITEM_BREAK
 from onefold.clustering.values.vectors import Integers, grams_of, vectorise
 
 
@@ -27,20 +25,16 @@ class Compared:
         self.name, self.field = name, field
         self.by_similarity = field.compare is not None
         self.words = _common_words(field, values)
-        self._comparison = Comparison(name, field, "", self.words, self.by_similarity)
         # A list counts as its first item.
-        self._counted = [self._comparison.counted_as(value.partition(ITEM_BREAK)[0]) for value in values]
+        self._counted = [value.partition(ITEM_BREAK)[0] for value in values]
+        if KINDS[field.kind].has_country:
+            self._counted = list(map(without_country, self._counted))
         numbers = {"": -1}
         self.codes = np.array(
             [numbers.setdefault(value, len(numbers) - 1) for value in self._counted], np.int64
         )
         self._distinct = list(numbers)[1:]
         self.levels = np.zeros(0, np.int64)
-
-    def compare(self, values: list[tuple[str, str]]) -> None:
-        outcome = self._comparison.outcome
-        found = {(a, b): outcome(a, b)[0] if a and b else MISSING for a, b in set(values)}
-        self.levels = np.array([found[pair] for pair in values], np.int64)
 
     def count(self, weights: Floats) -> tuple[str, Integers]:
         """The packed frequencies of its values among entities, of which each record is such a part.
@@ -99,8 +93,9 @@ class TrainingSet:
         used = {index: name for index, (name, field) in enumerate(config.fields.items()) if field.is_evidence}
         grams = grams_of([[row[index] for index in used] for row in self.rows])
         self.text = learn_text(grams, len(self.rows))
-        vectors = vectorise(grams, len(self.rows), unpack(self.text.rarity), self.text.damping)
-        self.profiles = [Profile(row, (), vector) for row, vector in zip(self.rows, vectors, strict=True)]
+        self.vectors = vectors = vectorise(
+            grams, unpack(self.text.rarity).astype(np.int16), self.text.damping
+        )
         self.fields = [
             Compared(name, config.fields[name], [row[index] for row in self.rows])
             for index, name in used.items()
@@ -123,13 +118,12 @@ class TrainingSet:
         self.cosines = texts.cosines(self.pairs)
         self.verdicts = self._verdicts(labelled, list(labels.values()))
 
-        names = name_fields(config)
-        rows = [
-            aligned(names, self.rows[a], self.rows[b])
-            for a, b in zip(*(side.tolist() for side in self.pairs), strict=True)
-        ]
-        for index, field in zip(used, self.fields, strict=True):
-            field.compare([(a[index], b[index]) for a, b in rows])
+        compare = Comparer(config, name_fields(config))
+        for field in self.fields:
+            compare.cell(field.name, "", field.words, field.by_similarity)
+        units, compared = paired(compare.layout.pack(self.rows), *self.pairs)
+        for field, outcomes in zip(self.fields, compare(units, units, compared).T, strict=True):
+            field.levels = np.maximum(outcomes, MISSING).astype(np.int64)
 
     def _verdicts(self, labelled: Pairs, same: list[bool]) -> Integers:
         """For each pair: 1 if it is labelled the same, -1 if different, and else 0."""

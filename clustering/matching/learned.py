@@ -6,187 +6,186 @@ at the size that was learned, how much of the doubt about it is owed to stranger
 
 import math
 from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from itertools import accumulate
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from onefold.clustering.config.model import CELLS, SAME, UNRELATED, FieldModel, Model, damaged, unpack
 from onefold.clustering.config.schema import Config
+from onefold.clustering.edges import BINDS, REPELS, Affinities
 from onefold.clustering.errors import ConfigError
-from onefold.clustering.matching.evidence import MISSING, Cells, Comparison
-from onefold.clustering.matching.odds import BIT, TEXT, Odds, Weights
-from onefold.clustering.matching.rules import Rules
-from onefold.clustering.matching.scorer import BINDS, MUST_LINK, REPELS, REPULSION, Part, Scored
-from onefold.clustering.matching.swaps import aligned, crosswise
-from onefold.clustering.memo import PairMemo
+from onefold.clustering.kernels.arrays import Array, Float, Int16, Text, joined, plain, rows_from, zeros
+from onefold.clustering.kernels.marking import expect
+from onefold.clustering.matching.evidence import Comparer, paired
+from onefold.clustering.matching.odds import (
+    BIT,
+    GAP,
+    odds_of,
+    of_field,
+    of_text,
+    packed,
+    score_and_gap,
+    weigh_classes,
+    weigh_pairs,
+)
+from onefold.clustering.matching.rules import Clauses, Rules
+from onefold.clustering.matching.scorer import Part, Scored
+from onefold.clustering.matching.swaps import aligned
 from onefold.clustering.records.columns import name_fields
-from onefold.clustering.steps import Profile
 from onefold.clustering.values.levels import EQUAL
-from onefold.clustering.values.vectors import Cosines, grams_of, own_cosine, vectorise
+from onefold.clustering.values.packing import ITEM_BREAK, Pair, Values
+from onefold.clustering.values.vectors import BUCKETS, find_cosines, grams_of, vectorise
 
 THRESHOLD = 0.5
 FLOOR_BITS = 3  # under the threshold, by default
-REPELLING_BITS = 6  # a related pair that is so far under even odds keeps its records' entities apart
+TEXT = "(text)"
 _COPY_DOUBLINGS = 3  # copies never part, so they must still match when the data has grown
-_GAPS, _GAP = 64, BIT // 4  # the steps in which an edge holds how far strangers are behind all rivals
+_LEAST_BITS, _MOST_BITS = -32, 400  # over the threshold, past which an affinity changes no more
 # The bits of each level, for a field that was added to the configuration and never learned.
 _UNLEARNED = (-1, -1, -0.5, 0, -1, 0.5, 1, 1.5, *[2] * (CELLS - EQUAL))
 
 
-def affinity_of(bits: float, no_edge_cost: float) -> float:
-    """Of a pair so many bits over the threshold. It never quite levels off, so a better match wins."""
-    certainty = math.tanh(bits * math.log(2) / 2)  # twice the probability, less 1
-    return 0.47 * certainty + 0.03 * bits / (bits + 20) if bits > 0 else no_edge_cost * certainty
+@lru_cache(maxsize=8)
+def _affinities(no_edge_cost: float) -> NDArray[np.float64]:
+    """By hundredths of a bit over the threshold. They never quite level off, so a better match wins."""
+    bits = np.arange(_LEAST_BITS * BIT, _MOST_BITS * BIT) / BIT
+    certainty = np.tanh(bits * math.log(2) / 2)  # twice the probability, less 1
+    return np.where(bits > 0, 0.47 * certainty + 0.03 * bits / (abs(bits) + 20), no_edge_cost * certainty)
+
+
+@lru_cache(maxsize=64)
+def _drops(gap_bits: int, doublings: int) -> list[int]:
+    """By how much a score has fallen, for each gap."""
+    shares = (2 ** (-gap * GAP / BIT) for gap in range(1 << gap_bits))
+    return [round(BIT * math.log2(1 + share * (2**doublings - 1))) for share in shares]
 
 
 class LearnedScorer:
     scale = BIT
 
     def __init__(self, config: Config, model: Model) -> None:
-        fields = _field_models(config, model)
-        self._field_names = list(fields)
-        self._indexes = [list(config.fields).index(name) for name in fields]
-        self._comparisons = [
-            Comparison(name, config.fields[name], field.values, field.words, field.by_similarity)
-            for name, field in fields.items()
-        ]
-        self._cells = [
-            (index, PairMemo(comparison.cell, MISSING))
-            for index, comparison in zip(self._indexes, self._comparisons, strict=True)
-        ]
-        scales = [config.fields[name].weight or field.weight for name, field in fields.items()]
-        tables = {name: field.table for name, field in fields.items()}
-        self._odds = Odds(model, tables, scales, config.match.text_weight)
-        self._relations = ["same", "", *(relation.name for relation in model.relations)]
-        self._gaps = _GAPS if any(relation.name for relation in model.relations) else 1
-        self._names = name_fields(config)
-        self._rules = Rules(config)
-        self._vetoing = [at for at, index in enumerate(self._indexes) if index in self._rules.vetoing]
-        self._text, self._rarity, self._cosines = model.text, unpack(model.text.rarity), Cosines()
-        self._least_cosine = 0 if config.match.text_weight == 0 else model.text.minimum
-        self._needs_text = self._odds.uses_text or self._least_cosine > 0
-        if not len(self._rarity):
-            raise damaged()
-
-        match = config.match
+        self._config, match = config, config.match
         self.threshold = _log_odds(match.threshold or THRESHOLD) + 1
         self._floor = self.threshold - FLOOR_BITS * BIT if match.floor is None else _log_odds(match.floor)
         if self._floor > self.threshold:
             raise ConfigError(
                 "match.floor", f"must be at most match.threshold, {match.threshold or THRESHOLD}"
             )
-        self._no_edge_cost = config.repair.no_edge_cost
 
-    def vectors(self, rows: Sequence[tuple[str, ...]]) -> list[bytes]:
-        if not rows:
-            return []
-        grams = grams_of([[row[index] for index in self._indexes] for row in rows])
-        return vectorise(grams, len(rows), self._rarity, self._text.damping)
+        fields = _field_models(config, model)
+        self._fields = {name: list(config.fields).index(name) for name in fields}
+        self._names = name_fields(config)
+        self._compare = Comparer(config, self._names)
+        for name, field in fields.items():
+            self._compare.cell(name, field.values, field.words, field.by_similarity)
+        self._rules = Rules(config, self._compare)
+        self.marks = self._rules.marks
+        tables = {
+            name: (field.table, config.fields[name].weight or field.weight) for name, field in fields.items()
+        }
+        self._odds = odds_of(model, tables, self._rules.vetoing, match.text_weight, self._floor)
+        self._relations = ["same", "", *(relation.name for relation in model.relations)]
 
-    def edges(self, profile: Profile, others: list[Profile]) -> list[tuple[int, int | None]]:
-        values, places, cosines = profile.values, np.arange(len(others)), np.ones(len(others))
-        if self._needs_text:
-            cosines = self._cosines(profile.vector, [other.vector for other in others])
-            (places,) = (cosines >= self._least_cosine).nonzero()
-        scored: dict[int, int] = {}
-        near: set[int] = set()
-        if len(places):
-            cells, cosines = (
-                self._compare(values, [others[at].values for at in places.tolist()]),
-                cosines[places],
-            )
-            edges = self._edges(self._odds.of_classes(cells, cosines))
-            is_kept = (edges >= self._floor * self._gaps) | (edges == REPELS)
-            scored = dict(zip(places[is_kept].tolist(), edges[is_kept].tolist(), strict=True))
-            if self._vetoing:
-                cells[self._vetoing] = MISSING
-                edges = self._edges(self._odds.of_classes(cells, cosines))
-                near = set(places[edges >= self._floor * self._gaps].tolist())
-        if not self._rules:
-            return list(scored.items())
-        return self._rules.edges(
-            scored, near, lambda at: aligned(self._names, values, others[at].values), len(others)
+        self._damping, self._rarity = model.text.damping, unpack(model.text.rarity).astype(np.int16)
+        if not len(self._rarity):
+            raise damaged()
+        self._needs_cosines = len(self._odds.text) > 0 or self._odds.least_cosine > 0
+        self._weights, self._no_cosines = zeros(Int16, BUCKETS), zeros(Float, 0)
+        self._no_clauses = Clauses(*(clauses[:0] for clauses in self._rules.clauses))
+        self.layout = self._compare.layout
+        self.layout.vectors, self.layout.needs_vectors = self._vectors, self._needs_cosines
+
+    def _vectors(self, rows: Sequence[Values]) -> list[bytes]:
+        grams = grams_of([[row[index] for index in self._fields.values()] for row in rows])
+        return vectorise(grams, self._rarity, self._damping)
+
+    def _cosines(self, left: Text, right: Text, pairs: Array[Pair]) -> Any:
+        if not self._needs_cosines:
+            return self._no_cosines
+        expect(50 * len(pairs))
+        cosines = zeros(Float, len(pairs))
+        find_cosines(left, right, pairs, self._weights, cosines)
+        return cosines
+
+    def find_edges(self, left: Text, right: Text, pairs: Array[Pair], clauses: Clauses | None = None) -> None:
+        outcomes: Any = self._compare(left, right, pairs).ravel()
+        weigh_pairs(
+            self._odds, clauses or self._rules.clauses, outcomes, self._cosines(left, right, pairs), pairs
         )
 
-    def _compare(self, values: tuple[str, ...], rows: list[tuple[str, ...]]) -> Cells:
-        """By field and pair. It goes field by field, so that the loops over the pairs run in C."""
-        columns, missing = list(zip(*rows, strict=True)), [MISSING] * len(rows)
-        found = [
-            list(map(of[values[i]].__getitem__, columns[i])) if values[i] else missing
-            for i, of in self._cells
+    def agreement(self, left: Text, right: Text, pairs: Array[Pair]) -> NDArray[np.float64]:
+        levels = np.clip(self._compare(left, right, pairs)[:, : len(self._fields)], 0, EQUAL)
+        agreement: NDArray[np.float64] = (levels**2).sum(axis=1)
+        return agreement
+
+    def match_themselves(self, rows: Sequence[Values], packed: Sequence[bytes]) -> list[bool]:
+        starts = accumulate([len(each) // 2 for each in packed[:-1]], initial=0)
+        units, pairs = joined(Int16, packed), rows_from(Pair, [n for at in starts for n in (at, at, 0, 0, 0)])
+        self.find_edges(units, units, pairs, self._no_clauses)
+        gap_bits, drops = self._odds.gap_bits, _drops(self._odds.gap_bits, _COPY_DOUBLINGS)
+        return [
+            (edge >> gap_bits) - drops[edge % len(drops)] >= self.threshold for edge in pairs["edge"].tolist()
         ]
-        cells = np.array(found, np.int64)
-        for at in crosswise(self._names, values, columns):
-            a, b = aligned(self._names, values, rows[at])
-            cells[:, at] = [of[a[i]][b[i]] for i, of in self._cells]
-        return cells
-
-    def _scores_and_gaps(self, classes: Weights) -> tuple[Weights, Weights]:
-        rivals, strangers = self._odds.of_rivals(classes)
-        return classes[:, SAME] - rivals, rivals - strangers
-
-    def _packed(self, scores: Weights, gaps: Weights) -> Weights:
-        """Both in one integer, which `score` takes apart."""
-        edges: Weights = scores * self._gaps + np.minimum((gaps + _GAP // 2) // _GAP, self._gaps - 1)
-        return edges
-
-    def _edges(self, classes: Weights) -> Weights:
-        scores, gaps = self._scores_and_gaps(classes)
-        edges = self._packed(scores, gaps)
-        edges[(scores < min(self._floor, -REPELLING_BITS * BIT)) & (gaps > REPELLING_BITS * BIT)] = REPELS
-        return edges
 
     def score(self, edge: int, doublings: int) -> int:
         if edge in (REPELS, BINDS):
             return edge if edge == REPELS else _log_odds(1)
-        score, gap = divmod(edge, self._gaps)
-        return score - round(BIT * math.log2(1 + 2 ** (-gap * _GAP / BIT) * (2**doublings - 1)))
+        drops = _drops(self._odds.gap_bits, doublings)
+        return (edge >> self._odds.gap_bits) - drops[edge % len(drops)]
 
-    def explain(self, a: Profile, b: Profile, doublings: int = 0) -> Scored:
-        """Each part weighs the same against its likeliest rival. The other rivals count towards the prior."""
-        cosines, cells = self._cosines(a.vector, [b.vector]), self._compare(a.values, [b.values])
-        classes = self._odds.of_classes(cells, cosines)
-        score = self.score(int(self._packed(*self._scores_and_gaps(classes))[0]), doublings)
-        grown = [
-            bits if name else bits + doublings * BIT
-            for bits, name in zip(classes[0], self._relations, strict=True)
-        ]
-        rival = UNRELATED + int(np.argmax(grown[UNRELATED:]))
-
-        parts, cosine = [], float(cosines[0])
-        if self._odds.uses_text:
-            text = self._odds.of_text(cosines)[0]
-            parts.append(Part(TEXT, int(text[SAME] - text[rival]), cosine))
-        left, right = aligned(self._names, a.values, b.values)
-        fields = zip(
-            self._field_names,
-            self._indexes,
-            self._comparisons,
-            self._odds.of_fields(cells)[:, 0],
-            strict=True,
+    def affinities(self, doublings: int) -> Affinities:
+        by_score, lowest = (
+            _affinities(self._config.repair.no_edge_cost),
+            self.threshold - 1 + _LEAST_BITS * BIT,
         )
-        for name, index, comparison, bits in fields:
-            x, y = left[index], right[index]
-            compared = comparison.explain(x, y) if x and y else (None, x, y)
-            parts.append(Part(name, int(bits[SAME] - bits[rival]), *compared))
+        return Affinities(by_score, lowest, self._odds.gap_bits, _drops(self._odds.gap_bits, doublings))
+
+    def explain(self, a: Values, b: Values, doublings: int = 0) -> Scored:
+        """Each part weighs the same against its likeliest rival. The other rivals count towards the prior."""
+        units, pair = paired(self.layout.pack([a, b]), [0], [1])
+        outcomes, odds = self._compare(units, units, pair)[0].tolist(), plain(self._odds)
+        (cosine,) = self._cosines(units, units, pair).tolist() or [1.0]
+        weigh_classes(odds, outcomes, cosine, False)
+        score = self.score(packed(odds, *score_and_gap(odds)), doublings)
+        grown = [
+            b if name else b + doublings * BIT for b, name in zip(odds.classes, self._relations, strict=True)
+        ]
+        rival = max(range(UNRELATED, len(grown)), key=grown.__getitem__)
+
+        parts = []
+        if len(odds.text):
+            parts.append(Part(TEXT, of_text(odds, cosine, SAME) - of_text(odds, cosine, rival), cosine))
+        for place, (name, shown) in enumerate(zip(self._fields, self._shown(a, b), strict=True)):
+            bits = of_field(odds, place, outcomes[place])
+            parts.append(Part(name, bits[SAME] - bits[rival], *shown))
         parts.insert(0, Part("(prior)", score - sum(part.weight for part in parts)))
 
         verdict = "match" if score >= self.threshold else "possible" if score >= self._floor else "non-match"
-        verdict = verdict if cosine >= self._least_cosine else "non-match"
+        verdict = verdict if cosine >= odds.least_cosine else "non-match"
         relation = (self._relations[rival] or None) if verdict != "match" and score < 0 else None
         scored = Scored(score, parts, verdict, probability=probability_of(score), relation=relation)
-        return self._rules.explain(left, right, scored)
+        return self._rules.explain(outcomes, scored)
 
-    def affinity(self, edge: int, doublings: int) -> float:
-        if edge in (REPELS, BINDS):
-            return REPULSION if edge == REPELS else MUST_LINK
-        return affinity_of((self.score(edge, doublings) + 1 - self.threshold) / BIT, self._no_edge_cost)
+    def _shown(self, a: Values, b: Values) -> list[tuple[float | None, str, str]]:
+        """For each field a similarity, and the two items that gave its level."""
+        a, b = aligned(self._names, a, b)
+        left, right = list(a), list(b)
+        for place, index in enumerate(self._fields.values()):
+            if a[index] and b[index] and ITEM_BREAK in a[index] + b[index]:
+                _, left[index], right[index] = self._compare.best_items(place, a, b, index)
+        units, pair = paired(self._similarities.layout.pack([tuple(left), tuple(right)]), [0], [1])
+        found = zip(self._similarities(units, units, pair)[0].tolist(), self._fields.values(), strict=True)
+        return [(outcome if outcome >= 0 else None, left[index], right[index]) for outcome, index in found]
 
-    def matches_itself(self, profile: Profile) -> bool:
-        values = profile.values
-        cosine = own_cosine(profile.vector) if self._needs_text else 1.0
-        cells = np.array([[of[values[i]][values[i]]] for i, of in self._cells])
-        edge = int(self._edges(self._odds.of_classes(cells, np.array([cosine])))[0])
-        return cosine >= self._least_cosine and self.score(edge, _COPY_DOUBLINGS) >= self.threshold
+    @cached_property
+    def _similarities(self) -> Comparer:
+        comparer = Comparer(self._config)
+        for name in self._fields:
+            comparer.similarity(name)
+        return comparer
 
 
 def _field_models(config: Config, model: Model) -> dict[str, FieldModel]:

@@ -1,17 +1,24 @@
-"""The match step: finds a vertex's candidates, scores them, and yields its edges."""
+"""The match step: finds each new vertex's candidates, scores them, and gives its edges."""
 
-from collections.abc import Iterable
-from itertools import chain
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
 
 from onefold.clustering.blocking.bulk.candidates import BulkCandidates
-from onefold.clustering.blocking.index import BlockIndex
+from onefold.clustering.blocking.candidates import MENDED, OVERFLOWED, Arrival
 from onefold.clustering.blocking.keys import KeyMaker
 from onefold.clustering.config.schema import Config
+from onefold.clustering.edges import EDGE_BYTES, NO_EDGE
+from onefold.clustering.kernels.arrays import Int16, Text, joined, rows_from
+from onefold.clustering.matching.holdings import Holdings, Met
 from onefold.clustering.matching.overflow import Overflow
 from onefold.clustering.matching.scorer import Scorer
-from onefold.clustering.steps import Found, Profile, Step, Tally, add_edges
-from onefold.clustering.storage.store import Store, Write
-from onefold.clustering.storage.tables import Tables
+from onefold.clustering.steps import Found, Profile, Step, Tally
+from onefold.clustering.storage.store import Store
+
+_NOTHING = Found()
 
 
 def shard_of(vertex: int, shards: int) -> int:
@@ -26,76 +33,115 @@ class Matcher:
         self, config: Config, scorer: Scorer, store: Store, tally: Tally, shard: int = 0, shards: int = 1
     ) -> None:
         self._shard, self._shards = shard, shards
-        self._scorer = scorer
-        self._tally = tally
-        self._keys = KeyMaker(config)
-        self.profiles = store.table(Tables.PROFILES, int, Profile)
-        self.index = BlockIndex(store, self._keys, config.blocking.limit, self.profiles.__getitem__)
-        self._overflow = Overflow(config, scorer, store, self._keys, self.index, self.profiles, tally)
+        self._scorer, self._tally = scorer, tally
+        self.keys = KeyMaker(config, scorer.layout)
+        self.holdings = Holdings.of(config, self.keys, scorer.layout, store)
+        self.profiles = self.holdings.profiles
+        self._overflow = Overflow(config, scorer, self.keys, self.holdings, tally)
         self.bulk: BulkCandidates | None = None  # while set, it gives the candidates
 
-    def prefetch(self, keys: Iterable[list[str]]) -> None:
-        """Read ahead the blocks and the candidates of some records, given by their keys."""
-        self.profiles.prefetch(self.index.prefetch(list(chain.from_iterable(keys))))
+    def match(self, steps: Sequence[Step]) -> list[Found]:
+        """The same as one by one."""
+        if self.bulk and len(steps) > 1:
+            return [self.match([step])[0] for step in steps]
+        busy = [step for step in steps if step.profile or step.retired]
+        if not busy:
+            return [_NOTHING] * len(steps)
+        self.holdings.changing()
+        units, arrivals = self._arrivals(busy)
+        found: list[Found] = []
+        for met in self.holdings.take(units, arrivals):
+            taken = busy[met.first : met.first + len(met.ends)]
+            self._store(taken)
+            if met.notes or self.bulk:
+                start = met.ends[-2] if len(taken) > 1 else 0
+                found += self._score(units, taken[:-1], met.ends[:-1], met.pairs[:start])
+                found.append(self._attend(taken[-1], units, met, met.pairs[start:]))
+            else:
+                found += self._score(units, taken, met.ends, met.pairs)
+        if any(step.retired for step in busy):
+            self.holdings.release(arrivals)
+        if len(busy) == len(steps):
+            return found
+        remaining = iter(found)
+        return [next(remaining) if step.profile or step.retired else _NOTHING for step in steps]
 
-    def match(self, step: Step) -> Found:
-        if step.retired and self._holds(step.retired):
-            for key in self._remove(step.retired):
-                self._overflow.forget(key)
-        if step.new is None or step.profile is None:
-            return Found()
-        profiles, overflow = self.profiles, self._overflow
-        number = step.number if step.profile.stands_for else step.new
-        if held := self._holds(number):
-            profiles.put(number, step.profile)
-            met, divided, overflowed = self.index.add(number, step.keys)
-        else:
-            met, divided, overflowed = self.index.probe(number, step.profile, step.keys)
-        revised = [group for block in overflowed.items() if (group := overflow.examine(*block))]
-        if self.bulk:
-            met = self.bulk.add(number, step.profile)
-        if divided:
-            met = (met | overflow.recent(divided)) - {number}
-            profiles.prefetch(met)
-        if sources := set(step.profile.clean_sources):
-            met = {other for other in met if sources.isdisjoint(profiles[other].clean_sources)}
-        candidates = sorted(met)
-        others = list(map(profiles.__getitem__, candidates))
-        self._tally.comparisons += len(others)
-        scored = self._scorer.edges(overflow.without_shared(step.profile, divided), others) if others else []
-        edges = {candidates[index]: score for index, score in scored}
-        if held and divided:
-            overflow.follow(number, divided, edges)
-        if any(others[index].stands_for for index, _ in scored):
-            edges = add_edges({}, ((others[i].stands_for or candidates[i], score) for i, score in scored))
-            edges.pop(step.new, None)
-        return Found(edges, revised)
+    def adopt(self, profiles: Sequence[tuple[int, Profile]]) -> None:
+        """Hold profiles whose edges are already known."""
+        self.holdings.changing()
+        for met in self.holdings.take(*self.holdings.arrivals_of(profiles), compares=False):
+            taken = profiles[met.first : met.first + len(met.ends)]
+            for number, profile in taken:
+                self.profiles.put(number, profile)
+            for kind, key, rule in met.notes:
+                if kind == OVERFLOWED:
+                    self._overflow.examine(key, rule, taken[-1][0])
 
-    def adopt(self, vertex: int, profile: Profile) -> None:
-        """Hold a vertex whose edges are already known."""
-        self.profiles.put(vertex, profile)
-        for block in self.index.add(vertex, self._keys(profile)).overflowed.items():
-            self._overflow.examine(*block)
+    def _holds(self, number: int) -> bool:
+        return self._shards == 1 or shard_of(number, self._shards) == self._shard
 
-    def _holds(self, vertex: int) -> bool:
-        return shard_of(vertex, self._shards) == self._shard
+    def _arrivals(self, steps: list[Step]) -> tuple[Text, Any]:
+        numbers, parts, end, holds = list[int](), list[bytes](), 0, self._holds
+        for step in steps:
+            start, number, is_held = end, 0, False
+            if step.profile:
+                parts.append(step.packed or self.holdings.pack([step.profile])[0])
+                end, number = start + len(parts[-1]) // 2, _number_of(step)
+                is_held = holds(number)
+            retired = step.retired if step.retired and holds(step.retired) else 0
+            numbers += (step.number, retired, start, end, number, step.new or 0, is_held, 0, 0, 0)
+        return joined(Int16, parts), rows_from(Arrival, numbers)
 
-    def reindex(self, writes: Iterable[Write]) -> None:
-        """Bring the block index in line with writes that were made to another copy of the store."""
-        for key, value in writes:
-            if key.startswith(self.profiles.prefix):
-                if self.profiles.find(vertex := self.profiles.key_of(key)):
-                    self._remove(vertex)
-                if value is not None:
-                    _, profile = self.profiles.decode(key, value)
-                    self.profiles.put(vertex, profile)
-                    self.index.add(vertex, self._keys(profile))
+    def _store(self, steps: list[Step]) -> None:
+        profiles, holds = self.profiles, self._holds
+        for step in steps:
+            if step.retired and holds(step.retired):
+                if self.bulk:
+                    self.bulk.remove(step.retired, profiles[step.retired])
+                profiles.remove(step.retired)
+            if step.profile and holds(number := _number_of(step)):
+                profiles.put(number, step.profile)
 
-    def _remove(self, vertex: int) -> list[str]:
-        """Returns the keys whose blocks are whole again."""
-        profile = self.profiles[vertex]
-        mended = self.index.remove(vertex, self._keys(profile))
-        if self.bulk:
-            self.bulk.remove(vertex, profile)
-        self.profiles.remove(vertex)
-        return mended
+    def _score(self, units: Text, steps: list[Step], ends: list[int], pairs: Any) -> list[Found]:
+        """`ends` says where each step's pairs end."""
+        if not len(pairs):
+            return [Found(b"") if step.profile else _NOTHING for step in steps]
+        self._tally.comparisons += len(pairs)
+        self._scorer.find_edges(units, self.holdings.index.units, pairs)
+        numbers = pairs.view(np.int64).reshape(len(pairs), -1)
+        (kept,) = (numbers[:, -1] != NO_EDGE).nonzero()
+        edges, cuts = numbers[kept, -2:].tobytes(), pairwise([0, *kept.searchsorted(ends).tolist()])
+        return [
+            Found(edges[EDGE_BYTES * start : EDGE_BYTES * end]) if step.profile else _NOTHING
+            for step, (start, end) in zip(steps, cuts, strict=True)
+        ]
+
+    def _attend(self, step: Step, units: Text, met: Met, pairs: Any) -> Found:
+        """For a step that has to do with an overflowing block, or that takes its candidates from the bulk."""
+        overflow, number, revised = self._overflow, _number_of(step), []
+        for kind, key, rule in met.notes:
+            if kind == MENDED:
+                overflow.forget(key)
+            elif kind == OVERFLOWED and (group := overflow.examine(key, rule, number)):
+                revised.append(group)
+        if step.profile is None:
+            return _NOTHING
+        watched = [key for kind, key, _ in met.notes if kind != MENDED and overflow.is_watched(key)]
+        if watched or self.bulk:
+            numbers = self.bulk.add(number, step.profile) if self.bulk else set(pairs["profile"].tolist())
+            numbers = (numbers | overflow.recent(watched)) - {number}
+            if sources := set(step.profile.clean_sources):
+                numbers = {
+                    other for other in numbers if sources.isdisjoint(self.profiles[other].clean_sources)
+                }
+            pairs = self.holdings.pairs_with(list(numbers))
+            units = joined(Int16, self.holdings.pack([overflow.without_shared(step.profile)]))
+        (found,) = self._score(units, [step], [len(pairs)], pairs)
+        if watched and self._holds(number):
+            overflow.follow(number, watched, pairs)
+        return Found(found.edges, revised)
+
+
+def _number_of(step: Step) -> int:
+    """That of its new profile."""
+    return step.number if step.profile and step.profile.stands_for else step.new or 0

@@ -6,20 +6,23 @@ such as an office's phone. That value then counts as missing, and its holders ar
 Either finding lasts while the block is over the limit.
 """
 
-from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
 
+import numpy as np
 from msgspec.structs import replace
 
-from onefold.clustering.blocking.index import BlockIndex
 from onefold.clustering.blocking.keys import KeyMaker
 from onefold.clustering.config.schema import Config
+from onefold.clustering.edges import NO_EDGE, Edges
+from onefold.clustering.kernels.arrays import Text, zeros
+from onefold.clustering.matching.evidence import paired
+from onefold.clustering.matching.holdings import Holdings
 from onefold.clustering.matching.scorer import Scorer
-from onefold.clustering.steps import Edges, Profile, Tally
-from onefold.clustering.storage.store import Store
-from onefold.clustering.storage.table import Table
-from onefold.clustering.storage.tables import Tables
+from onefold.clustering.memo import Memo
+from onefold.clustering.steps import Profile, Tally
 from onefold.clustering.values.kinds import KINDS, without_country
-from onefold.clustering.values.normalise import ITEM_BREAK
+from onefold.clustering.values.packing import ITEM_BREAK, Pair
 
 RECENT = 64
 
@@ -30,106 +33,117 @@ _PROBES = 4
 
 class Overflow:
     def __init__(
-        self,
-        config: Config,
-        scorer: Scorer,
-        store: Store,
-        keys: KeyMaker,
-        index: BlockIndex,
-        profiles: Table[int, Profile],
-        tally: Tally,
+        self, config: Config, scorer: Scorer, keys: KeyMaker, holdings: Holdings, tally: Tally
     ) -> None:
         ruled = {name for rule in config.match.rule for name in rule.equal}  # these match however common
-        self._pointing = {
-            index: KINDS[field.kind].has_country
-            for index, (name, field) in enumerate(config.fields.items())
-            if field.kind in _POINTING and name not in ruled
+        fields = list(config.fields.items())
+        self._pointing = {  # by rule: its field, and whether that has a country
+            rule: (index, KINDS[fields[index][1].kind].has_country)
+            for rule, index in keys.whole_fields.items()
+            if fields[index][1].kind in _POINTING and fields[index][0] not in ruled
         }
-        self._scorer = scorer
-        self._keys = keys
-        self._index = index
-        self._profiles = profiles
-        self._tally = tally
-        self._shared = store.table(Tables.SHARED_VALUES, str, bool)
-        self._recent = store.table(Tables.RECENT_MEMBERS, str, list[int])
+        self._scorer, self._holdings, self._tally, self._limit = (
+            scorer,
+            holdings,
+            tally,
+            config.blocking.limit,
+        )
+        self._key_for = Memo[tuple[int, str], int](lambda asked: keys.key_for(*asked))
+        self._profiles, self._shared, self._recent = holdings.profiles, holdings.shared, holdings.recent
 
-    def examine(self, key: str, members: list[int]) -> dict[int, Edges]:
-        """Call it for a block that has just been divided. Returns its earlier members' revised edges."""
-        members = sorted(members)
-        suspect = self._value(key) is not None
-        if suspect:
-            self._shared.put(key, True)
-        profiles = [self._profiles[vertex] for vertex in members]
-        if suspect:
-            profiles = [
-                self.without_shared(p, filter(self._index.is_divided, self._keys(p))) for p in profiles
-            ]
-        if self._are_one_entity(profiles):
+    @cached_property
+    def _least_match(self) -> int:
+        return self._scorer.affinities(0).least_match
+
+    def examine(self, key: int, rule: int, newest: int) -> dict[int, Edges]:
+        """Call it for a block that a profile has just divided. Returns its earlier members' revised edges."""
+        members = self._holdings.pairs_under(key, self._limit + 1)
+        members = members[members["profile"] != newest]
+        numbers, units, starts = members["profile"].tolist(), self._holdings.index.units, members["right"]
+        profiles: list[Profile] = []
+        if rule in self._pointing and key in self._pointing_items(rule, self._profiles[newest]).values():
+            self._shared.put(key.to_bytes(8), True)
+            self._profiles.prefetch(numbers)
+            profiles = [self.without_shared(self._profiles[number]) for number in numbers]
+            units, own = paired(self._holdings.pack(profiles), range(len(numbers)), range(len(numbers)))
+            starts = own["right"]
+        if self._are_one_entity(units, starts):
             self.forget(key)
-            self._recent.put(key, members[-RECENT:])
-        elif suspect:
-            # A judged record's vertex has edges from other records too, so it is left as it is.
-            return self._rescore({v: p for v, p in zip(members, profiles, strict=True) if not p.stands_for})
-        return {}
+            self._recent.put(key.to_bytes(8), numbers[-RECENT:])
+            profiles = []
+        if self.is_watched(key):
+            self._holdings.watch(key)
+        return self._rescore(numbers, profiles, units, starts) if profiles else {}
 
-    def forget(self, key: str) -> None:
+    def is_watched(self, key: int) -> bool:
+        return any(table.find(key.to_bytes(8)) is not None for table in (self._shared, self._recent))
+
+    def forget(self, key: int) -> None:
         """Call it for a block that is whole again."""
         for table in (self._shared, self._recent):
-            if table.find(key) is not None:
-                table.remove(key)
+            if table.find(key.to_bytes(8)) is not None:
+                table.remove(key.to_bytes(8))
 
-    def without_shared(self, profile: Profile, divided: Iterable[str]) -> Profile:
-        shared = {value for key in divided if (value := self._value(key)) and self._shared.find(key)}
-        if not shared:
-            return profile
-        values = tuple(
-            ITEM_BREAK.join(
-                item for item in value.split(ITEM_BREAK) if (index, self._keyed(index, item)) not in shared
+    def without_shared(self, profile: Profile) -> Profile:
+        values = list(profile.values)
+        for rule, (field, _) in self._pointing.items():
+            keys = self._pointing_items(rule, profile)
+            shared = {item for item, key in keys.items() if self._shared.find(key.to_bytes(8))}
+            values[field] = ITEM_BREAK.join(
+                item for item in values[field].split(ITEM_BREAK) if item not in shared
             )
-            for index, value in enumerate(profile.values)
+        return replace(profile, values=tuple(values))
+
+    def _pointing_items(self, rule: int, profile: Profile) -> dict[str, int]:
+        """Each with its key."""
+        field, has_country = self._pointing[rule]
+        items = profile.values[field].split(ITEM_BREAK)
+        texts = zip(items, map(without_country, items) if has_country else items, strict=True)
+        return {item: self._key_for[rule, text] for item, text in texts if len(text) >= _SHORTEST}
+
+    def recent(self, keys: list[int]) -> set[int]:
+        """Profiles to compare with. Some may have changed, which costs only a comparison."""
+        return set(
+            self._live([number for key in keys for number in self._recent.find(key.to_bytes(8)) or ()])
         )
-        return replace(profile, values=values, vector=self._scorer.vectors([values])[0])
 
-    def recent(self, divided: list[str]) -> set[int]:
-        """Vertices to compare with. Some may have gone or changed, which costs only a comparison."""
-        vertices = {vertex for key in divided for vertex in self._recent.find(key) or ()}
-        return {vertex for vertex in vertices if self._profiles.find(vertex)}
+    def follow(self, number: int, keys: list[int], pairs: Any) -> None:
+        """A profile that matches a large entity's recent members becomes one of them."""
+        matched = set(pairs["profile"][pairs["edge"] >= self._least_match].tolist())
+        for key in keys:
+            if (recent := self._recent.find(key.to_bytes(8))) and number not in recent:
+                live = self._live(recent)
+                if 2 * len(matched.intersection(live)) >= len(live):
+                    self._recent.put(key.to_bytes(8), [*live[1 - RECENT :], number])
 
-    def follow(self, vertex: int, divided: list[str], edges: Edges) -> None:
-        """A vertex that matches a large entity's recent members becomes one of them."""
-        for key in divided:
-            if (recent := self._recent.find(key)) and vertex not in recent:
-                live = [other for other in recent if self._profiles.find(other)]
-                if 2 * sum(self._is_match(edges.get(other)) for other in live) >= len(live):
-                    self._recent.put(key, [*live[1 - RECENT :], vertex])
+    def _live(self, numbers: list[int]) -> list[int]:
+        held = set(self._holdings.pairs_with(numbers)["profile"].tolist()) if numbers else set()
+        return [number for number in numbers if number in held]
 
-    def _keyed(self, index: int, item: str) -> str:
-        return without_country(item) if self._pointing.get(index) else item
+    def _edges(self, units: Text, left: Any, right: Any) -> Any:
+        pairs = zeros(Pair, len(left))
+        pairs["left"], pairs["right"] = left, right
+        self._tally.comparisons += len(pairs)
+        self._scorer.find_edges(units, units, pairs)
+        return pairs["edge"]
 
-    def _value(self, key: str) -> tuple[int, str] | None:
-        value = self._keys.value_of(key)
-        return value if value and value[0] in self._pointing and len(value[1]) >= _SHORTEST else None
+    def _are_one_entity(self, units: Text, starts: Any) -> bool:
+        probes = starts[:: max(1, len(starts) // _PROBES)]
+        left, right = probes.repeat(len(starts)), np.tile(starts, len(probes))
+        matches = np.count_nonzero((self._edges(units, left, right) >= self._least_match) & (left != right))
+        return bool(matches > len(probes) * (len(starts) - 1) / 4)
 
-    def _is_match(self, score: int | None) -> bool:
-        return score is not None and self._scorer.affinity(score, 0) > 0
-
-    def _are_one_entity(self, profiles: list[Profile]) -> bool:
-        probes = profiles[:: max(1, len(profiles) // _PROBES)]
-        self._tally.comparisons += len(probes) * len(profiles)
-        matches = sum(
-            self._is_match(score)
-            for probe in probes
-            for index, score in self._scorer.edges(probe, profiles)
-            if profiles[index] is not probe
-        )
-        return matches > len(probes) * (len(profiles) - 1) / 4
-
-    def _rescore(self, holders: dict[int, Profile]) -> dict[int, Edges]:
-        members, profiles = list(holders), list(holders.values())
-        group: dict[int, Edges] = {vertex: {} for vertex in members}
-        for at, profile in enumerate(profiles[1:], start=1):
-            self._tally.comparisons += at
-            for index, score in self._scorer.edges(profile, profiles[:at]):
-                if set(profile.clean_sources).isdisjoint(profiles[index].clean_sources):
-                    group[members[at]][members[index]] = group[members[index]][members[at]] = score
+    def _rescore(
+        self, numbers: list[int], profiles: list[Profile], units: Text, starts: Any
+    ) -> dict[int, Edges]:
+        # A judged record's vertex has edges from other records too, so it is left as it is.
+        places = np.flatnonzero([not profile.stands_for for profile in profiles])
+        left, right = (places[side] for side in np.tril_indices(len(places), -1))
+        edges = self._edges(units, starts[left], starts[right])
+        group: dict[int, Edges] = {numbers[at]: {} for at in places}
+        for a, b, edge in zip(
+            *(side[edges != NO_EDGE].tolist() for side in (left, right, edges)), strict=True
+        ):
+            if set(profiles[a].clean_sources).isdisjoint(profiles[b].clean_sources):
+                group[numbers[a]][numbers[b]] = group[numbers[b]][numbers[a]] = edge
         return group

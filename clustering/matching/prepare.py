@@ -1,4 +1,4 @@
-"""The prepare step: validates a change, normalises it and makes its block keys. It keeps no state."""
+"""The prepare step: validates a change, normalises it and packs it for the kernels. It keeps no state."""
 
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b
@@ -9,9 +9,10 @@ import msgspec
 from onefold.clustering.blocking.keys import KeyMaker
 from onefold.clustering.config.schema import Config
 from onefold.clustering.errors import InputError
-from onefold.clustering.matching.rules import Rules
 from onefold.clustering.matching.scorer import Scorer
 from onefold.clustering.records.changes import (
+    MAX_FIELDS,
+    MAX_RECORD_BYTES,
     Change,
     Judge,
     Settle,
@@ -26,6 +27,9 @@ from onefold.clustering.steps import Content, Fields, Prepared, Profile
 
 Ready: TypeAlias = Prepared | Settle | Judge
 
+_TEXT = frozenset({str})
+_SURELY_SMALL = MAX_RECORD_BYTES // 8  # in MessagePack; JSON spells a control character in six bytes
+_encode = msgspec.msgpack.Encoder().encode
 _decode_fields = msgspec.msgpack.Decoder(Fields).decode
 
 
@@ -33,8 +37,7 @@ class Preparer:
     def __init__(self, config: Config, scorer: Scorer) -> None:
         self._config = config
         self._read = FieldReader(config)
-        self._keys = KeyMaker(config)
-        self._rules = Rules(config)
+        self.keys = KeyMaker(config, scorer.layout)
         self._scorer = scorer
         self.takes_any_size = False  # set for records that are stored already
 
@@ -69,29 +72,37 @@ class Preparer:
         source, id = split_name(record)
         return next(self._contents([Upsert(id, fields, source)], [fields]))
 
+    def profile_of(self, record: str, fields: Fields) -> Profile:
+        """Only its values."""
+        return Profile(self._read(fields, split_name(record)[0]))
+
     def profile(self, fields: Fields) -> Profile:
-        values = self._read(self._storable(fields))
-        return Profile(values, (), self._scorer.vectors([values])[0])
+        return Profile(self._read(self._storable(fields)))
 
     def _contents(self, upserts: list[Upsert], stored: list[Fields]) -> Iterator[Content]:
         rows = [self._read(fields, upsert.source) for fields, upsert in zip(stored, upserts, strict=True)]
-        for upsert, fields, values, vector in zip(
-            upserts, stored, rows, self._scorer.vectors(rows), strict=True
+        if not rows:
+            return
+        scorer, is_clean = self._scorer, self._config.is_clean
+        sources = [(upsert.source,) if is_clean(upsert.source) else () for upsert in upserts]
+        packed = scorer.layout.pack(rows, sources)
+        for fields, values, clean, units, matches_itself in zip(
+            stored, rows, sources, packed, scorer.match_themselves(rows, packed), strict=True
         ):
-            clean = (upsert.source,) if self._config.is_clean(upsert.source) else ()
-            profile = Profile(values, clean, vector, marks=self._rules.marks(values))
-            digest = blake2b(msgspec.msgpack.encode((values, clean)), digest_size=16).digest()
-            shareable = not clean and self._scorer.matches_itself(profile)
-            yield Content(fields, profile, self._keys(profile), digest, shareable)
+            digest = blake2b(_encode((values, clean)), digest_size=16).digest()
+            profile = Profile(values, clean, 0, scorer.marks(values))
+            yield Content(fields, profile, units, digest, matches_itself and not clean)
 
     def _storable(self, fields: Fields) -> Fields:
         """A copy of the fields as the store will return them, so that a commit cannot fail on them later."""
         try:
-            copy: Fields = _decode_fields(msgspec.msgpack.encode(fields))
-        except (TypeError, ValueError, OverflowError, RecursionError, msgspec.MsgspecError):
+            encoded = _encode(fields)
+            is_text = _TEXT.issuperset(map(type, (*fields, *fields.values())))
+            copy: Fields = dict(fields) if is_text else _decode_fields(encoded)
+        except (AttributeError, TypeError, ValueError, OverflowError, RecursionError, msgspec.MsgspecError):
             raise InputError(
                 "a field must hold text, a number of at most 64 bits, true, false, null, or a list of those"
             ) from None
-        if not self.takes_any_size:
+        if (len(encoded) > _SURELY_SMALL or len(copy) > MAX_FIELDS) and not self.takes_any_size:
             check_size(copy)
         return copy

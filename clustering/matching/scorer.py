@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
-from onefold.clustering.steps import Profile
-
-# The edge of a pair that is related and not the same, or breaks a veto that is not firm; and its worth.
-REPELS = -(10**9)
-REPULSION = -1.0
-# The edge of a pair that a rule says is the same. It outweighs all that two entities can have against it.
-BINDS = 10**9
-MUST_LINK = 1_000.0
+from onefold.clustering.edges import Affinities
+from onefold.clustering.kernels.arrays import Array, Text
+from onefold.clustering.marks import Marks
+from onefold.clustering.values.packing import Layout, Pair, Values
 
 
 class Part(Struct, frozen=True):
@@ -36,25 +34,29 @@ class Scored(Struct, frozen=True):
 
 
 class Scorer(Protocol):
+    """Threads may not share one."""
+
     scale: int  # a score divided by this is in bits, or a similarity
     threshold: int  # the least score that is a match
+    layout: Layout  # of the packed records that it takes
 
-    def vectors(self, rows: Sequence[tuple[str, ...]]) -> list[bytes]:
-        """For each row of normalised values, the vector that its profile needs."""
+    def marks(self, values: Values) -> Marks: ...
 
-    def edges(self, profile: Profile, others: list[Profile]) -> list[tuple[int, int | None]]:
-        """For each of `others` that has an edge: its index and the edge, None if a firm veto bars it.
+    def find_edges(self, left: Text, right: Text, pairs: Array[Pair]) -> None:
+        """Gives each pair its edge.
 
-        An edge depends on the two profiles alone, and not on their order. A better match has a greater one.
+        An edge depends on the two records alone, and not on their order. A better match has a greater one.
         """
+
+    def agreement(self, left: Text, right: Text, pairs: Array[Pair]) -> NDArray[np.float64]:
+        """For each pair a rough measure of how much agrees, which is 0 if nothing does."""
 
     def score(self, edge: int, doublings: int) -> int:
         """An edge's score, once the data has doubled so often since the model was learned."""
 
-    def explain(self, a: Profile, b: Profile, doublings: int = 0) -> Scored: ...
+    def explain(self, a: Values, b: Values, doublings: int = 0) -> Scored: ...
 
-    def affinity(self, edge: int, doublings: int) -> float:
-        """What it is worth to have the pair in one entity: up to 0.5 for a match, else below 0."""
+    def affinities(self, doublings: int) -> Affinities: ...
 
-    def matches_itself(self, profile: Profile) -> bool:
-        """Whether two records with this profile would match, beyond doubt."""
+    def match_themselves(self, rows: Sequence[Values], packed: Sequence[bytes]) -> list[bool]:
+        """For each record, whether a copy of it would match it, beyond doubt."""

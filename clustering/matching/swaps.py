@@ -1,15 +1,4 @@
-"""Given name and surname, entered in each other's columns."""
-
-
-def crosswise(names: list[int], row: tuple[str, ...], columns: list[tuple[str, ...]]) -> set[int]:
-    """The positions in some columns of the rows that may have this row's names the other way round."""
-    return {
-        at
-        for own, other in zip(names, reversed(names), strict=True)
-        if row[own] and row[own] in columns[other]
-        for at, value in enumerate(columns[other])
-        if value == row[own]
-    }
+"""Given name and surname, entered in each other's columns. `evidence.py` has the same rule as a kernel."""
 
 
 def aligned(

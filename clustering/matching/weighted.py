@@ -1,18 +1,29 @@
 """A weighted mean of field similarities, with a threshold (Nascimento 2017, 2.2.2)."""
 
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from onefold.clustering.config.schema import Config
+from onefold.clustering.edges import BINDS, NO_EDGE, Affinities
 from onefold.clustering.errors import ConfigError
+from onefold.clustering.kernels.arrays import Array, Float, Text, array_of
+from onefold.clustering.kernels.marking import entry
+from onefold.clustering.matching.evidence import Comparer, paired
 from onefold.clustering.matching.ranks import rank_weights
-from onefold.clustering.matching.rules import Rules
-from onefold.clustering.matching.scorer import BINDS, MUST_LINK, REPELS, REPULSION, Part, Scored
-from onefold.clustering.steps import Profile
-from onefold.clustering.values.comparators import best_pair, comparator, similarities
+from onefold.clustering.matching.rules import Clauses, Rules, ruled
+from onefold.clustering.matching.scorer import Part, Scored
+from onefold.clustering.values.packing import ITEM_BREAK, Pair, Values
 
 SCALE = 10_000
+
+
+class Mean(NamedTuple):
+    weights: Array[Float]
+    needed: float  # the fields that both records have must weigh more than this
+    floor: int
 
 
 class WeightedMean:
@@ -21,70 +32,84 @@ class WeightedMean:
     scale = SCALE
 
     def __init__(self, config: Config) -> None:
-        weights = _weights(config)
-        self._names = list(config.fields)
-        fields = [(weights[name], comparator(name, field)) for name, field in config.fields.items()]
-        self._fields = [(index, weight, compare) for index, (weight, compare) in enumerate(fields) if weight]
-        self._rules = Rules(config)
-        match = config.match
+        weights, match = _weights(config), config.match
         threshold = match.threshold or 0.85
         if threshold < 0.2:
             raise ConfigError("match.threshold", "must be at least 0.2")
-        self._needed = max(match.min_overlap * sum(weights.values()) - 1e-9, 0)
         self.threshold = round(threshold * SCALE)
-        self._floor = round((threshold - 0.1 if match.floor is None else match.floor) * SCALE)
-        if self._floor > self.threshold:
+        floor = round((threshold - 0.1 if match.floor is None else match.floor) * SCALE)
+        if floor > self.threshold:
             raise ConfigError("match.floor", f"must be at most match.threshold, {threshold}")
+        self._fields = [
+            (index, name, weights[name]) for index, name in enumerate(config.fields) if weights[name]
+        ]
+        needed = max(match.min_overlap * sum(weights.values()) - 1e-9, 0.0)
+        self._mean = Mean(array_of(Float, [weight for _, _, weight in self._fields]), needed, floor)
+        self._compare = Comparer(config)
+        for _, name, _ in self._fields:
+            self._compare.similarity(name)
+        self._rules = Rules(config, self._compare)
+        self.layout, self.marks = self._compare.layout, self._rules.marks
         self._no_edge_cost = config.repair.no_edge_cost
 
     def score(self, edge: int, doublings: int) -> int:
         return SCALE if edge == BINDS else edge
 
-    def vectors(self, rows: Sequence[tuple[str, ...]]) -> list[bytes]:
-        return [b""] * len(rows)
+    def find_edges(self, left: Text, right: Text, pairs: Array[Pair]) -> None:
+        outcomes: Any = self._compare(left, right, pairs).ravel()
+        _average(self._mean, self._rules.clauses, outcomes, pairs)
 
-    def edges(self, profile: Profile, others: list[Profile]) -> list[tuple[int, int | None]]:
-        values = profile.values
-        total, shared = np.zeros(len(others)), np.zeros(len(others))
-        for index, weight, compare in self._fields:
-            found = np.array(similarities(compare, values[index], [other.values[index] for other in others]))
-            total += weight * np.maximum(found, 0)
-            shared += weight * (found >= 0)
-        scores = np.rint(total / np.maximum(shared, 1e-9) * SCALE)
-        kept = np.flatnonzero((scores >= self._floor) & (shared > self._needed))
-        scored = {at: int(scores[at]) for at in kept.tolist()}
-        return self._rules.edges(scored, set(), lambda at: (values, others[at].values), len(others))
+    def agreement(self, left: Text, right: Text, pairs: Array[Pair]) -> NDArray[np.float64]:
+        similarities = self._compare(left, right, pairs)[:, : len(self._fields)]
+        agreement: NDArray[np.float64] = (np.where(similarities < 0.2, 0, similarities) ** 2).sum(axis=1)
+        return agreement
 
-    def explain(self, a: Profile, b: Profile, doublings: int = 0) -> Scored:
-        shared = sum(weight for index, weight, _ in self._fields if a.values[index] and b.values[index])
+    def explain(self, a: Values, b: Values, doublings: int = 0) -> Scored:
+        units, pair = paired(self.layout.pack([a, b]), [0], [1])
+        outcomes = self._compare(units, units, pair)[0].tolist()
+        shared = sum(weight for index, _, weight in self._fields if a[index] and b[index])
         parts, total, score = [], 0.0, 0
-        for index, weight, compare in self._fields:
-            name, x, y = self._names[index], a.values[index], b.values[index]
+        for place, (index, name, weight) in enumerate(self._fields):
+            x, y = a[index], b[index]
             if x and y:
-                similarity, x, y = best_pair(compare, x, y)
-                total += weight * similarity
+                if ITEM_BREAK in x + y:
+                    _, x, y = self._compare.best_items(place, a, b, index)
+                total += weight * outcomes[place]
                 earlier, score = score, round(total / shared * SCALE)  # so that the parts add up exactly
-                parts.append(Part(name, score - earlier, similarity, x, y))
+                parts.append(Part(name, score - earlier, outcomes[place], x, y))
             else:
                 parts.append(Part(name, 0, None, x, y))
         verdict = "match" if score >= self.threshold else "possible"
-        if score < self._floor or shared <= self._needed:
+        if score < self._mean.floor or shared <= self._mean.needed:
             verdict = "non-match"
-        return self._rules.explain(a.values, b.values, Scored(score, parts, verdict))
+        return self._rules.explain(outcomes, Scored(score, parts, verdict))
 
-    def affinity(self, score: int, doublings: int) -> float:
+    def affinities(self, doublings: int) -> Affinities:
         """A match is worth its similarity less 0.5, as in the thesis's penalty (Eq. 2.2).
 
         A weak edge costs the more the nearer it is to the floor, where it is as good as none.
         """
-        if score in (REPELS, BINDS):
-            return REPULSION if score == REPELS else MUST_LINK
-        if score >= self.threshold:
-            return (score - min(SCALE // 2, self.threshold - SCALE // 10)) / SCALE
-        return -self._no_edge_cost * (self.threshold - score) / (self.threshold - self._floor)
+        floor, threshold = self._mean.floor, self.threshold
+        scores = np.arange(floor, SCALE + 1)
+        matching = (scores - min(SCALE // 2, threshold - SCALE // 10)) / SCALE
+        weak = -self._no_edge_cost * (threshold - scores) / max(threshold - floor, 1)
+        return Affinities(np.where(scores >= threshold, matching, weak), floor)
 
-    def matches_itself(self, profile: Profile) -> bool:
-        return sum(weight for index, weight, _ in self._fields if profile.values[index]) > self._needed
+    def match_themselves(self, rows: Sequence[Values], packed: Sequence[bytes]) -> list[bool]:
+        needed = self._mean.needed
+        return [sum([weight for index, _, weight in self._fields if row[index]]) > needed for row in rows]
+
+
+@entry
+def _average(mean: Mean, clauses: Clauses, outcomes: Array[Float], pairs: Array[Pair]) -> None:
+    width = len(outcomes) // max(len(pairs), 1)
+    for at in range(len(pairs)):
+        own, total, shared = outcomes[at * width : (at + 1) * width], 0.0, 0.0
+        for field in range(len(mean.weights)):
+            if own[field] >= 0:
+                total, shared = total + mean.weights[field] * own[field], shared + mean.weights[field]
+        score = round(total / shared * SCALE) if shared > mean.needed else NO_EDGE
+        pairs[at].edge = ruled(clauses, own, score if score >= mean.floor else NO_EDGE, False)
 
 
 def _weights(config: Config) -> dict[str, float]:

@@ -1,7 +1,7 @@
 """A record's columns under the names that all sources share, to be shown or to vote for a golden record."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from onefold.clustering.config.schema import Config, GoldenRule
@@ -24,7 +24,9 @@ class _Column(NamedTuple):
 class Columns:
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._normalisers = {name: Normaliser(field) for name, field in config.fields.items()}
+        self._normalisers = {
+            name: lru_cache(4_096, typed=True)(Normaliser(field)) for name, field in config.fields.items()
+        }
         self._rules = {column_key(name): rule for name, rule in config.golden.rules.items()}
         self._columns: Memo[str, Memo[str, _Column]] = Memo(
             lambda source: Memo(partial(self._column, source))

@@ -5,8 +5,9 @@ from typing import ClassVar, Literal, TypeAlias
 
 from msgspec import Struct
 
+from onefold.clustering.edges import BINDS, REPELS
 from onefold.clustering.matching.learned import probability_of
-from onefold.clustering.matching.scorer import BINDS, REPELS, Part, Scored
+from onefold.clustering.matching.scorer import Part, Scored
 from onefold.clustering.queries.view import View
 from onefold.clustering.records.changes import Verdict
 
@@ -89,7 +90,7 @@ class Explain(Struct, array_like=True, frozen=True, tag="explain"):
         seen.values = {at: view.excerpt(self.records[at]) for at in rows}
         if len(rows) == 2:
             a, b = (vertex or 0 for vertex in self.vertices)
-            edge, seen.is_judged = rows[0].edges.get(b), rows[0].judged or rows[1].judged
+            edge, seen.is_judged = view.workspace().scores(a).get(b), rows[0].judged or rows[1].judged
             seen.edge, seen.is_ruled = None if edge is None else view.score(edge), edge == BINDS
             if rows[0].cluster == rows[1].cluster:
                 seen.links = _links(view, self.records, _path(view, a, b))
@@ -165,13 +166,13 @@ def _path(view: View, start: int, end: int) -> list[int]:
     """The strongest of the shortest chains of matches within their entity; empty if it awaits a split."""
     import networkx  # it is slow to import, and nothing else needs it
 
-    space, members = view.workspace(0, 0), view.clusters[view.vertices[start].cluster].vertices
+    space, members = view.workspace(), view.clusters[view.vertices[start].cluster].vertices
     graph: networkx.DiGraph[int] = networkx.DiGraph()
     graph.add_node(start)
     layer = [start]
     while layer and end not in graph:
         edges = [
-            (near, far, 1 / (space.lifts[view.vertices[near].edges[far]] - space.lifts.cost))
+            (near, far, 1 / (space.lifts[space.edges[near][far]] - space.cost))
             for near in layer
             for far in sorted(space.matches(near))
             if far in members and far not in graph
@@ -193,7 +194,7 @@ def _links(view: View, records: tuple[str, str], path: list[int]) -> list[Link]:
         leaving = leaving if view.vertices[near].judged else here
         arriving = records[1] if far == path[-1] and not view.vertices[far].judged else arriving
         go_within(near, leaving)
-        links.append(Link((leaving, arriving), "match", view.score(view.vertices[near].edges[far])))
+        links.append(Link((leaving, arriving), "match", view.score(view.workspace().edges[near][far])))
         here = arriving
     if path:
         go_within(path[-1], records[1])
@@ -202,8 +203,8 @@ def _links(view: View, records: tuple[str, str], path: list[int]) -> list[Link]:
 
 def _obstacle(view: View, one: str, other: str) -> tuple[str, str] | None:
     """Two records, one of each entity, that may not be together."""
-    space, clusters = view.workspace(0, 0), view.clusters
+    space, clusters = view.workspace(), view.clusters
     for vertex in sorted(clusters[one].vertices):
-        if rivals := space.rivals(vertex, clusters[other].vertices):
+        if rivals := space.rivals(vertex, next(iter(clusters[other].vertices))):
             return view.first_record(vertex), view.first_record(min(rivals))
     return None

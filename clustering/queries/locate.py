@@ -6,9 +6,9 @@ from typing import ClassVar
 from msgspec import Struct
 from msgspec.structs import replace
 
+from onefold.clustering.edges import BARRED, REPELS
 from onefold.clustering.entities.directory import Page
 from onefold.clustering.entities.golden import Golden, fitted
-from onefold.clustering.matching.scorer import REPELS
 from onefold.clustering.queries.view import View
 from onefold.clustering.steps import Event
 
@@ -69,7 +69,7 @@ class Locate(Struct, array_like=True, frozen=True, tag="locate"):
 
 
 def _details(view: View, id: str, cursor: str) -> Details:
-    cluster, vertices = view.clusters[id], view.vertices
+    cluster, vertices, space = view.clusters[id], view.vertices, view.workspace()
     vertices.prefetch(cluster.vertices)
     page = list(islice(view.graph.records(cluster.vertices, cursor), RECORDS + 1))
     shown = set(page[:RECORDS])
@@ -81,7 +81,7 @@ def _details(view: View, id: str, cursor: str) -> Details:
     outside = sorted(
         (-score, other)
         for vertex in held
-        for other, score in vertices[vertex].edges.items()
+        for other, score in space.scores(vertex).items()
         if other not in cluster.vertices and score != REPELS
     )
     nearest = {vertices[other].cluster: other for _, other in reversed(outside[: 20 * NEIGHBOURS])}
@@ -98,9 +98,9 @@ def _details(view: View, id: str, cursor: str) -> Details:
             Node(own, vertices[v].size, vertices[v].judged, vertices[v].cluster) for v, own in held.items()
         ],
         edges=sorted(
-            (place[vertex], place[other], None if score is None or score == REPELS else view.score(score))
+            (place[vertex], place[other], None if score in (BARRED, REPELS) else view.score(score))
             for vertex in held.keys() & cluster.vertices
-            for other, score in view.graph.edges(vertex).items()
+            for other, score in space.edges[vertex].items()
             if place[vertex] < place.get(other, -1)
         ),
         threshold=view.threshold,

@@ -40,18 +40,19 @@ class Questions:
         if a is None or b is None:
             return Explain(names, vertices, judged)
         x, y = (self._prepare.content(name, self.ledger.written(name).fields) for name in names)
+        keys_of = self._prepare.keys
         return Explain(
             names,
             vertices,
             judged,
-            self._scorer.explain(x.profile, y.profile, self.ledger.doublings),
-            share_a_block=not set(x.keys).isdisjoint(y.keys),
+            self._scorer.explain(x.profile.values, y.profile.values, self.ledger.doublings),
+            share_a_block=not set(keys_of(x.packed)).isdisjoint(keys_of(y.packed)),
             share_a_clean_source=not set(x.profile.clean_sources).isdisjoint(y.profile.clean_sources),
         )
 
     def compare(self, left: Fields, right: Fields) -> Scored:
-        profiles = self._prepare.profile(left), self._prepare.profile(right)
-        return self._scorer.explain(*profiles, self.ledger.doublings)
+        a, b = (self._prepare.profile(fields).values for fields in (left, right))
+        return self._scorer.explain(a, b, self.ledger.doublings)
 
     def search(self, fields: Fields, limit: int) -> Search:
         """A field that is made of several columns may also be given whole, under its own name."""

@@ -50,16 +50,18 @@ class Review(Struct, array_like=True, frozen=True, tag="review"):
     cursor: str | None = None
 
     def look(self, view: View) -> Queue:
-        space, edges, cursor = view.workspace(0, 0), [], None
+        space, edges, cursor, visits = view.workspace(), [], None, 0
         for id, cluster in view.clusters.scan(start=self.cursor):
-            if space.visits > WINDOW:
+            if visits > WINDOW:
                 cursor = id
                 break
             view.vertices.prefetch(cluster.vertices)
-            space.visits += sum(20 + len(view.vertices[vertex].edges) for vertex in cluster.vertices)
-            edges += [*_possible_matches(space, id, cluster), *_weak_link(space, cluster)]
+            visits += sum(20 + len(space.edges[vertex]) for vertex in cluster.vertices)
+            edges += [*_possible_matches(view, space, id), *_weak_link(space, cluster)]
         least = min(heapq.nlargest(self.limit, (edge.worth for edge in edges)), default=0)
-        return Queue(_worthiest((_doubt(view, e) for e in edges if e.worth >= least), self.limit), cursor)
+        return Queue(
+            _worthiest((_item(view, space, e) for e in edges if e.worth >= least), self.limit), cursor
+        )
 
     def conclude(self, parts: list[Queue]) -> Queue:
         cursor = min((part.cursor for part in parts if part.cursor), default=None)
@@ -83,18 +85,21 @@ def _worth(doubt: float, a: int, b: int) -> float:
     return round(min(doubt, 1) ** 2 * math.sqrt(a * b), 4)
 
 
-def _possible_matches(space: Workspace, id: str, cluster: Cluster) -> Iterator[_Edge]:
+def _possible_matches(view: View, space: Workspace, id: str) -> Iterator[_Edge]:
     lifts, vertices = space.lifts, space.vertices
+    cluster = view.clusters[id]
     between: dict[str, list[tuple[int, int, int]]] = {}
     for near in cluster.vertices:
-        for far, score in vertices[near].edges.items():
+        for far, score in space.scores(near).items():
             if vertices[far].cluster > id:
                 between.setdefault(vertices[far].cluster, []).append((score, near, far))
     for other, edges in between.items():
-        neighbour = space.draft.cluster(other)
+        neighbour = view.clusters[other]
         lift = sum(lifts[score] * vertices[near].weight * vertices[far].weight for score, near, far in edges)
-        if lift > 0 and space.compatible(cluster.vertices, neighbour.vertices):
-            doubt = lift / lifts.joining_cost(cluster.weight, neighbour.weight)
+        if lift > 0 and not any(space.rivals(vertex, edges[0][2]) for vertex in cluster.vertices):
+            doubt = lift / space.joining_cost(
+                space.weight(cluster.vertices), space.weight(neighbour.vertices)
+            )
             sizes = (cluster.size, neighbour.size)
             yield _Edge(_worth(doubt, *sizes), *max(edges)[1:], sizes)
 
@@ -105,7 +110,7 @@ def _weak_link(space: Workspace, cluster: Cluster) -> Iterator[_Edge]:
     inner = [
         (score, near, far)
         for near in cluster.vertices
-        for far, score in vertices[near].edges.items()
+        for far, score in space.scores(near).items()
         if near < far and far in cluster.vertices
     ]
     sides = {vertex: {vertex} for vertex in cluster.vertices}
@@ -123,17 +128,19 @@ def _weak_link(space: Workspace, cluster: Cluster) -> Iterator[_Edge]:
     lift = sum(
         lifts[s] * vertices[a].weight * vertices[b].weight for s, a, b in inner if (a in side) != (b in side)
     )
-    rest = cluster.weight - weight
-    affinity = lift / (lifts.joining_cost(weight, rest) / lifts.cost) - lifts.cost
+    rest = space.weight(cluster.vertices) - weight
+    affinity = lift / (space.joining_cost(weight, rest) / space.cost) - space.cost
     if affinity < _CERTAIN:
         sizes = (size, cluster.size - size)
         yield _Edge(_worth(1 - affinity / (UNIT / 2), *sizes), near, far, sizes)
 
 
-def _doubt(view: View, edge: _Edge) -> ReviewItem:
+def _item(view: View, space: Workspace, edge: _Edge) -> ReviewItem:
     near, far = view.vertices[edge.near], view.vertices[edge.far]
     kind: Literal["possible-match", "weak-link"] = (
         "weak-link" if near.cluster == far.cluster else "possible-match"
     )
     records, entities = view.ends(edge.near, edge.far), (near.cluster, far.cluster)
-    return ReviewItem(records, kind, edge.worth, view.score(near.edges[edge.far]), entities, edge.sizes)
+    return ReviewItem(
+        records, kind, edge.worth, view.score(space.edges[edge.near][edge.far]), entities, edge.sizes
+    )

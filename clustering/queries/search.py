@@ -1,18 +1,21 @@
 """Finds the entities that are most like a partial record, without inserting it."""
 
 import heapq
-from itertools import islice
 from statistics import fmean
 from typing import ClassVar
 
+import numpy as np
 from msgspec import Struct
 
+from onefold.clustering.kernels.arrays import Int16, joined
 from onefold.clustering.matching.matcher import Matcher
 from onefold.clustering.matching.scorer import Part, Scored, Scorer
 from onefold.clustering.queries.view import View
 from onefold.clustering.steps import Profile
 
-CANDIDATES = 1_000  # in each match shard
+SCANNED = 250_000  # records, in each match shard
+CANDIDATES = 1_000  # of those, which are then explained
+_FROM_A_BLOCK = 10_000
 _ALIKE = 0.75
 
 
@@ -66,17 +69,28 @@ class Search(Struct, array_like=True, tag="search"):
 
 
 def scores_in(matcher: Matcher, scorer: Scorer, profile: Profile) -> dict[int, int]:
-    """One match shard's vertices that resemble the profile. A small shard compares them all."""
-    candidates = [number for number, _ in islice(matcher.profiles.scan(), CANDIDATES + 1)]
-    if len(candidates) > CANDIDATES:
-        candidates = matcher.index.browse(profile, CANDIDATES)
-    matcher.profiles.prefetch(candidates)
+    """One match shard's vertices that resemble the profile."""
     found = Search(profile, 0)
+    matcher.profiles.prefetch(candidates := _candidates(matcher, scorer, profile))
     for number in candidates:
         other = matcher.profiles[number]
-        if _resembles(explanation := scorer.explain(profile, other)):
+        if _resembles(explanation := scorer.explain(profile.values, other.values)):
             found.hear({other.stands_for or number: explanation.score})
     return found.scores
+
+
+def _candidates(matcher: Matcher, scorer: Scorer, profile: Profile) -> list[int]:
+    """Those that agree best. A shard that is too large to look through has only its blocks to go by."""
+    holdings, (packed,) = matcher.holdings, scorer.layout.pack([profile.values])
+    if holdings.count() <= SCANNED:
+        pairs = holdings.pairs_with_all()
+    else:
+        blocks = [holdings.pairs_under(key, _FROM_A_BLOCK) for key in matcher.keys(packed)]
+        pairs = np.unique(np.concatenate([holdings.pairs_with([]), *blocks]))
+    agreement = scorer.agreement(joined(Int16, [packed]), holdings.index.units, pairs)
+    best = np.argsort(-agreement, kind="stable")[:CANDIDATES]
+    numbers: list[int] = pairs["profile"][best[agreement[best] > 0]].tolist()
+    return numbers
 
 
 def _resembles(explanation: Scored) -> bool:

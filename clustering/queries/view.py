@@ -43,14 +43,14 @@ class View:
         return self._columns.excerpt(record, self._written(record).fields)
 
     def profile(self, record: str) -> Profile:
-        return self._prepare.content(record, self._written(record).fields).profile
+        return self._prepare.profile_of(record, self._written(record).fields)
 
     def closest(self, profile: Profile, vertex: int) -> tuple[str, Scored]:
         """The record of a vertex that is most like a profile."""
         row = self.vertices[vertex]
         records = self.graph.records([vertex]) if row.judged else [self.first_record(vertex)]
         compared = (
-            (record, self._scorer.explain(profile, self.profile(record), self._doublings))
+            (record, self._scorer.explain(profile.values, self.profile(record).values, self._doublings))
             for record in records
         )
         return max(compared, key=lambda pair: pair[1].score)

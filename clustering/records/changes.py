@@ -14,6 +14,7 @@ MAX_SOURCE_BYTES = 128
 MAX_FIELDS = 2_000
 MAX_RECORD_BYTES = 1_000_000
 
+_PLAIN_NAME = re.compile(r"[!-9;-~]{1,128}:[!-~]{1,256}")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 
@@ -79,6 +80,12 @@ def check_size(fields: Fields, what: str = "the record") -> None:
 
 def record_name(source: str, id: str) -> str:
     """`source:id`, if both parts are valid."""
+    if (
+        type(source) is type(id) is str
+        and _PLAIN_NAME.fullmatch(name := f"{source}:{id}")
+        and ":" not in source
+    ):
+        return name
     for part, text, limit in (("source", source, MAX_SOURCE_BYTES), ("id", id, MAX_ID_BYTES)):
         if not isinstance(text, str):
             raise InputError(f"the {part} must be text")

@@ -1,15 +1,21 @@
 """Finds each configured field among a record's columns."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
+from operator import getitem, itemgetter
+from typing import Any, NamedTuple, TypeAlias
 
 from onefold.clustering.config.schema import Config, Field
 from onefold.clustering.memo import Memo
-from onefold.clustering.steps import Fields
+from onefold.clustering.steps import Fields, Scalar
 from onefold.clustering.values.kinds import KINDS
 from onefold.clustering.values.names import FILLER_NAMES
-from onefold.clustering.values.normalise import MAX_VALUE_CHARACTERS, Normaliser, as_text
+from onefold.clustering.values.normalise import Normaliser, as_text
 from onefold.clustering.values.text import fold, words
+
+Cells: TypeAlias = tuple[Scalar | list[Scalar], ...]  # a record's, and then None for any column that it lacks
+
+_ONLY_TEXT = frozenset({str, type(None)})
 
 
 @lru_cache(maxsize=8192)
@@ -18,54 +24,78 @@ def column_key(name: str) -> str:
     return "".join(words(fold(name))) or name
 
 
+class _Plan(NamedTuple):
+    """Where each field's columns are, among the cells of the records that have one source and one header."""
+
+    own: list[Callable[[Cells], Any]]  # for each field, gives its cell or a tuple of several
+    wholes: list[
+        tuple[int, Memo[str, str], list[int]]
+    ]  # for a field that is a part of some: how to find it there
+
+
 class FieldReader:
     """Reads a record's raw columns as normalised values, one for each field."""
 
     def __init__(self, config: Config) -> None:
-        names, fields = list(config.fields), list(config.fields.values())
-        self._readers = [_reader(field) for field in fields]
+        names, self._fields = list(config.fields), list(config.fields.values())
+        self._normalisers = list(map(Normaliser, self._fields))
+        self._readers = [
+            partial(_value_of, *both) for both in zip(self._fields, self._normalisers, strict=True)
+        ]
+        self._known = [Memo(read) for read in self._readers]
+        self._parts = [Memo(partial(self._part, index)) for index in range(len(names))]
         self._columns = {source: columns_of(config, source) for source in (None, *config.sources)}
+        self._plan = lru_cache(maxsize=256)(self._plan_for)
         self._subtractions = [
             (index, [names.index(name) for name in field.without])
-            for index, field in enumerate(fields)
+            for index, field in enumerate(self._fields)
             if field.without
         ]
         self._name = name_fields(config)
 
     def __call__(self, fields: Fields, source: str | None = None) -> tuple[str, ...]:
-        row = {column_key(name): value for name, value in fields.items()}
-        wanted = self._columns.get(source) or self._columns[None]
-        values = [read(row, columns) for read, columns in zip(self._readers, wanted, strict=True)]
+        """A field comes from its own columns, or failing that from those that it is a part of."""
+        plan, cells = (
+            self._plan(source if source in self._columns else None, *fields),
+            (*fields.values(), None),
+        )
+        picked = [pick(cells) for pick in plan.own]
+        if _ONLY_TEXT.issuperset(map(type, cells)):
+            values = list(map(getitem, self._known, picked))
+        else:  # a list is no key, and 1 and true would be one
+            values = [read(cell) for read, cell in zip(self._readers, picked, strict=True)]
+        for index, parts, places in plan.wholes:
+            for place in places:
+                if not values[index] and isinstance(whole := cells[place], str):
+                    values[index] = parts[whole]
         for index, others in self._subtractions:
             repeated = {word for other in others for word in values[other].split()}
             values[index] = " ".join(word for word in values[index].split() if word not in repeated)
-        if " ".join([values[index] for index in self._name]) in FILLER_NAMES:
-            for index in self._name:
-                values[index] = ""
+        if self._name and f"{values[self._name[0]]} {values[self._name[1]]}" in FILLER_NAMES:
+            values[self._name[0]] = values[self._name[1]] = ""
         return tuple(values)
 
+    def _plan_for(self, source: str | None, *header: str) -> _Plan:
+        places, plan = {column_key(name): place for place, name in enumerate(header)}, _Plan([], [])
+        for index, (field, columns) in enumerate(zip(self._fields, self._columns[source], strict=True)):
+            is_read = field.role != "bookkeeping"
+            plan.own.append(itemgetter(*(places.get(column, -1) if is_read else -1 for column in columns)))
+            if is_read and (
+                wholes := [places[key] for key in map(column_key, field.within) if key in places]
+            ):
+                plan.wholes.append((index, self._parts[index], wholes))
+        return plan
 
-def _reader(field: Field) -> Callable[[Fields, list[str]], str]:
-    """Reads a field from its own columns, or failing that from those that it is a part of."""
-    if field.role == "bookkeeping":
-        return lambda row, columns: ""
-    normalise, find = Normaliser(field), KINDS[field.kind].within
-    wholes = [column_key(column) for column in field.within]
-    parts: Memo[str, str] = Memo(lambda whole: normalise(find(as_text(whole))) if find else "")
+    def _part(self, index: int, whole: str) -> str:
+        find = KINDS[self._fields[index].kind].within
+        return self._known[index][find(as_text(whole))] if find else ""
 
-    def read(row: Fields, columns: list[str]) -> str:
-        if len(columns) == 1:
-            value = normalise(row.get(columns[0]))
-        else:
-            cells = [row.get(column) for column in columns]
-            items = [item for cell in cells for item in (cell if isinstance(cell, list) else [cell])]
-            value = normalise((field.separator or " ").join(filter(None, map(as_text, items))))
-        for column in wholes:
-            if not value and isinstance(whole := row.get(column), str):
-                value = parts[whole[:MAX_VALUE_CHARACTERS]]
-        return value
 
-    return read
+def _value_of(field: Field, normalise: Normaliser, picked: Any) -> str:
+    if not isinstance(picked, tuple):
+        return normalise(picked)
+    items = [item for cell in picked for item in (cell if isinstance(cell, list) else [cell])]
+    return normalise((field.separator or " ").join(filter(None, map(as_text, items))))
 
 
 def name_fields(config: Config) -> list[int]:

@@ -54,7 +54,7 @@ class Placement:
         new = entry.vertex = retired if retired and not was_judged else number
         if content.shareable:
             self.copies.put(content.digest, Copies(new, 1))
-        return Step(number, name, old, new, retired, content.profile, content.keys)
+        return Step(number, name, old, new, retired, content.profile, content.packed)
 
     def touch(self, name: str, entry: StoredRecord) -> Step:
         """For a change that matching cannot see."""
@@ -70,16 +70,13 @@ class Placement:
         """
         vertex = self._store.count("changes") + 1
         sources = tuple(sorted({s for _, content in members.values() for s in content.profile.clean_sources}))
-        marked = [content.profile.marks for _, content in members.values() if content.profile.marks]
-        marks = tuple(tuple(sorted(set().union(*field))) for field in zip(*marked, strict=True))
+        marks = tuple(sorted({mark for _, content in members.values() for mark in content.profile.marks}))
         barred = sorted({other.vertex for other in cannot_link if other.profile and other.vertex})
         steps = []
         for name, (entry, content) in members.items():
             number, profile = self._store.add("changes", 1), content.profile
             profile = replace(profile, clean_sources=sources, stands_for=vertex, marks=marks)
-            steps.append(
-                Step(number, name, entry.vertex, vertex, self._leave(entry), profile, content.keys, barred)
-            )
+            steps.append(Step(number, name, entry.vertex, vertex, self._leave(entry), profile, b"", barred))
             entry.vertex, entry.digest, entry.profile = vertex, content.digest, number
         return steps
 

@@ -10,44 +10,57 @@ Comparisons are capped, so in a large entity most pairs have no edge only becaus
 Each record therefore pays the cost for at most `limit` others.
 """
 
-from collections.abc import Callable, Mapping
-from math import comb
+from typing import Any, NamedTuple
 
-from onefold.clustering.repair.graph import Vertex
+import numpy as np
+
+from onefold.clustering.edges import BARRED, BINDS, MUST_LINK, REPELS, REPULSION, Affinities
+from onefold.clustering.kernels.arrays import Array, Int32, array_of
+from onefold.clustering.kernels.marking import kernel
 
 UNIT = 100_000
 
+_OF_BINDING, _OF_REPELLING = round(MUST_LINK * UNIT), round(REPULSION * UNIT)
 
-class Lifts(dict[int, int]):
-    """The lift of each raw score. An edge is a match if its lift is above `cost`."""
 
-    def __init__(self, affinity: Callable[[int], float], no_edge_cost: float, limit: int) -> None:
-        self._affinity = affinity
-        self.cost = round(no_edge_cost * UNIT)
-        self.limit = limit
+class Lifts(NamedTuple):
+    """An edge is a match if its lift is above `cost`."""
 
-    def joining_cost(self, a: int, b: int) -> int:
-        """The lift that it takes to join two sets of these weights."""
-        if a + b <= self.limit:
-            return self.cost * a * b
-        whole, first, second = (comb(max(weight - self.limit, 0), 2) for weight in (a + b, a, b))
-        return self.cost * (a * b - whole + first + second)
+    by_score: Array[Int32]
+    drops: Array[Int32]  # by an edge's lowest bits; they include the score of the table's first entry
+    gap_bits: int
+    cost: int
+    limit: int
 
-    def to_clusters(self, edges: dict[int, int], vertices: Mapping[int, Vertex]) -> dict[str, int]:
-        """The lift from one record with these edges to each cluster that they reach."""
-        links: dict[str, int] = {}
-        for other, score in edges.items():
-            row = vertices[other]
-            cluster = row.cluster
-            if cluster in links:
-                links[cluster] += self[score] * row.weight
-            else:
-                links[cluster] = self[score] * row.weight
-        return links
 
-    def __missing__(self, score: int) -> int:
-        affinity = self._affinity(score)
-        # Never 0, so that parts with no match between them always gain by a split.
-        rounded = round(affinity * UNIT) or (1 if affinity > 0 else -1)
-        lift = self[score] = rounded + self.cost
-        return lift
+def lifts_of(affinities: Affinities, no_edge_cost: float, limit: int) -> Lifts:
+    cost, rounded = round(no_edge_cost * UNIT), np.rint(affinities.by_score * UNIT)
+    # Never 0, so that parts with no match between them always gain by a split.
+    table: Any = np.where(affinities.by_score > 0, np.maximum(rounded, 1), np.minimum(rounded, -1)) + cost
+    drops = array_of(Int32, [drop + affinities.lowest for drop in affinities.drops])
+    return Lifts(table.astype(np.int32), drops, affinities.gap_bits, cost, min(limit, 1 << 30))
+
+
+@kernel
+def lift_of(lifts: Lifts, edge: int) -> int:
+    if REPELS < edge < BINDS:
+        at = (edge >> lifts.gap_bits) - lifts.drops[edge & (len(lifts.drops) - 1)]
+        return lifts.by_score[max(0, min(at, len(lifts.by_score) - 1))]
+    if edge <= BARRED:
+        return 0
+    return lifts.cost + (_OF_BINDING if edge == BINDS else _OF_REPELLING)
+
+
+@kernel
+def joining_cost(lifts: Lifts, a: int, b: int) -> int:
+    """The lift that it takes to join two sets of these weights."""
+    if a + b <= lifts.limit:
+        return lifts.cost * a * b
+    return lifts.cost * (
+        a * b - _pairs(a + b - lifts.limit) + _pairs(a - lifts.limit) + _pairs(b - lifts.limit)
+    )
+
+
+@kernel
+def _pairs(count: int) -> int:
+    return count * (count - 1) // 2 if count > 0 else 0

@@ -10,7 +10,6 @@ from onefold.clustering.storage.tables import Tables
 class Cluster(Struct, array_like=True, gc=False):
     born: int  # the change that gave it its id
     size: int = 0  # in records
-    weight: int = 0  # that of its vertices
     vertices: set[int] = set()
     stale: bool = False  # it may gain from a repair that it has not had
     history: list[Event] = []  # of its id, the latest last
@@ -31,15 +30,6 @@ class Clustering:
     @property
     def deferred_count(self) -> int:
         return self.store.count("deferred")
-
-    def admit(self, id: str, cluster: Cluster, vertex: int) -> None:
-        """Add a vertex of one record to a cluster, which may be a new one."""
-        if not cluster.size:
-            self.store.add("entities", 1)
-        cluster.vertices.add(vertex)
-        cluster.size += 1
-        cluster.weight += 1
-        self.clusters.put(id, cluster)
 
     def set_deferred(self, id: str, deferred: bool) -> None:
         if deferred:

@@ -1,59 +1,83 @@
 """Covers: the clusters that an increment may have put wrong (Nascimento 2017, 2.3.2).
 
 The three are those of Gruenheid, Dong and Srivastava (VLDB 2014). Only edges that are matches connect
-clusters here, since no method joins clusters without one.
+clusters here, since no method joins clusters without one. Note each change to the graph before making it.
 """
 
-from onefold.clustering.config.schema import Cover
-from onefold.clustering.repair.workspace import Workspace
-from onefold.clustering.steps import Edges
+from onefold.clustering.edges import BARRED
+from onefold.clustering.kernels.basics import empty_list, in_order
+from onefold.clustering.kernels.marking import kernel
+from onefold.clustering.repair.affinity import Lifts, lift_of
+from onefold.clustering.repair.constraints import afford
+from onefold.clustering.repair.network import Network, edges_of, first_of, members_of, touch
+
+DIRECT, MONOTONE, CONNECTED = range(3)
+COVERS = {"direct": DIRECT, "monotone": MONOTONE, "connected": CONNECTED}
+
+_NEVER = -(1 << 62)
 
 
-class Disturbance:
-    """The clusters that an increment's graph changes reach. Note a change before making it."""
+@kernel
+def _reach(net: Network, vertex: int, contradicts: bool) -> None:
+    bunch = touch(net, net.nodes.rows[vertex].cluster)
+    bunch.is_confirmed, bunch.is_direct = True, bunch.is_direct or contradicts  # Definition 2.3.1
 
-    def __init__(self, space: Workspace) -> None:
-        self._space = space
-        self._direct: set[str] = set()  # Definition 2.3.1
-        self._confirmed: set[str] = set()  # reached only by changes that agree with the clustering
 
-    def grown(self, vertex: int) -> None:
-        """A vertex gained a record, or was deferred."""
-        vertices = self._space.vertices
-        self._direct.update(vertices[other].cluster for other in (vertex, *self._space.matches(vertex)))
+@kernel
+def note_resized(net: Network, lifts: Lifts, vertex: int, has_grown: bool) -> None:
+    """A vertex gained or lost a record. One that was deferred counts as having grown."""
+    _reach(net, vertex, True)
+    for half in edges_of(net, vertex):
+        if lift_of(lifts, half.edge) > lifts.cost:
+            _reach(net, half.other, has_grown)
 
-    def shrunk(self, vertex: int) -> None:
-        vertices = self._space.vertices
-        self._direct.add(vertices[vertex].cluster)
-        self._confirmed.update(vertices[other].cluster for other in self._space.matches(vertex))
 
-    def rescored(self, vertex: int, old: Edges, new: Edges) -> None:
-        vertices, lifts = self._space.vertices, self._space.lifts
+@kernel
+def note_rescored(net: Network, lifts: Lifts, vertex: int, other: int, old: int, new: int) -> None:
+    before = _NEVER if old == BARRED else lift_of(lifts, old)
+    after = _NEVER if new == BARRED else lift_of(lifts, new)
+    is_inside, is_match = (
+        net.nodes.rows[vertex].cluster == net.nodes.rows[other].cluster,
+        max(before, after) > lifts.cost,
+    )
+    contradicts = after < before if is_inside else after > before
+    _reach(net, vertex, contradicts)
+    if is_match:
+        _reach(net, other, contradicts)
 
-        def lift(edges: Edges, other: int) -> float:
-            if other not in edges:
-                return 0
-            return float("-inf") if (score := edges[other]) is None else lifts[score]
 
-        home = vertices[vertex].cluster
-        for other in {other for other, _ in old.items() ^ new.items()}:
-            before, after, there = lift(old, other), lift(new, other), vertices[other].cluster
-            contradicts = after < before if there == home else after > before
-            reached = self._direct if contradicts else self._confirmed
-            reached.add(home)
-            if max(before, after) > lifts.cost:
-                reached.add(there)
+@kernel
+def by_seniority(net: Network, clusters: list[int]) -> list[int]:
+    """Less those that are empty or listed twice."""
+    ranked = []
+    for at in range(len(clusters)):
+        net.clusters[clusters[at]].place = at
+    for at in range(len(clusters)):
+        if net.clusters[clusters[at]].count and net.clusters[clusters[at]].place == at:
+            ranked.append((first_of(net, clusters[at]), clusters[at]))
+    return in_order(ranked)
 
-    def cover(self, kind: Cover) -> list[str]:
-        """The cover's labels. A search that reaches the cap on work ends with what it has found."""
-        draft = self._space.draft
-        labels = self._direct | self._confirmed if kind == "connected" else set(self._direct)
-        frontier = sorted(labels) if kind != "direct" else []
-        for label in frontier:
-            members = draft.cluster(label).vertices
-            if not self._space.afford(members):
-                break
-            found = {draft.vertices[other].cluster for v in members for other in self._space.matches(v)}
-            frontier += sorted(found - labels)
-            labels |= found
-        return sorted(label for label in labels if draft.cluster(label).size)
+
+@kernel
+def find_cover(net: Network, lifts: Lifts, kind: int) -> list[int]:
+    """A search that reaches the cap on work ends with what it has found."""
+    cover, cluster = empty_list(), net.totals[0].first_touched
+    while cluster:
+        bunch = net.clusters[cluster]
+        if bunch.is_direct or (kind == CONNECTED and bunch.is_confirmed):
+            bunch.is_direct = True
+            cover.append(cluster)
+        cluster = bunch.next_touched
+    cover, done = by_seniority(net, cover), 0
+    while kind != DIRECT and done < len(cover) and afford(net, cover[done]):
+        found = empty_list()
+        for vertex in members_of(net, cover[done]):
+            for half in edges_of(net, vertex):
+                cluster = net.nodes.rows[half.other].cluster
+                if not net.clusters[cluster].is_direct and lift_of(lifts, half.edge) > lifts.cost:
+                    _reach(net, half.other, True)
+                    found.append(cluster)
+        for cluster in by_seniority(net, found):
+            cover.append(cluster)
+        done += 1
+    return cover

@@ -1,11 +1,10 @@
-"""The clusters while one increment changes them, and where each record came from."""
+"""The stored clusters while one increment changes them, and where each record came from."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from onefold.clustering.repair.clusters import Cluster, Clustering
 from onefold.clustering.repair.graph import Graph, Vertex
-from onefold.clustering.steps import Profile
+from onefold.clustering.steps import Step
 
 
 class ChangedRecord(NamedTuple):
@@ -45,32 +44,28 @@ class Draft:
         self.clusters[label] = Cluster(self.number)
         return label
 
-    def add_vertex(self, vertex: int, profile: Profile) -> None:
-        label = self.open()
-        self.vertices.put(vertex, Vertex(label, profile.clean_sources, judged=bool(profile.stands_for)))
-        self.clusters[label].vertices.add(vertex)
-
-    def remove_vertex(self, vertex: int) -> None:
-        self.edit(self.vertices[vertex].cluster).vertices.remove(vertex)
-        self.vertices.remove(vertex)
-
-    def move_record(self, record: str, old: int | None, new: int | None) -> None:
-        """Records must all be moved before any vertex is."""
-        id = None
+    def take(self, step: Step) -> None:
+        """Move its record. Records must all be moved before any vertex is."""
+        old, new, profile, id = step.old, step.new, step.profile, None
+        if new is not None and profile is not None:
+            if new == step.number:
+                self.vertices.put(
+                    new, Vertex(label := self.open(), profile.clean_sources, judged=profile.stands_for > 0)
+                )
+                self.clusters[label].vertices.add(new)
+            self.vertices[new].marks = profile.marks
         if old is not None:
             id = self.vertices[old].cluster
-            self._resize(old, self._graph.remove_record, record)
+            self.edit(id).size -= 1
+            self._graph.remove_record(old, step.record)
         if new is not None:
-            self._resize(new, self._graph.add_record, record)
-        earlier = self.changed.get(record)
-        self.changed[record] = ChangedRecord(earlier.former_id if earlier else id, new)
-
-    def _resize(self, vertex: int, change: Callable[[int, str], None], record: str) -> None:
-        row = self.vertices[vertex]
-        cluster, size, weight = self.edit(row.cluster), row.size, row.weight
-        change(vertex, record)
-        cluster.size += row.size - size
-        cluster.weight += row.weight - weight
+            self.edit(self.vertices[new].cluster).size += 1
+            self._graph.add_record(new, step.record)
+        if old is not None and id is not None and not self.vertices[old].size:
+            self.clusters[id].vertices.remove(old)
+            self.vertices.remove(old)
+        earlier = self.changed.get(step.record)
+        self.changed[step.record] = ChangedRecord(earlier.former_id if earlier else id, new)
 
     def move(self, vertex: int, label: str) -> None:
         row = self.vertices[vertex]
@@ -80,9 +75,6 @@ class Draft:
         target.vertices.add(vertex)
         source.size -= row.size
         target.size += row.size
-        source.weight -= row.weight
-        target.weight += row.weight
-        source.stale = target.stale = True
         row.cluster = label
 
     def origin(self, vertex: int) -> str:

@@ -5,17 +5,35 @@ Here the share is rounded up, single records rank last, and what is left out is 
 """
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
-from zlib import crc32
 
-from onefold.clustering.config.schema import Filter
-from onefold.clustering.repair.affinity import UNIT
-from onefold.clustering.repair.workspace import Workspace
+from onefold.clustering.edges import BARRED
+from onefold.clustering.kernels.basics import empty_list, in_order, mixed
+from onefold.clustering.kernels.marking import kernel
+from onefold.clustering.repair.affinity import UNIT, Lifts, lift_of
+from onefold.clustering.repair.constraints import afford
+from onefold.clustering.repair.covers import by_seniority
+from onefold.clustering.repair.network import Network, edges_of, first_of, members_of
+
+NO_FILTER, _RANDOM, _LEAST_COHESIVE, _MAX_DEGREE, _MOST_NEIGHBOURS, _MIN_CONNECTIVITY, _MAX_WEIGHT = range(7)
+FILTERS = {
+    "none": NO_FILTER,
+    "random": _RANDOM,
+    "least-cohesive": _LEAST_COHESIVE,
+    "max-degree": _MAX_DEGREE,
+    "most-neighbours": _MOST_NEIGHBOURS,
+    "min-connectivity": _MIN_CONNECTIVITY,
+    "max-weight": _MAX_WEIGHT,
+}
+
+_LAST = -(1 << 62)
 
 
 class Shape(NamedTuple):
-    """A cluster's edges, summed over pairs of records. A pair's `sim` is its affinity plus 0.5."""
+    """A cluster's edges, summed over pairs of records. A pair's `sim` is its affinity plus 0.5.
+
+    As in the thesis's graph, only matches lead out of it.
+    """
 
     pairs: int
     inner_edges: int
@@ -25,51 +43,50 @@ class Shape(NamedTuple):
     neighbours: int
 
 
-# The higher, the sooner. Sums over a cluster's vertices meet each inner edge twice.
-_URGENCY: dict[Filter, Callable[[Shape], float]] = {
-    "least-cohesive": lambda shape: shape.pairs * UNIT - shape.inner_sim,  # Eq. C.4
-    "max-degree": lambda shape: shape.outer_edges - 2 * shape.inner_edges,  # Eq. C.5
-    "most-neighbours": lambda shape: shape.neighbours,  # Eq. C.6
-    "min-connectivity": lambda shape: -shape.inner_sim / shape.pairs,  # Eq. C.7
-    "max-weight": lambda shape: shape.outer_sim - shape.inner_sim,  # Eq. C.8
-}
+@kernel
+def _urgency(shape: Shape, chosen: int) -> int:
+    """The higher, the sooner. Sums over a cluster's vertices meet each inner edge twice."""
+    if chosen == _LEAST_COHESIVE:
+        return shape.pairs * UNIT - shape.inner_sim  # Eq. C.4
+    if chosen == _MAX_DEGREE:
+        return shape.outer_edges - 2 * shape.inner_edges  # Eq. C.5
+    if chosen == _MOST_NEIGHBOURS:
+        return shape.neighbours  # Eq. C.6
+    if chosen == _MIN_CONNECTIVITY:
+        return -shape.inner_sim // shape.pairs  # Eq. C.7
+    return shape.outer_sim - shape.inner_sim  # Eq. C.8
 
 
-def select(space: Workspace, cover: list[str], filter: Filter, share: float) -> list[str]:
-    """The most urgent `share` of the cover, most urgent first."""
-    draft = space.draft
+@kernel
+def select(net: Network, lifts: Lifts, cover: list[int], chosen: int, share: float, number: int) -> list[int]:
+    """The most urgent `share` of the cover, most urgent first. `number` is the increment's."""
+    ranked = []
+    for at in range(len(cover)):
+        cluster, urgency = cover[at], _LAST
+        if net.clusters[cluster].size > 1 and chosen == _RANDOM:
+            urgency = mixed(number, mixed(0, first_of(net, cluster)))
+        elif net.clusters[cluster].size > 1 and afford(net, cluster):
+            urgency = _urgency(_shape(net, lifts, cluster), chosen)
+        ranked.append((-urgency, at))
+    return [cover[at] for at in in_order(ranked)[: math.ceil(share * len(cover))]]
 
-    def urgency(label: str) -> float:
-        cluster = draft.cluster(label)
-        if cluster.size < 2:
-            return -math.inf
-        if filter == "random":
-            return crc32(f"{draft.number} {label}".encode())
-        return _URGENCY[filter](_shape(space, label)) if space.afford(cluster.vertices) else -math.inf
 
-    return sorted(cover, key=urgency, reverse=True)[: math.ceil(share * len(cover))]
-
-
-def _shape(space: Workspace, label: str) -> Shape:
-    vertices, lifts, cluster = space.vertices, space.lifts, space.draft.cluster(label)
+@kernel
+def _shape(net: Network, lifts: Lifts, cluster: int) -> Shape:
+    nodes, weight = net.nodes.rows, net.clusters[cluster].weight
     inner_edges = inner_sim = outer_edges = outer_sim = 0
-    neighbours = set()
-    for vertex in cluster.vertices:
-        row = vertices[vertex]
-        copies = math.comb(row.weight, 2)
-        inner_edges += copies
-        inner_sim += copies * UNIT
-        for other, score in row.edges.items():
-            far = vertices[other]
-            pairs = row.weight * far.weight
-            sim = pairs * (lifts[score] - lifts.cost + UNIT // 2)
-            if far.cluster != label:
-                outer_edges += pairs
-                outer_sim += sim
-                neighbours.add(far.cluster)
-            elif vertex < other:
-                inner_edges += pairs
-                inner_sim += sim
-    return Shape(
-        math.comb(cluster.weight, 2), inner_edges, inner_sim, outer_edges, outer_sim, len(neighbours)
-    )
+    neighbours = empty_list()
+    for vertex in members_of(net, cluster):
+        node = nodes[vertex]
+        copies = node.weight * (node.weight - 1) // 2
+        inner_edges, inner_sim = inner_edges + copies, inner_sim + copies * UNIT
+        for half in edges_of(net, vertex):
+            far, affinity = nodes[half.other], lift_of(lifts, half.edge) - lifts.cost
+            pairs = node.weight * far.weight
+            if far.cluster != cluster and affinity > 0:
+                outer_edges, outer_sim = outer_edges + pairs, outer_sim + pairs * (affinity + UNIT // 2)
+                neighbours.append(int(far.cluster))
+            elif far.cluster == cluster and node.key < far.key and half.edge != BARRED:
+                inner_edges, inner_sim = inner_edges + pairs, inner_sim + pairs * (affinity + UNIT // 2)
+    count = len(by_seniority(net, neighbours))
+    return Shape(weight * (weight - 1) // 2, inner_edges, inner_sim, outer_edges, outer_sim, count)

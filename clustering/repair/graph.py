@@ -1,15 +1,15 @@
-"""The similarity graph: vertices that stand for records, and edges that hold raw scores."""
+"""The stored vertices: the records that each stands for, and its edges to older vertices."""
 
 import heapq
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from onefold.clustering.steps import Edges, Marks
+from onefold.clustering.marks import Marks
+from onefold.clustering.repair.network import MAX_WEIGHT
 from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
 
-MAX_WEIGHT = 32
 _INLINE_RECORDS = 32  # further copies get rows of their own, so that adding one never rewrites them all
 
 
@@ -27,13 +27,15 @@ class Vertex(Struct, array_like=True, gc=False):
     cluster: str
     clean_sources: tuple[str, ...]
     size: int = 0  # in records
-    weight: int = 0  # as evidence: its size, up to `MAX_WEIGHT`
     records: list[str] = []
-    edges: dict[int, int] = {}
-    barred: list[int] = []  # vertices that a veto or a judgement keeps out of its cluster
+    edges: bytes = b""  # packed. Those to newer vertices are in their rows.
     judged: bool = False  # its records are together by judgement, and need not be copies
     marks: Marks = ()
     former: Former | None = None
+
+    @property
+    def weight(self) -> int:
+        return min(self.size, MAX_WEIGHT)
 
 
 class Graph:
@@ -41,41 +43,9 @@ class Graph:
         self.vertices = store.table(Tables.VERTICES, int, Vertex)
         self.copies = store.table(Tables.MORE_COPIES, str, bool)
 
-    def edges(self, vertex: int) -> Edges:
-        row = self.vertices[vertex]
-        return {**row.edges, **dict.fromkeys(row.barred)}
-
-    def connect(self, vertex: int, edges: Edges) -> None:
-        """Replace all of a vertex's edges, at both their ends."""
-        vertices = self.vertices
-        old = self.edges(vertex)
-        differing = {other for other, _ in old.items() ^ edges.items()}
-        vertices.prefetch(differing)
-        for other in sorted(differing):
-            for near, far in ((vertex, other), (other, vertex)):
-                row = vertices[near]
-                if other in old and row.edges.pop(far, None) is None:
-                    row.barred.remove(far)
-                if (score := edges.get(other)) is not None:
-                    row.edges[far] = score
-                elif other in edges:
-                    row.barred.append(far)
-                vertices.touch(near)
-
-    def attach(
-        self, vertex: int, record: str, id: str, sources: tuple[str, ...], edges: dict[int, int]
-    ) -> None:
-        """Add the vertex of a new record, in one step."""
-        vertices = self.vertices
-        vertices.put(vertex, Vertex(id, sources, 1, 1, [record], edges))
-        for other, score in edges.items():
-            vertices[other].edges[vertex] = score
-        vertices.touch_all(edges)
-
     def add_record(self, vertex: int, record: str) -> None:
         row = self.vertices[vertex]
         row.size += 1
-        row.weight = min(row.size, MAX_WEIGHT)
         if len(row.records) < _INLINE_RECORDS:
             row.records.append(record)
         else:
@@ -85,7 +55,6 @@ class Graph:
     def remove_record(self, vertex: int, record: str) -> None:
         row = self.vertices[vertex]
         row.size -= 1
-        row.weight = min(row.size, MAX_WEIGHT)
         if record in row.records:
             row.records.remove(record)
         else:

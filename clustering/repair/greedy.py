@@ -1,7 +1,7 @@
 """Greedy and Q-Greedy (Nascimento 2017, Algorithms 1 and 5, Appendix B).
 
 Take a cluster from the queue; try Merge, else Split, else Move; queue what changed. Only strict gains
-are accepted, so it ends. It departs from the thesis in four ways:
+are accepted, so it ends. It departs from the thesis in five ways:
 
 - Of several gains it takes the best, not the first, so that the order of a set never matters. The best move
   is the one to the strongest match, even at a smaller gain, so that clean sources pair up best first.
@@ -10,196 +10,305 @@ are accepted, so it ends. It departs from the thesis in four ways:
 - Move also tries to hand over a whole part, none of whose vertices would go alone. Without that, the result
   depends much more on the order of arrival.
 - A vertex may move into a cluster by pushing out the members that it may not be with.
+- The graph also has edges that are not matches. They count, but nothing goes where it has no match.
 """
 
 import heapq
-from collections import defaultdict, deque
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from onefold.clustering.repair.workspace import Workspace
+from onefold.clustering.kernels.basics import empty_list
+from onefold.clustering.kernels.keyed import find
+from onefold.clustering.kernels.marking import kernel
+from onefold.clustering.repair.affinity import Lifts, joining_cost, lift_of
+from onefold.clustering.repair.constraints import afford, is_constrained, may_join, rivals_in, weight_of
+from onefold.clustering.repair.network import (
+    Network,
+    edges_of,
+    first_of,
+    members_of,
+    move,
+    open_cluster,
+    spare_clusters,
+    touch,
+)
+
+_WORST = -(1 << 62)
+_TAKEN = _WORST
 
 
 class Move(NamedTuple):
+    """The greater is the better."""
+
     pull: int  # the affinity that the vertex will have where it goes
     gain: int
+    number: int  # the vertex's
+    seniority: int  # the target's
     vertex: int
-    target: str  # "" for a cluster of its own
-    displaced: list[int]
+    target: int  # 0 for a cluster of its own
 
 
-class Greedy:
-    def __init__(self, space: Workspace) -> None:
-        self._space = space
-        self._draft = space.draft
-        self._vertices = space.vertices
-        self._cost = space.lifts.cost
-        self._joining_cost = space.lifts.joining_cost
+@kernel
+def place(net: Network, lifts: Lifts, vertex: int, changed: list[int]) -> None:
+    """Move one vertex to where it fits best, whatever the cap. Adds the clusters that changed to the list."""
+    node, hold = net.nodes.rows[vertex], _hold(net, lifts, vertex)
+    net.totals[0].visits += node.matches
+    best = Move(0 if hold < 0 else _WORST, -hold, node.key, _WORST, vertex, 0)
+    _make(net, _best_move_of(net, lifts, vertex, hold, best), changed)
 
-    def place(self, vertex: int) -> list[str]:
-        """Move one vertex to where it fits best, whatever the cap. Returns the clusters that changed."""
-        self._space.visits += len(self._vertices[vertex].edges)
-        links = self._space.links(vertex)
-        moves = self._moves(vertex, links, links)
-        moves.append(Move(0, -self._hold(vertex, links), vertex, "", []))
-        return self._make(moves)
 
-    def run(self, labels: Iterable[str]) -> None:
-        """Repair until nothing gains. A cluster that the cap on work does not allow stays stale."""
-        draft = self._draft
-        queue = deque(labels)
-        while queue:
-            label = queue.popleft()
-            cluster = draft.cluster(label)
-            if cluster.stale and cluster.size and self._space.afford(cluster.vertices):
-                links = {vertex: self._space.links(vertex) for vertex in cluster.vertices}
-                # A lone vertex's merges are all moves, and as moves they may push out a rival.
-                changed = [] if len(links) == 1 else self._merge(label, links) or self._split(label, links)
-                changed = changed or self._move(label, links) or self._move_part(label, links)
-                draft.edit(label).stale = bool(changed)
-                queue.extend(changed)
+@kernel
+def run_greedy(net: Network, lifts: Lifts, queue: list[int]) -> None:
+    """Repair until nothing gains. A cluster that the cap on work does not allow stays stale."""
+    done = 0
+    while done < len(queue) and spare_clusters(net) >= 2:
+        cluster, done = queue[done], done + 1
+        if net.clusters[cluster].is_stale and net.clusters[cluster].count and afford(net, cluster):
+            touch(net, cluster).is_stale = _improve(net, lifts, cluster, queue)
 
-    def _merge(self, label: str, links: dict[int, dict[str, int]]) -> list[str]:
-        draft = self._draft
-        lifts: dict[str, int] = defaultdict(int)
-        for vertex, linked in links.items():
-            weight = self._vertices[vertex].weight
-            for other, lift in linked.items():
-                lifts[other] += weight * lift
-        lifts.pop(label, None)
-        cluster = draft.cluster(label)
-        least = self._joining_cost(cluster.weight, 1)
-        gains = [
-            (lift - self._joining_cost(cluster.weight, draft.cluster(other).weight), other)
-            for other, lift in lifts.items()
-            if lift > least
-        ]
-        for gain, other in sorted(gains, reverse=True):
-            neighbour = draft.cluster(other)
-            if gain > 0 and self._space.compatible(cluster.vertices, neighbour.vertices):
-                absorbed, kept = (cluster, other) if cluster.size <= neighbour.size else (neighbour, label)
-                for vertex in list(absorbed.vertices):
-                    draft.move(vertex, kept)
-                return [kept]
-        return []
 
-    def _split(self, label: str, links: dict[int, dict[str, int]]) -> list[str]:
-        loosest = min(links, key=lambda v: (self._hold(v, links[v]) / self._vertices[v].weight, v))
-        return self._cut(label, links, loosest, "")
+@kernel
+def _improve(net: Network, lifts: Lifts, cluster: int, changed: list[int]) -> bool:
+    members = members_of(net, cluster)
+    neighbours = _matched_clusters(net, lifts, members)
+    # A lone vertex's merges are all moves, and as moves they may push out a rival.
+    if len(members) > 1 and _merge(net, lifts, members, neighbours, changed):
+        return True
+    if len(members) > 1 and _split(net, lifts, members, changed):
+        return True
+    if not len(neighbours):
+        return False
+    return _move(net, lifts, members, changed) or (
+        len(members) > 2 and _move_part(net, lifts, members, changed)
+    )
 
-    def _move_part(self, label: str, links: dict[int, dict[str, int]]) -> list[str]:
-        """Hand a part to the neighbour that one of its vertices is most drawn to."""
-        drawn = [
-            (lift - self._joining_cost(1, self._draft.cluster(other).weight), other, vertex)
-            for vertex, linked in links.items()
-            for other, lift in linked.items()
-            if lift > self._cost and other != label
-        ]
-        if len(links) < 3 or not drawn or max(drawn)[0] <= 0:
-            return []
-        _, target, vertex = max(drawn)
-        return self._cut(label, links, vertex, target)
 
-    def _cut(self, label: str, links: dict[int, dict[str, int]], start: int, target: str) -> list[str]:
-        """Grow a part from a vertex, always adding the one that matches it best, and cut where that gains
-        most. The part goes to the target, or with none becomes a cluster."""
-        draft, vertices, lifts, cost = self._draft, self._vertices, self._space.lifts, self._cost
-        whole, receiving = draft.cluster(label).weight, draft.cluster(target).weight if target else 0
-        lift_to_part, matched = dict.fromkeys(links, 0), dict.fromkeys(links, 0)
-        frontier = [(0, start)]
-        part: list[int] = []
-        weight = lift_gained = best_gain = best_length = 0
-        while frontier and len(lift_to_part) > 1:
-            _, vertex = heapq.heappop(frontier)
-            if vertex not in lift_to_part:
-                continue
-            row, linked = vertices[vertex], links[vertex]
-            lift_gained += row.weight * (
-                linked.get(target, 0) - linked.get(label, 0) + 2 * lift_to_part.pop(vertex)
-            )
-            weight += row.weight
-            part.append(vertex)
-            gain = (
-                lift_gained
-                + self._joining_cost(weight, whole - weight)
-                - self._joining_cost(weight, receiving)
-            )
-            if gain > best_gain:
-                best_gain, best_length = gain, len(part)
-            for other in row.edges.keys() & lift_to_part.keys():
-                lift = lifts[row.edges[other]]
-                lift_to_part[other] += lift * row.weight
-                if lift > cost:
-                    matched[other] -= (lift - cost) * row.weight
-                    heapq.heappush(frontier, (matched[other], other))
-        leaving = set(part[:best_length])
-        if not leaving or (target and not self._space.compatible(leaving, draft.cluster(target).vertices)):
-            return []
-        target = target or draft.open()
-        for vertex in leaving:
-            draft.move(vertex, target)
-        return [label, target]
+@kernel
+def _matched_clusters(net: Network, lifts: Lifts, vertices: list[int]) -> list[int]:
+    """The other clusters in which some vertices of one have a match. Each is left with their `lift` to it."""
+    nodes = net.nodes.rows
+    reached = empty_list()
+    for vertex in vertices:
+        own, weight = nodes[vertex].cluster, nodes[vertex].weight
+        for half in edges_of(net, vertex):
+            far = nodes[half.other]
+            if far.cluster != own:
+                bunch, lift = net.clusters[far.cluster], lift_of(lifts, half.edge)
+                if bunch.place >= len(reached) or reached[bunch.place] != far.cluster:
+                    bunch.place, bunch.lift, bunch.is_matched = len(reached), 0, False
+                    reached.append(int(far.cluster))
+                bunch.lift += lift * weight * far.weight
+                bunch.is_matched = bunch.is_matched or lift > lifts.cost
+    return [cluster for cluster in reached if net.clusters[cluster].is_matched]
 
-    def _move(self, label: str, links: dict[int, dict[str, int]]) -> list[str]:
-        vertices, lifts, cluster = self._vertices, self._space.lifts, self._draft.cluster(label)
-        moves = []
-        pulls: dict[int, int] = defaultdict(int)
-        for vertex, linked in links.items():
-            if len(linked) > 1 or (linked and label not in linked):
-                moves += self._moves(vertex, linked, linked)
-                row = vertices[vertex]
-                for other in row.edges.keys() - cluster.vertices:
-                    pulls[other] += lifts[row.edges[other]] * row.weight
-        for outsider, lift in pulls.items():
-            # An outsider that is not drawn here can only gain if its own cluster is stale, and is seen there.
-            if lift > self._cost:
-                staying = cluster.weight - self._space.weight(self._space.rivals(outsider, cluster.vertices))
-                row = vertices[outsider]
-                if row.weight * lift > self._joining_cost(row.weight, staying):
-                    self._space.visits += len(row.edges)
-                    moves += self._moves(outsider, self._space.links(outsider), [label])
-        return self._make(moves)
 
-    def _hold(self, vertex: int, links: dict[str, int]) -> int:
-        """The affinity between a vertex and the rest of its cluster."""
-        row = self._vertices[vertex]
-        rest = self._draft.cluster(row.cluster).weight - row.weight
-        return row.weight * links.get(row.cluster, 0) - self._joining_cost(row.weight, rest)
+@kernel
+def _lift_to(net: Network, lifts: Lifts, vertex: int, cluster: int) -> int:
+    nodes, lift = net.nodes.rows, 0
+    for half in edges_of(net, vertex):
+        if nodes[half.other].cluster == cluster:
+            lift += lift_of(lifts, half.edge) * nodes[half.other].weight
+    return lift * nodes[vertex].weight
 
-    def _moves(self, vertex: int, links: dict[str, int], targets: Iterable[str]) -> list[Move]:
-        row, hold = self._vertices[vertex], self._hold(vertex, links)
-        moves = []
-        for target in targets:
-            if target != row.cluster and row.weight * (links[target] - self._cost) > hold:
-                cluster = self._draft.cluster(target)
-                rivals = self._space.rivals(vertex, cluster.vertices)
-                staying = cluster.weight - self._space.weight(rivals)
-                pull = row.weight * links[target] - self._joining_cost(row.weight, staying)
-                if pull > hold:
-                    gain = pull - hold - self._tie(rivals, target, staying)
-                    moves.append(Move(pull, gain, vertex, target, rivals))
-        return moves
 
-    def _tie(self, leaving: list[int], label: str, staying: int) -> int:
-        """The affinity between some of a cluster's vertices and the others."""
-        vertices, lifts = self._vertices, self._space.lifts
-        lift = sum(
-            lifts[score] * vertices[vertex].weight * vertices[other].weight
-            for vertex in leaving
-            for other, score in vertices[vertex].edges.items()
-            if vertices[other].cluster == label and other not in leaving
+@kernel
+def _hold(net: Network, lifts: Lifts, vertex: int) -> int:
+    """The affinity between a vertex and the rest of its cluster."""
+    node = net.nodes.rows[vertex]
+    rest = net.clusters[node.cluster].weight - node.weight
+    return _lift_to(net, lifts, vertex, node.cluster) - joining_cost(lifts, node.weight, rest) if rest else 0
+
+
+@kernel
+def _merge(net: Network, lifts: Lifts, members: list[int], neighbours: list[int], changed: list[int]) -> bool:
+    cluster, best, chosen = net.nodes.rows[members[0]].cluster, 0, 0
+    own = net.clusters[cluster]
+    for other in neighbours:
+        gain = net.clusters[other].lift - joining_cost(lifts, own.weight, net.clusters[other].weight)
+        is_better = gain > best or (gain == best > 0 and first_of(net, other) < first_of(net, chosen))
+        if is_better and may_join(net, members, other):
+            best, chosen = gain, other
+    if not chosen:
+        return False
+    if own.size > net.clusters[chosen].size:
+        members, chosen = members_of(net, chosen), cluster
+    for vertex in members:
+        move(net, vertex, chosen)
+    changed.append(chosen)
+    return True
+
+
+@kernel
+def _split(net: Network, lifts: Lifts, members: list[int], changed: list[int]) -> bool:
+    nodes, loosest, least = net.nodes.rows, 0, 0.0
+    if _is_tight(net, lifts, members):
+        return False
+    for vertex in members:
+        hold = _hold(net, lifts, vertex) / nodes[vertex].weight
+        if not loosest or hold < least or (hold == least and nodes[vertex].key < nodes[loosest].key):
+            loosest, least = vertex, hold
+    return _cut(net, lifts, members, loosest, 0, changed)
+
+
+@kernel
+def _is_tight(net: Network, lifts: Lifts, members: list[int]) -> bool:
+    """Whether every pair matches, as in most clusters. No cut can then gain."""
+    nodes = net.nodes.rows
+    for vertex in members:
+        unmatched = len(members) - 1
+        for half in edges_of(net, vertex):
+            if nodes[half.other].cluster == nodes[vertex].cluster and lift_of(lifts, half.edge) > lifts.cost:
+                unmatched -= 1
+        if unmatched:
+            return False
+    return True
+
+
+@kernel
+def _move_part(net: Network, lifts: Lifts, members: list[int], changed: list[int]) -> bool:
+    """Hand a part to the neighbour that one of its vertices is most drawn to."""
+    best = Move(0, 0, 0, 0, 0, 0)
+    for vertex in members:
+        node = net.nodes.rows[vertex]
+        if _has_match_outside(net, lifts, vertex):
+            for other in _matched_clusters(net, lifts, [vertex]):
+                pull = net.clusters[other].lift // node.weight - joining_cost(
+                    lifts, 1, net.clusters[other].weight
+                )
+                if pull > 0:
+                    best = _better(best, Move(pull, 1, node.key, -first_of(net, other), vertex, other))
+    return best.pull > 0 and _cut(net, lifts, members, best.vertex, best.target, changed)
+
+
+@kernel
+def _cut(net: Network, lifts: Lifts, members: list[int], start: int, target: int, changed: list[int]) -> bool:
+    """Grow a part from a vertex, always adding the one that matches it best, and cut where that gains most.
+
+    The part goes to the target, or with none becomes a cluster.
+    """
+    nodes = net.nodes.rows
+    cluster = nodes[start].cluster
+    whole, receiving = net.clusters[cluster].weight, net.clusters[target].weight
+    for at in range(len(members)):
+        nodes[members[at]].place = at
+    matched, frontier = [0] * len(members), [(0, nodes[start].key)]
+    part = empty_list()
+    weight = lift_gained = best_gain = best_length = 0
+    while len(frontier) and len(part) + 1 < len(members):
+        vertex = find(net.nodes, heapq.heappop(frontier)[1])
+        node = nodes[vertex]
+        if matched[node.place] == _TAKEN:
+            continue
+        matched[node.place] = _TAKEN
+        for half in edges_of(net, vertex):
+            far = nodes[half.other]
+            if int(far.cluster) in (int(cluster), target):
+                lift = lift_of(lifts, half.edge)
+                stays_behind = far.cluster == cluster and matched[far.place] != _TAKEN
+                lift_gained += (-lift if stays_behind else lift) * node.weight * far.weight
+                if stays_behind and lift > lifts.cost:
+                    matched[far.place] -= (lift - lifts.cost) * node.weight
+                    heapq.heappush(frontier, (matched[far.place], far.key))
+        weight += node.weight
+        part.append(vertex)
+        gain = (
+            lift_gained + joining_cost(lifts, weight, whole - weight) - joining_cost(lifts, weight, receiving)
         )
-        return lift - self._joining_cost(self._space.weight(leaving), staying)
+        if gain > best_gain:
+            best_gain, best_length = gain, len(part)
+    if not best_length or (target and not may_join(net, part[:best_length], target)):
+        return False
+    target = target or open_cluster(net)
+    for vertex in part[:best_length]:
+        move(net, vertex, target)
+    changed.append(int(cluster))
+    changed.append(target)
+    return True
 
-    def _make(self, moves: list[Move]) -> list[str]:
-        move = max((move for move in moves if move.gain > 0), default=None)
-        if move is None:
-            return []
-        draft = self._draft
-        changed = [self._vertices[move.vertex].cluster, move.target or draft.open()]
-        draft.move(move.vertex, changed[1])
-        if move.displaced:
-            changed.append(draft.open())
-            for rival in move.displaced:
-                draft.move(rival, changed[2])
-        return changed
+
+@kernel
+def _has_match_outside(net: Network, lifts: Lifts, vertex: int) -> bool:
+    nodes = net.nodes.rows
+    for half in edges_of(net, vertex):
+        if nodes[half.other].cluster != nodes[vertex].cluster and lift_of(lifts, half.edge) > lifts.cost:
+            return True
+    return False
+
+
+@kernel
+def _move(net: Network, lifts: Lifts, members: list[int], changed: list[int]) -> bool:
+    """A member may go, or an outsider that matches one may come."""
+    nodes, best = net.nodes.rows, Move(_WORST, 0, 0, 0, 0, 0)
+    cluster = nodes[members[0]].cluster
+    outsiders = empty_list()
+    for vertex in members:
+        if _has_match_outside(net, lifts, vertex):
+            best = _best_move_of(net, lifts, vertex, _hold(net, lifts, vertex), best)
+            for half in edges_of(net, vertex):
+                far = nodes[half.other]
+                is_listed = far.place < len(outsiders) and outsiders[far.place] == half.other
+                if far.cluster != cluster and not is_listed and lift_of(lifts, half.edge) > lifts.cost:
+                    far.place = len(outsiders)
+                    outsiders.append(int(half.other))
+    for outsider in outsiders:
+        # One that is not drawn here can only gain if its own cluster is stale, and is seen there.
+        node, lift = nodes[outsider], _lift_to(net, lifts, outsider, cluster)
+        if is_constrained(net, outsider) or lift > joining_cost(
+            lifts, node.weight, net.clusters[cluster].weight
+        ):
+            net.totals[0].visits += node.matches
+            offer = _offer(net, lifts, outsider, _hold(net, lifts, outsider), cluster, lift)
+            best = _better(best, offer) if offer.pull > 0 else best
+    return _make(net, best, changed)
+
+
+@kernel
+def _best_move_of(net: Network, lifts: Lifts, vertex: int, hold: int, best: Move) -> Move:
+    for target in _matched_clusters(net, lifts, [vertex]):
+        best = _better(best, _offer(net, lifts, vertex, hold, target, net.clusters[target].lift))
+    return best
+
+
+@kernel
+def _offer(net: Network, lifts: Lifts, vertex: int, hold: int, target: int, lift: int) -> Move:
+    node, staying, lost = net.nodes.rows[vertex], net.clusters[target].weight, 0
+    if is_constrained(net, vertex):
+        rivals = rivals_in(net, vertex, target)
+        staying -= weight_of(net, rivals)
+        lost = _tie(net, lifts, rivals, target)
+        for half in edges_of(net, vertex):
+            if half.other in rivals:
+                lift -= lift_of(lifts, half.edge) * node.weight * net.nodes.rows[half.other].weight
+    pull = lift - joining_cost(lifts, node.weight, staying)
+    gain = pull - hold - lost if pull > hold else 0
+    return Move(pull, gain, node.key, -first_of(net, target) if gain > 0 else 0, vertex, target)
+
+
+@kernel
+def _tie(net: Network, lifts: Lifts, leaving: list[int], cluster: int) -> int:
+    """The affinity between some of a cluster's vertices and the others."""
+    nodes, lift, weight = net.nodes.rows, 0, weight_of(net, leaving)
+    for vertex in leaving:
+        for half in edges_of(net, vertex):
+            if nodes[half.other].cluster == cluster and half.other not in leaving:
+                lift += lift_of(lifts, half.edge) * nodes[vertex].weight * nodes[half.other].weight
+    return lift - joining_cost(lifts, weight, net.clusters[cluster].weight - weight)
+
+
+@kernel
+def _better(best: Move, other: Move) -> Move:
+    return other if other.gain > 0 and (best.gain <= 0 or other > best) else best
+
+
+@kernel
+def _make(net: Network, best: Move, changed: list[int]) -> bool:
+    if best.gain <= 0:
+        return False
+    changed.append(int(net.nodes.rows[best.vertex].cluster))
+    changed.append(best.target or open_cluster(net))
+    move(net, best.vertex, changed[-1])
+    displaced = rivals_in(net, best.vertex, changed[-1])
+    if len(displaced):
+        changed.append(open_cluster(net))
+        for rival in displaced:
+            move(net, rival, changed[-1])
+    return True

@@ -1,222 +1,238 @@
-"""The repair step: the thesis's CFG (Nascimento 2017, Algorithm 15).
+"""The repair step. Kernels repair the network, a batch at a time, and the stored rows then follow it."""
 
-Update the graph, take the cover, cluster it afresh if the method says so, filter it, run Greedy.
-"""
-
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import islice
-from typing import Protocol
+from typing import TypeAlias
 
 from onefold.clustering.config.schema import Repair
-from onefold.clustering.repair import filters, undo
-from onefold.clustering.repair.affinity import UNIT, Lifts
-from onefold.clustering.repair.arrival import Arrivals
-from onefold.clustering.repair.center_star import recluster
+from onefold.clustering.edges import BARRED, NO_EDGE, Affinities, pack_edges
+from onefold.clustering.kernels.arrays import plain
+from onefold.clustering.kernels.marking import expect
+from onefold.clustering.marks import marks_of_sources
+from onefold.clustering.repair import undo
+from onefold.clustering.repair.affinity import UNIT, Lifts, lifts_of
+from onefold.clustering.repair.center_star import METHODS
 from onefold.clustering.repair.clusters import Clustering
-from onefold.clustering.repair.covers import Disturbance
-from onefold.clustering.repair.draft import Draft
+from onefold.clustering.repair.covers import COVERS, by_seniority, find_cover
+from onefold.clustering.repair.filters import FILTERS
 from onefold.clustering.repair.graph import Graph
-from onefold.clustering.repair.greedy import Greedy
+from onefold.clustering.repair.increments import (
+    CHANGED,
+    SKIPPED,
+    Procedure,
+    begin,
+    close,
+    repair_all,
+    repair_cover,
+)
+from onefold.clustering.repair.loading import defer_doubtful
+from onefold.clustering.repair.mirror import Mirror, Namer
+from onefold.clustering.repair.topology import Topology, UpdateList
+from onefold.clustering.repair.updates import ADD, KEEP, REPLACE, REVISE, SETTLE, Updates, has_room_for
 from onefold.clustering.repair.workspace import Workspace
-from onefold.clustering.steps import Cause, Edges, Found, Outcome, Step, Tally, add_edges
+from onefold.clustering.steps import Cause, Found, Outcome, Step, Tally
 
-_BEYOND_DOUBT = 0.45 * UNIT
+Increment: TypeAlias = tuple[Sequence[Step], Sequence[Found]]
 
-
-class Namer(Protocol):
-    """Gives clusters their ids. Repair itself knows only labels."""
-
-    def new_id(self, occasion: str, smallest_member: str) -> str: ...
-
-    def close(self, draft: Draft, occasion: str, cause: Cause, tally: Tally) -> Outcome: ...
+SWEEP = 100_000  # vertex numbers, at each settle
+_BEYOND_DOUBT = round(0.45 * UNIT)
+_VERDICTS = ("same", "different", "clear")
+_SETTLED = Cause("settle", [])
+_MOST = 1 << 40
 
 
 class Repairer:
+    """Read each outcome before asking for the next, and ask for all: the rows are then as it leaves them."""
+
     def __init__(
         self,
         config: Repair,
-        affinity: Callable[[int, int], float],
+        affinities: Callable[[int], Affinities],
         graph: Graph,
         clustering: Clustering,
         namer: Namer,
         tally: Tally,
     ) -> None:
-        self._config = config
-        self._graph, self._clustering, self._namer, self._store = graph, clustering, namer, clustering.store
-        self._tally = tally
-        self._affinity = affinity
-        self._lifts: dict[int, Lifts] = {}
-        self._uses_greedy = config.method == "greedy" or config.refine
-        self._has_short_way = (config.method, config.cover) == ("greedy", "direct")
-
-    def repair(self, increment: Sequence[tuple[Step, Found]]) -> Outcome:
-        if len(increment) == 1 and (outcome := self._arrive(*increment[0])):
-            return outcome
-        number = increment[-1][0].number
-        if doublings := max(step.doublings for step, _ in increment):
-            self.lower_prior(doublings)
-        space = self.workspace(number, self._config.max_work * len(increment))
-        disturbance = Disturbance(space)
-        steps = [step for step, _ in increment]
-        cause, changed = _cause(steps[0]), set[int]()
-        is_verdict = cause.op in ("same", "different")
-        before = undo.own_evidence(space, ((step.record, step.old) for step in steps)) if is_verdict else b""
-        undoing = undo.Undo(space, steps, cause.records) if cause.op == "clear" else None
-        for step, found in increment:
-            self._update_graph(space.draft, disturbance, step, found.edges)
-            if found.edges is not None and step.new is not None:
-                changed.add(step.new)
-            for group in found.revised:
-                self._revise(disturbance, group)
-                changed.update(group)
-        live = sorted(vertex for vertex in changed if space.vertices.find(vertex))
-        cover = disturbance.cover(self._config.cover)
-        if undoing:
-            cover = [
-                label for label in sorted({*cover, *undoing.restore()}) if space.draft.cluster(label).size
-            ]
-        if not (undoing and undoing.is_exact):
-            self._recluster(space, cover, live, may_filter=True)
-        if is_verdict:
-            undo.note(space, steps, cause.records, before)
-        return self._close(space, str(number), cause)
-
-    def _arrive(self, step: Step, found: Found) -> Outcome | None:
-        """The short way, for an insert that upsets nothing."""
-        if (
-            not self._has_short_way
-            or step.old
-            or not step.new
-            or step.doublings
-            or step.cause
-            or (step.profile and step.profile.marks)
-            or found.revised
-        ):
-            return None
-        arrivals = Arrivals(
-            self._graph,
-            self._clustering,
-            self._namer.new_id,
-            self._current_lifts(),
-            self._config.max_work,
-            self._tally,
+        self._graph, self._clustering, self._store, self._tally = graph, clustering, clustering.store, tally
+        self._lifts_at = cache(lambda n: lifts_of(affinities(n), config.no_edge_cost, config.no_edge_limit))
+        self._procedure = Procedure(
+            METHODS[config.method],
+            COVERS[config.cover],
+            config.refine,
+            FILTERS[config.filter],
+            float(config.share),
+            min(config.budget, _MOST),
+            min(config.max_work, _MOST),
         )
-        if step.profile is None:
-            return arrivals.copy(step.record, step.new)
-        return arrivals.vertex(step, step.profile.clean_sources, found.edges or {})
+        self.topology = Topology.of(graph, clustering, affinities(0).least_match)
+        self._mirror = Mirror(graph, clustering, self.topology, namer, tally)
+
+    @property
+    def _lifts(self) -> Lifts:
+        return self._lifts_at(self._store.count("prior"))
+
+    def workspace(self) -> Workspace:
+        return Workspace(self._graph, self.topology, self._lifts)
+
+    def repair(self, increments: Iterable[Increment]) -> Iterator[Outcome]:
+        """The same as one by one."""
+        stretch: list[Increment] = []
+        for increment in increments:
+            steps = increment[0]
+            is_verdict = steps[0].cause is not None and steps[0].cause.op in _VERDICTS
+            doublings = steps[0].doublings if len(steps) == 1 else max(step.doublings for step in steps)
+            if is_verdict or doublings:
+                yield from self._repair(stretch)
+                stretch = []
+            if doublings:
+                self.lower_prior(doublings, steps[-1].number)
+            if is_verdict:
+                yield self._clear(increment) if _cause(steps[0]).op == "clear" else self._judge(increment)
+            else:
+                stretch.append(increment)
+        yield from self._repair(stretch)
+
+    def _repair(self, increments: list[Increment]) -> Iterator[Outcome]:
+        if not increments:
+            return
+        mirror, (listed, rewritten) = self._mirror, self._run(_updates(increments))
+        if len(increments) > 1:
+            mirror.prefetch(listed)
+        report = iter(listed)
+        for (steps, _), kind in zip(increments, report, strict=True):
+            if kind == CHANGED:
+                number = steps[-1].number
+                yield mirror.close(*mirror.draft(steps, number, report), str(number), _cause(steps[0]))
+            else:
+                yield mirror.insert(steps[0], kind, next(report))
+        mirror.store_edges(rewritten)
+
+    def _run(self, updates: Updates) -> tuple[list[int], list[int]]:
+        """Returns the report, and the vertices whose stored edges change."""
+        net, tally = self.topology.changing(), self._tally
+        first, report, rewritten = 1, list[int](), list[int]()
+        while True:
+            first, more, numbers, (covered, kept, visits) = repair_all(
+                net, self._lifts, self._procedure, updates, first
+            )
+            report += more
+            rewritten += numbers
+            tally.covered += covered
+            tally.kept += kept
+            tally.edge_visits += visits
+            if first == len(updates.rows):
+                return report, rewritten
+            net = self.topology.make_room()
+
+    def _judge(self, increment: Increment) -> Outcome:
+        steps, cause = increment[0], _cause(increment[0][0])
+        before = undo.own_evidence(self.topology, ((step.record, step.old) for step in steps))
+        report, rewritten = self._run(_updates([increment]))
+        draft, labels = self._mirror.draft(steps, steps[-1].number, iter(report[1:]))
+        undo.note(self.topology, draft, steps, cause.records, before)
+        self._mirror.store_edges(rewritten)
+        return self._mirror.close(draft, labels, str(steps[-1].number), cause)
+
+    def _clear(self, increment: Increment) -> Outcome:
+        """What `repair_all` does, with the earlier entities put back before the cover is repaired."""
+        steps, cause, updates = increment[0], _cause(increment[0][0]), plain(_updates([increment]))
+        undoing = undo.Undo(self.topology, self._graph, self._clustering, steps, cause.records)
+        self.topology.changing()
+        while not has_room_for(self.topology.plain, updates, 1, len(updates.rows)):
+            self.topology.make_room()
+        net, lifts, procedure, rewritten = (
+            self.topology.plain,
+            plain(self._lifts),
+            self._procedure,
+            list[int](),
+        )
+        changed = begin(net, lifts, procedure, updates, 1, len(updates.rows), rewritten)
+        cover = by_seniority(net, find_cover(net, lifts, procedure.cover) + undoing.restore())
+        if not undoing.is_exact:
+            repair_cover(net, lifts, procedure, cover, changed, True, steps[0].number)
+        outcome = self._close(steps, str(steps[-1].number), steps[-1].number, cause)
+        self._mirror.store_edges(rewritten)
+        return outcome
+
+    def regroup(self, vertices: Iterable[int], occasion: str, number: int) -> Outcome:
+        """Make a cluster of these vertices, but for those that may not be together, and repair nothing."""
+        self.topology.changing()
+        undo.gather(self.topology, dict.fromkeys(vertices, ""), is_stale=False, is_final=True)
+        return self._close([], occasion, number, _SETTLED)
+
+    def _close(self, steps: Sequence[Step], occasion: str, number: int, cause: Cause) -> Outcome:
+        report: list[int] = []
+        close(self.topology.plain, 0, report)
+        return self._mirror.close(*self._mirror.draft(steps, number, iter(report[1:])), occasion, cause)
+
+    def lower_prior(self, doublings: int, number: int) -> None:
+        """Every edge is now worth less. The next settles look at the vertices that there are by now."""
+        for name, value in (("prior", doublings), ("swept", 0), ("to sweep", number)):
+            self._store.counts.put(name, value)
+
+    @property
+    def has_deferred(self) -> bool:
+        return self._clustering.deferred_count > 0 or self._store.count("swept") < self._store.count(
+            "to sweep"
+        )
 
     def settle(self, number: int) -> Iterator[Outcome]:
         """Repair each deferred cluster as an increment of its own, with no filter and no cap."""
-        clustering = self._clustering
-        last = ""
+        self._sweep()
+        clustering, mirror, last = self._clustering, self._mirror, ""
         while clustering.deferred_count:
             page = [id for id, _ in islice(clustering.deferred.scan(start=last), 1_000)]
-            for last in page:
-                if clustering.deferred.find(last):
-                    space = self.workspace(number, math.inf)
-                    disturbance = Disturbance(space)
-                    for vertex in clustering.clusters[last].vertices:
-                        disturbance.grown(vertex)
-                    self._recluster(space, disturbance.cover(self._config.cover), [], may_filter=False)
-                    yield self._close(space, f"{number} {last}", Cause("settle", []))
+            clustering.clusters.prefetch(page)
+            listing, last = UpdateList(), page[-1] if page else ""
+            for id in page:
+                listing.add(SETTLE, number, 0, min(clustering.clusters[id].vertices))
+                listing.end_increment()
+            report = iter(self._run(listing.whole())[0])
+            for id, kind in zip(page, report, strict=True):
+                if kind != SKIPPED:
+                    yield mirror.close(*mirror.draft([], number, report), f"{number} {id}", _SETTLED)
             self._store.trim()
 
-    def workspace(self, number: int, allowance: float) -> Workspace:
-        return Workspace(Draft(self._graph, self._clustering, number), self._current_lifts(), allowance)
-
-    def _current_lifts(self) -> Lifts:
-        doublings = self._store.count("prior")
-        if doublings not in self._lifts:
-            affinity = self._affinity
-            self._lifts[doublings] = Lifts(
-                lambda score: affinity(score, doublings),
-                self._config.no_edge_cost,
-                self._config.no_edge_limit,
+    def _sweep(self) -> None:
+        """Since the prior was lowered, defer each cluster that has an edge that is not beyond doubt."""
+        first = self._store.count("swept")
+        if first < (end := min(first + SWEEP, self._store.count("to sweep"))):
+            self._store.counts.put("swept", end)
+            lifts, clustering = self._lifts, self._clustering
+            expect(5 * (end - first))
+            found = defer_doubtful(
+                self.topology.changing(), lifts, lifts.cost + _BEYOND_DOUBT, first + 1, end + 1
             )
-        return self._lifts[doublings]
+            self._graph.vertices.prefetch(found)
+            for id in (self._graph.vertices[vertex].cluster for vertex in found):
+                clustering.clusters[id].stale = True
+                clustering.clusters.touch(id)
+                clustering.set_deferred(id, True)
 
-    def lower_prior(self, doublings: int) -> None:
-        """Every edge is now worth less, so defer each cluster that has one that is not beyond doubt."""
-        self._store.counts.put("prior", doublings)
-        lifts, vertices, clustering = self._current_lifts(), self._graph.vertices, self._clustering
-        certain = lifts.cost + _BEYOND_DOUBT
-        for id, cluster in clustering.clusters.scan():
-            members = cluster.vertices
-            if len(members) > 1 and not cluster.stale:
-                inner = (s for v in members for other, s in vertices[v].edges.items() if other in members)
-                if any(lifts[score] < certain for score in inner):
-                    clustering.clusters[id].stale = True
-                    clustering.clusters.touch(id)
-                    clustering.set_deferred(id, True)
-                vertices.trim()
 
-    def _revise(self, disturbance: Disturbance, group: dict[int, Edges]) -> None:
-        for vertex, within in group.items():
-            old = self._graph.edges(vertex)
-            new = {other: score for other, score in old.items() if other not in group} | within
-            disturbance.rescored(vertex, old, new)
-            self._graph.connect(vertex, new)
-
-    def _update_graph(self, draft: Draft, disturbance: Disturbance, step: Step, edges: Edges | None) -> None:
-        old, new = step.old, step.new
-        if new is not None and step.profile is not None and new == step.number:
-            draft.add_vertex(new, step.profile)
-        if (
-            new is not None
-            and step.profile is not None
-            and step.profile.marks != self._graph.vertices[new].marks
-        ):
-            self._graph.vertices[new].marks = step.profile.marks
-            self._graph.vertices.touch(new)
-            disturbance.grown(new)
-        draft.move_record(step.record, old, new)
-        if old is not None and old != new:
-            disturbance.shrunk(old)
-            if not self._graph.vertices[old].size:
-                self._graph.connect(old, {})
-                draft.remove_vertex(old)
-        if new is not None and edges is not None:
-            if step.profile and step.profile.stands_for:
-                edges = add_edges(
-                    self._graph.edges(new), [*edges.items(), *dict.fromkeys(step.barred).items()]
+def _updates(increments: Iterable[Increment]) -> Updates:
+    listing = UpdateList()
+    for steps, founds in increments:
+        for step, found in zip(steps, founds, strict=True):
+            old, new, profile, edges = step.old or 0, step.new or 0, step.profile, found.edges
+            if profile is None or edges is None:
+                listing.add(KEEP, step.number, old, new)
+            else:
+                edges += pack_edges(dict.fromkeys(step.barred, BARRED)) if step.barred else b""
+                marks = (
+                    marks_of_sources(profile.clean_sources) + profile.marks
+                    if profile.clean_sources
+                    else profile.marks
                 )
-            if old == new:
-                disturbance.rescored(new, self._graph.edges(new), edges)
-            self._graph.connect(new, edges)
-        if new is not None and new != old:
-            disturbance.grown(new)
-
-    def _recluster(self, space: Workspace, cover: list[str], changed: list[int], *, may_filter: bool) -> None:
-        config, draft, greedy = self._config, space.draft, Greedy(space)
-        for vertex in changed:  # an update can bar a vertex from its own cluster
-            if space.rivals(vertex, draft.cluster(space.vertices[vertex].cluster).vertices):
-                cover.append(draft.open())
-                draft.move(vertex, cover[-1])
-        for label in cover:
-            draft.edit(label).stale = True
-
-        if config.method != "greedy" and space.afford(
-            members := {vertex for label in cover for vertex in draft.cluster(label).vertices}
-        ):
-            cover = recluster(space, members, config.method)
-            for label in cover:
-                draft.edit(label).stale = config.refine
-        else:  # whatever is filtered out or cut off, the changed records themselves find their place
-            cover += [label for vertex in changed for label in greedy.place(vertex)]
-            cover = [label for label in dict.fromkeys(cover) if draft.cluster(label).size]
-
-        self._tally.covered += len(cover)
-        if self._uses_greedy:
-            over_budget = sum(len(draft.cluster(label).vertices) for label in cover) > config.budget
-            if may_filter and over_budget and config.filter != "none":
-                cover = filters.select(space, cover, config.filter, config.share)
-            greedy.run(cover)
-        self._tally.kept += len(cover)
-
-    def _close(self, space: Workspace, occasion: str, cause: Cause) -> Outcome:
-        self._tally.edge_visits += space.visits
-        return self._namer.close(space.draft, occasion, cause, self._tally)
+                listing.add(ADD if profile.stands_for else REPLACE, step.number, old, new, edges, marks)
+            for group in found.revised:
+                for vertex, within in group.items():
+                    listing.add(
+                        REVISE, step.number, 0, vertex, pack_edges(dict.fromkeys(group, NO_EDGE) | within)
+                    )
+        listing.end_increment()
+    return listing.whole()
 
 
 def _cause(step: Step) -> Cause:

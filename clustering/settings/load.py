@@ -130,5 +130,4 @@ def _check(config: Config) -> None:
             )
         if source.topic and topics.count(source.topic) > 1:
             raise ConfigError(f"sources.{name}.topic", "is also another source's")
-    make_scorer(config)
-    KeyMaker(config)
+    KeyMaker(config, make_scorer(config).layout)

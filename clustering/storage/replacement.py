@@ -4,14 +4,12 @@ The other is built in a folder within. A mark says how far the copy has got, so 
 """
 
 import shutil
-from collections.abc import Iterable
-from itertools import islice
 from pathlib import Path
 
-from onefold.clustering.storage.store import FORMAT, Store, Write
+from onefold.clustering.storage.derived import FOLDER
+from onefold.clustering.storage.store import FORMAT, Store
 
 _COPYING, _CLEARING = 1, 2
-_BATCH = 5_000
 
 
 def _staging(store: Store) -> Path:
@@ -35,12 +33,15 @@ def replace_rows(store: Store) -> None:
 def finish_replacing(store: Store) -> None:
     """Or, if it was stopped before the other store was whole, remove that."""
     if store.count("replacing") == _COPYING:
+        store.discard_derived()
         own = {store.counts.prefix + name for name in (b"format", b"replacing")}
-        _write(store, ((key, None) for key, _ in store.rows(b"") if key not in own))
+        store.write_all(((key, None) for key, _ in store.rows(b"") if key not in own))
         with Store(_staging(store)) as other:
-            _write(store, other.rows(b""))
+            store.write_all(other.rows(b""))
         store.forget()
         _mark(store, _CLEARING)
+    if store.count("replacing") and (derived := _staging(store) / FOLDER).exists():
+        derived.replace(store.path / FOLDER)
     empty_staging(store)
     if store.count("replacing"):
         store.counts.remove("replacing")
@@ -52,9 +53,3 @@ def _mark(store: Store, step: int) -> None:
     store.counts.put("replacing", step)
     store.commit()
     store.flush()
-
-
-def _write(store: Store, writes: Iterable[Write]) -> None:
-    remaining = iter(writes)
-    while batch := list(islice(remaining, _BATCH)):
-        store.commit(batch)

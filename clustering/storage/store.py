@@ -1,7 +1,8 @@
 """One RocksDB database. Its tables change in memory, and a commit writes them all or not at all."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,18 +23,26 @@ from rocksdict import (
 )
 
 from onefold.clustering.errors import StoreBusyError, StoreError
+from onefold.clustering.storage.derived import DerivedFiles
 from onefold.clustering.storage.table import K, Table, V, failure, stored_rows
 from onefold.clustering.storage.tables import Tables
 
 FORMAT = 2
+BATCH = 5_000  # rows
 
 Write: TypeAlias = tuple[bytes, bytes | None]
+
+
+@cache
+def _block_cache() -> Cache:
+    """One for all the stores of a process."""
+    return Cache(192 << 20)
 
 
 def _options() -> Options:
     blocks = BlockBasedOptions()
     blocks.set_bloom_filter(10, False)
-    blocks.set_block_cache(Cache(128 << 20))
+    blocks.set_block_cache(_block_cache())
     blocks.set_cache_index_and_filter_blocks(True)
     # In parts, so that a store whose filters outgrow the cache slows down by degrees.
     blocks.set_index_type(BlockBasedIndexType.two_level_index_search())
@@ -79,7 +88,8 @@ class Store:
         self._write_options.disable_wal = self._scratch is not None  # type: ignore[assignment, method-assign]
         self._write_options.sync = durable and self._scratch is None
         self._tables: dict[bytes, Table[Any, Any]] = {}
-        self.reads_earlier_formats = False  # set by a migration, whose rows today's types can still read
+        self._derived: dict[str, DerivedFiles] = {}
+        self._shared: dict[type, Any] = {}
         self.counts = self.table(Tables.COUNTS, str, int)
         self.notes = self.table(Tables.NOTES, str, str)
 
@@ -92,11 +102,29 @@ class Store:
             self._tables[which.prefix] = Table(self._db, which.prefix, key, value, which.owner == "local")
         return self._tables[which.prefix]
 
+    def derived(self, name: str) -> DerivedFiles:
+        if name not in self._derived:
+            self._derived[name] = DerivedFiles(self.path, name, self.counts, is_kept=self._scratch is None)
+        return self._derived[name]
+
+    def shared(self, kind: type[V], make: Callable[[], V]) -> V:
+        """The one object of a kind that all who use this store share, such as the owner of derived files."""
+        if kind not in self._shared:
+            self._shared[kind] = make()
+        found: V = self._shared[kind]
+        return found
+
+    def discard_derived(self) -> None:
+        """Call it before rows are replaced by those of another store."""
+        for name in ("match", "repair"):
+            self.derived(name).discard()
+        self._shared.clear()
+
     def count(self, name: str) -> int:
         return self.counts.find(name) or 0
 
     def add(self, name: str, amount: int) -> int:
-        total = self.count(name) + amount
+        total = (self.counts.find(name) or 0) + amount
         self.counts.put(name, total)
         return total
 
@@ -113,7 +141,7 @@ class Store:
             raise StoreError(
                 f"a rebuild of the store in {self.path} was stopped as it ended; open it to finish"
             )
-        elif found > FORMAT or (self.needs_migration and not self.reads_earlier_formats):
+        elif found > FORMAT or self.needs_migration:
             raise StoreError(
                 f"the store in {self.path} has format {found} and this Onefold reads format {FORMAT}; "
                 "use the version that wrote it, or a later one"
@@ -134,7 +162,11 @@ class Store:
         """Write the local tables' changes with `writes`, by default those of all other tables."""
         batch = WriteBatch(raw_mode=True)
         put = batch.put
-        for part in (self.pending(local=False) if writes is None else writes, self.pending(local=True)):
+        changed = [table for table in self._tables.values() if table.is_changed]
+        for part in (
+            writes or (),
+            *[table.pending() for table in changed if writes is None or table.is_local],
+        ):
             for key, value in part:
                 if value is None:
                     batch.delete(key)
@@ -146,6 +178,14 @@ class Store:
             raise failure(error, f"the store in {self.path} cannot be written") from None
         for table in self._tables.values():
             table.mark_written()
+
+    def write_all(self, writes: Iterable[Write]) -> None:
+        """Any number of rows from another store, in several commits. What is uncommitted goes first."""
+        self.commit()
+        remaining = iter(writes)
+        while batch := list(islice(remaining, BATCH)):
+            self.commit(batch)
+        self.forget()
 
     def forget(self) -> None:
         """Drop everything uncommitted, and every cached row."""
@@ -170,6 +210,8 @@ class Store:
         try:
             self._db.flush()
             self._db.compact_range(None, None, whole)
+            for files in list(self._derived.values()):
+                files.flush()
         except Exception as error:
             raise failure(error, f"the store in {self.path} cannot be compacted") from None
 
@@ -180,6 +222,10 @@ class Store:
     def close(self) -> None:
         """Close, dropping what is uncommitted."""
         self.forget()
+        for files in self._derived.values():
+            with suppress(StoreError, OSError):  # they are then made again
+                files.close()
+        self._shared.clear()
         with suppress(Exception):  # it repeats an error that a write has already reported
             self._db.close()
         if self._scratch:

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator
-from itertools import filterfalse, islice
+from itertools import filterfalse
 from operator import methodcaller
 from typing import Any, TypeVar
 
@@ -15,6 +15,7 @@ K = TypeVar("K", str, int, bytes)
 V = TypeVar("V")
 
 CACHED_ROWS = 100_000
+CACHED_BYTES = 16 << 20  # as they are stored
 
 # Each encoding keeps the order of its keys, which `scan` relies on.
 _KEY_CODECS: dict[type, tuple[Callable[[Any], bytes], Callable[[bytes], Any]]] = {
@@ -60,8 +61,13 @@ class Table(dict[K, V]):
         self._decode: Callable[[bytes], V] = msgpack.Decoder(value).decode
         self._dirty: set[K] = set()
         self._absent: set[K] = set()
+        self._bytes = 0  # read or written since the cache was last emptied, so at least what it holds
         self.touch: Callable[[K], None] = self._dirty.add
         self.touch_all: Callable[[Iterable[K]], None] = self._dirty.update
+
+    @property
+    def is_changed(self) -> bool:
+        return bool(self._dirty)
 
     def __missing__(self, key: K) -> V:
         row = self.find(key)
@@ -79,6 +85,7 @@ class Table(dict[K, V]):
                 self._absent.add(key)
             else:
                 row = self[key] = self._decode(raw)
+                self._bytes += len(raw)
         return row
 
     def prefetch(self, keys: Iterable[K]) -> None:
@@ -90,6 +97,7 @@ class Table(dict[K, V]):
                     absent.add(key)
                 else:
                     self[key] = decode(raw)
+                    self._bytes += len(raw)
 
     def _stored_keys(self, keys: Iterable[K]) -> list[bytes]:
         return list(map(self.prefix.__add__, map(self._key_bytes, keys)))
@@ -133,21 +141,29 @@ class Table(dict[K, V]):
         """The uncommitted writes, encoded; None is a removal."""
         if not self._dirty:
             return []
+        if len(self._dirty) == 1:
+            (key,) = self._dirty
+            value = None if (row := self.get(key)) is None else _encode(row)
+            self._bytes += len(value or b"")
+            return [(self.prefix + self._key_bytes(key), value)]
         keys = sorted(self._dirty)  # RocksDB takes them faster in order
         rows = [None if row is None else _encode(row) for row in map(self.get, keys)]
+        self._bytes += sum(map(len, filter(None, rows)))
         return list(zip(self._stored_keys(keys), rows, strict=True))
 
     def mark_written(self) -> None:
         self._dirty.clear()
         self._absent.clear()
-        self.trim()
+        if len(self) > CACHED_ROWS or self._bytes > CACHED_BYTES:
+            self.trim()
 
     def trim(self) -> None:
         """Bound the cache. Call it only while nobody holds a row."""
-        if len(self) > CACHED_ROWS + len(self._dirty):
-            for key in list(islice(self, len(self) - CACHED_ROWS // 2)):
-                if key not in self._dirty:
-                    del self[key]
+        if len(self) > CACHED_ROWS + len(self._dirty) or self._bytes > CACHED_BYTES:
+            kept = {key: self[key] for key in self._dirty if key in self}
+            self.clear()
+            self.update(kept)
+            self._bytes = 0
         if len(self._absent) > CACHED_ROWS + len(self._dirty):
             self._absent &= self._dirty
 

@@ -14,7 +14,7 @@ class TableInfo(NamedTuple):
 
 
 class Tables(TableInfo, Enum):
-    # Format 1 also used t and u.
+    # Format 1 also used b, t and u.
     COUNTS = b"#", "task"
     NOTES = b"!", "task"
 
@@ -25,7 +25,6 @@ class Tables(TableInfo, Enum):
     PROFILES = b"p", "match"
     SHARED_VALUES = b"s", "match"
     RECENT_MEMBERS = b"n", "match"
-    BLOCKS = b"b", "local"
     OVERFLOWING = b"o", "local"
 
     VERTICES = b"v", "repair"

@@ -2,12 +2,20 @@
 
 import re
 
-from rapidfuzz.distance import OSA
 from stdnum import isbn
 
+from onefold.clustering.kernels.arrays import Text
+from onefold.clustering.kernels.basics import equal
+from onefold.clustering.kernels.marking import kernel
+from onefold.clustering.values.distances import (
+    Bits,
+    edit_similarity,
+    edits,
+)
 from onefold.clustering.values.levels import DIFFERENT, MOSTLY, PARTLY, SLIP
 from onefold.clustering.values.text import words
 
+_ZERO = ord("0")
 DOI = re.compile(r"\b10\.\d{4,9}/\S+")
 _WITH_COUNTRY = re.compile(r"([a-z]{2})([a-z]?\d{7,}[a-z\d]{0,3})")
 
@@ -32,8 +40,23 @@ def read_identifier(folded: str) -> str:
     return code.lstrip("0")  # spreadsheets drop them
 
 
-def code_level(a: str, b: str) -> int:
-    edits, length = OSA.distance(a, b), max(len(a), len(b))
-    if (edits == 1 and length > 3) or a.lstrip("0") == b.lstrip("0"):
+@kernel
+def code_level(bits: Bits, a: Text, b: Text) -> int:
+    count, length = edits(bits, a, b), max(len(a), len(b))
+    if (count == 1 and length > 3) or equal(_without_zeros(a), _without_zeros(b)):
         return SLIP
-    return MOSTLY if edits * 3 <= length else PARTLY if edits * 2 <= length else DIFFERENT
+    return MOSTLY if count * 3 <= length else PARTLY if count * 2 <= length else DIFFERENT
+
+
+@kernel
+def code_similarity(bits: Bits, a: Text, b: Text) -> float:
+    return 0.95 if equal(_without_zeros(a), _without_zeros(b)) else edit_similarity(bits, a, b)
+
+
+@kernel
+def _without_zeros(code: Text) -> Text:
+    """Spreadsheets drop those in front."""
+    at = 0
+    while at < len(code) and code[at] == _ZERO:
+        at += 1
+    return code[at:]

@@ -3,8 +3,14 @@
 import re
 from datetime import date, timedelta
 
-from rapidfuzz.distance import OSA
-
+from onefold.clustering.kernels.arrays import Text
+from onefold.clustering.kernels.basics import equal, starts_with
+from onefold.clustering.kernels.marking import kernel
+from onefold.clustering.values.distances import (
+    Bits,
+    edit_similarity,
+    edits,
+)
 from onefold.clustering.values.levels import CLOSE, DIFFERENT, MOSTLY, PART, PARTLY, SLIP
 
 _MONTHS = {
@@ -42,17 +48,32 @@ def read_date(folded: str, order: str = "dmy", day_zero: str = "unix") -> str:
     return "" if day in _FILLERS else day
 
 
-def date_level(a: str, b: str) -> int:
+@kernel
+def date_level(bits: Bits, a: Text, b: Text) -> int:
     if len(a) != len(b):
-        return PART if a.startswith(b) or b.startswith(a) else DIFFERENT
+        return PART if starts_with(a, b) or starts_with(b, a) else DIFFERENT
     if len(a) < 8:
         return DIFFERENT
-    edits = OSA.distance(a, b)
-    if edits == 1 or a == b[:4] + b[6:] + b[4:6]:
+    count = edits(bits, a, b)
+    if count == 1 or _are_day_and_month_swapped(a, b):
         return SLIP
-    if a[4:] == b[4:] or a[:6] == b[:6] or (a[:4], a[6:]) == (b[:4], b[6:]):
+    year, month, day = equal(a[:4], b[:4]), equal(a[4:6], b[4:6]), equal(a[6:], b[6:])
+    if (month and day) or (year and (month or day)):
         return CLOSE
-    return MOSTLY if edits == 2 else PARTLY if edits == 3 else DIFFERENT
+    return MOSTLY if count == 2 else PARTLY if count == 3 else DIFFERENT
+
+
+@kernel
+def date_similarity(bits: Bits, a: Text, b: Text) -> float:
+    if len(a) != len(b):
+        return 0.8 if starts_with(a, b) or starts_with(b, a) else 0.0
+    similarity = edit_similarity(bits, a, b)
+    return max(similarity, 0.85) if _are_day_and_month_swapped(a, b) else similarity
+
+
+@kernel
+def _are_day_and_month_swapped(a: Text, b: Text) -> bool:
+    return len(a) == 8 and equal(a[:4], b[:4]) and equal(a[4:6], b[6:]) and equal(a[6:], b[4:6])
 
 
 def _read(folded: str, order: str, day_zero: str) -> str:

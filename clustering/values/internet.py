@@ -2,11 +2,17 @@
 
 import re
 
-from rapidfuzz.distance import OSA
-
+from onefold.clustering.kernels.arrays import Text
+from onefold.clustering.kernels.basics import equal, place_of
+from onefold.clustering.kernels.marking import kernel
+from onefold.clustering.values.distances import (
+    Bits,
+    edits,
+)
 from onefold.clustering.values.levels import CLOSE, DIFFERENT, MOSTLY, PARTLY, SLIP
 from onefold.clustering.values.text import words
 
+_AT, _SLASH = ord("@"), ord("/")
 _NO_MAILBOX = frozenset({"none", "no", "na", "null", "unknown", "noemail", "nomail", "noreply", "no-reply"})
 _SITE = re.compile(r"(?:[a-z]+://)?(?:www\d?\.)?([^/?#:]+)(?::\d+)?([^#]*)")
 
@@ -21,13 +27,14 @@ def read_email(folded: str) -> str:
     return "" if mailbox in _NO_MAILBOX or not words(address) else mailbox + at + domain
 
 
-def email_level(a: str, b: str) -> int:
-    edits = OSA.distance(a, b)
-    if edits == 1:
+@kernel
+def email_level(bits: Bits, a: Text, b: Text) -> int:
+    count = edits(bits, a, b)
+    if count == 1:
         return SLIP
-    if a.partition("@")[0] == b.partition("@")[0]:
+    if equal(a[: place_of(a, _AT, 0)], b[: place_of(b, _AT, 0)]):
         return CLOSE
-    return MOSTLY if edits == 2 else PARTLY if 4 * edits <= min(len(a), len(b)) else DIFFERENT
+    return MOSTLY if count == 2 else PARTLY if 4 * count <= min(len(a), len(b)) else DIFFERENT
 
 
 def read_website(folded: str) -> str:
@@ -36,8 +43,9 @@ def read_website(folded: str) -> str:
     return found[1] + found[2].rstrip("/") if found and "." in found[1] else ""
 
 
-def website_level(a: str, b: str) -> int:
-    (host, _, path), (other_host, _, other_path) = a.partition("/"), b.partition("/")
-    if host != other_host:
+@kernel
+def website_level(a: Text, b: Text) -> int:
+    host = a[: place_of(a, _SLASH, 0)]
+    if not equal(host, b[: place_of(b, _SLASH, 0)]):
         return DIFFERENT
-    return MOSTLY if path and other_path else SLIP
+    return MOSTLY if min(len(a), len(b)) > len(host) + 1 else SLIP

@@ -1,6 +1,6 @@
 """The outcomes of comparing two values. A model learns what each is worth, field by field."""
 
-from bisect import bisect_right
+from onefold.clustering.kernels.marking import kernel
 
 DIFFERENT = 0
 FAINT = 1  # this and the next two: ever more alike, in no way that has a name
@@ -18,6 +18,10 @@ _CUTS = (0.2, 0.4, 0.55, 0.7, 0.8, 0.9)
 SIMILARITY_LEVELS = (DIFFERENT, FAINT, PARTLY, MOSTLY, PART, CLOSE, SLIP)
 
 
+@kernel
 def level_of(similarity: float) -> int:
     """For two values that are not equal."""
-    return SIMILARITY_LEVELS[bisect_right(_CUTS, similarity)]
+    reached = 0
+    while reached < len(_CUTS) and similarity >= _CUTS[reached]:
+        reached += 1
+    return SIMILARITY_LEVELS[reached]

@@ -1,20 +1,19 @@
 """How a raw value becomes the text that is compared. "" means missing."""
 
+import re
 from functools import partial
 
 from onefold.clustering.config.schema import Field
-from onefold.clustering.memo import Memo
 from onefold.clustering.steps import Scalar
 from onefold.clustering.values.dates import read_date
 from onefold.clustering.values.kinds import KINDS
+from onefold.clustering.values.packing import ITEM_BREAK, MAX_VALUE_CHARACTERS
 from onefold.clustering.values.phones import read_phone
 from onefold.clustering.values.text import fold, words
 
-ITEM_BREAK = "\x1f"  # between the items of a list; folding leaves none in an item
-MAX_VALUE_CHARACTERS = 1_000  # the rest of a value is stored, but not compared
 MAX_ITEMS = 16
 
-_SHORT = 64  # longer values seldom repeat, and are not worth remembering
+_IS_FOLDED = re.compile(r"[a-z0-9]{1,99}(?: [a-z0-9]{1,99}){0,8}").fullmatch
 _PLACEHOLDERS = frozenset(
     {
         "n a", "nan", "null", "none", "nil", "undefined", "unknown", "not known", "not available",
@@ -28,6 +27,8 @@ def as_text(raw: Scalar) -> str:
     """A raw value, folded; "" if it only stands in for a missing one."""
     if raw is None:
         return ""
+    if isinstance(raw, str) and _IS_FOLDED(raw):
+        return "" if raw in _PLACEHOLDERS else raw
     if isinstance(raw, float) and raw.is_integer():
         raw = int(raw)
     folded = fold(str(raw)[:MAX_VALUE_CHARACTERS])[:MAX_VALUE_CHARACTERS]
@@ -50,19 +51,18 @@ class Normaliser:
             self._read = partial(read_phone, country=field.country)
         self._separator = field.separator
         self._placeholders = {self._read(fold(text)) for text in field.placeholders}
-        self._known: Memo[str, str] = Memo(self._value)
 
     def __call__(self, raw: Scalar | list[Scalar]) -> str:
-        return self._known[raw] if isinstance(raw, str) and len(raw) < _SHORT else self._value(raw)
-
-    def _value(self, raw: Scalar | list[Scalar]) -> str:
         if self._separator and isinstance(raw, str):
             raw = list(raw.split(self._separator, MAX_ITEMS))
         if isinstance(raw, list):
-            return ITEM_BREAK.join(sorted({self._item(item) for item in raw[:MAX_ITEMS]} - {""}))
+            items = {self._item(item) for item in raw[:MAX_ITEMS]} - {""}
+            if sum(map(len, items)) > MAX_VALUE_CHARACTERS:  # each is compared with each of another list's
+                items = {item[: MAX_VALUE_CHARACTERS // len(items)].strip() for item in items}
+            return ITEM_BREAK.join(sorted(items))
         return self._item(raw)
 
     def _item(self, raw: Scalar) -> str:
         folded = as_text(raw)
-        value = folded and self._read(folded)
+        value = folded and self._read(folded)[:MAX_VALUE_CHARACTERS].strip()
         return "" if value in self._placeholders else value

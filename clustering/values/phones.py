@@ -3,8 +3,14 @@
 import re
 
 import phonenumbers
-from rapidfuzz.distance import OSA
 
+from onefold.clustering.kernels.arrays import Text
+from onefold.clustering.kernels.basics import equal
+from onefold.clustering.kernels.marking import kernel
+from onefold.clustering.values.distances import (
+    Bits,
+    is_one_edit,
+)
 from onefold.clustering.values.levels import CLOSE, DIFFERENT, SLIP
 
 _EXTENSION = re.compile(r"\s*(?:x|ext\.?|extension|#)\s*\d+$")
@@ -43,7 +49,9 @@ def _parsed(text: str, region: str | None) -> phonenumbers.PhoneNumber | None:
         return None
 
 
-def phone_level(a: str, b: str) -> int:
-    if min(len(a), len(b)) >= _LOCAL and abs(len(a) - len(b)) > 1 and (a.endswith(b) or b.endswith(a)):
+@kernel
+def phone_level(bits: Bits, a: Text, b: Text) -> int:
+    short = min(len(a), len(b))
+    if short >= _LOCAL and abs(len(a) - len(b)) > 1 and equal(a[len(a) - short :], b[len(b) - short :]):
         return CLOSE
-    return SLIP if OSA.distance(a, b, score_cutoff=1) == 1 else DIFFERENT
+    return SLIP if is_one_edit(bits, a, b) else DIFFERENT

@@ -47,7 +47,7 @@ _FOLDING, _UNPUNCTUATING = _Folding(), _Unpunctuating()
 def fold(text: str) -> str:
     """Without case, accents, width or extra space. Punctuation stays."""
     if text.isascii():
-        text = text.lower().translate(_FOLDING)
+        text = text.lower() if text.isprintable() else text.lower().translate(_FOLDING)
     else:
         text = unicodedata.normalize("NFKD", text).casefold().translate(_FOLDING)
         text = unicodedata.normalize("NFC", text)
@@ -55,7 +55,8 @@ def fold(text: str) -> str:
 
 
 def words(folded: str) -> list[str]:
-    return folded.translate(_UNPUNCTUATING).split()
+    is_plain = folded.isascii() and folded.replace(" ", "").isalnum()
+    return (folded if is_plain else folded.translate(_UNPUNCTUATING)).split()
 
 
 def latin(folded: str) -> str:

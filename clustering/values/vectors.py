@@ -5,15 +5,18 @@ left out, and a long field's grams count for less each. A vector is packed as on
 gram, its bucket above its weight. All sums are of integers, so a similarity is the same on every machine.
 """
 
-import struct
+import math
 from collections.abc import Sequence
-from itertools import accumulate
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from onefold.clustering.kernels.arrays import Array, Float, Int16, Int32, Int64, Text, joined, times, zeros
+from onefold.clustering.kernels.basics import SPACE
+from onefold.clustering.kernels.marking import entry, expect, kernel
 from onefold.clustering.values.han import romanise
+from onefold.clustering.values.packing import VECTOR, Pair, items_at
 
 BUCKETS = 1 << 20
 WEIGHT_BITS = 12
@@ -23,98 +26,133 @@ MAX_GRAMS = 512  # of the rest, those last in the order of the sketch are droppe
 Integers: TypeAlias = NDArray[np.int64]
 
 _SIZE = 4
+_FIELD_END, _RECORD_END = 0, 1
 _PACKED = np.dtype("<u4")
-_BUCKET_SHIFT, _WEIGHT_MASK = np.uint32(WEIGHT_BITS), np.uint32(LENGTH)
 
 
 class Grams(NamedTuple):
     """Each distinct gram of each record, in the order of records."""
 
-    record: Integers
-    bucket: Integers
-    share: Integers  # out of 64, by the length of its field
-
-
-def _mix(numbers: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    numbers = numbers * 0x9E3779B97F4A7C15
-    return (numbers ^ (numbers >> 32)) * 0xD6E8FEB86659FD93
+    ends: Array[Int64]  # of each record's
+    bucket: Array[Int64]
+    share: Array[Int64]  # out of 64, by the length of its field
 
 
 def grams_of(rows: Sequence[Sequence[str]]) -> Grams:
-    texts, owners = [], []
-    for number, row in enumerate(rows):
-        for value in row:
-            if value:
-                texts.append(f" {romanise(value).replace(' ', '')} ".ljust(_SIZE))
-                owners.append(number)
-    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    codes = np.frombuffer(("".join(texts) + " " * (_SIZE - 1)).encode("utf-32-le"), _PACKED).astype(np.uint64)
-    counts = lengths - (_SIZE - 1)
-    field = np.arange(len(texts)).repeat(counts)
-    hashes = codes[: 1 - _SIZE]
-    for offset in range(1, _SIZE):
-        hashes = hashes * 1_114_111 + codes[offset : offset + len(hashes)]
-    buckets = (_mix(hashes[np.arange(len(field)) + field * (_SIZE - 1)]) >> 44).astype(np.int64)
-    shares = np.rint(64 / np.sqrt(np.sqrt(counts))).astype(np.int64)
-    # Sorted so that a gram that a record has twice keeps its larger share.
-    keys = np.sort((np.array(owners, np.int64)[field] << 27) | (buckets << 7) | (127 - shares[field]))
-    is_first = np.ones(len(keys), np.bool_)
-    is_first[1:] = keys[1:] ^ keys[:-1] > 127
-    keys = keys[is_first]
-    return Grams(keys >> 27, (keys >> 7) & (BUCKETS - 1), 127 - (keys & 127))
+    text = romanise("".join(["\0".join(row) + "\0\1" for row in rows]))
+    expect(3 * len(text))
+    grams = Grams(zeros(Int64, len(rows)), zeros(Int64, len(text)), zeros(Int64, len(text)))
+    count = _find_grams(joined(Int32, [text.encode("utf-32-le", "surrogatepass")]), grams)
+    return Grams(grams.ends, grams.bucket[:count], grams.share[:count])
 
 
-def squared_lengths(grams: Grams, rarity: NDArray[np.uint8], count: int) -> NDArray[np.float64]:
+def squared_lengths(grams: Any, rarity: NDArray[np.uint8]) -> Integers:
     weights = grams.share * rarity[grams.bucket % len(rarity)]
-    return np.bincount(grams.record, weights * weights, count).astype(np.float64)
+    lengths: Integers = np.diff(np.append(0, np.cumsum(weights * weights))[np.append(0, grams.ends)])
+    return lengths
 
 
-def vectorise(grams: Grams, count: int, rarity: NDArray[np.uint8], damping: int) -> list[bytes]:
+def vectorise(grams: Grams, rarity: NDArray[np.int16], damping: int) -> list[bytes]:
     """Each record's vector, with its grams in a weighted random order that is the same for all records."""
-    squares = squared_lengths(grams, rarity, count)
-    lengths = np.sqrt(squares + max(damping, 1))
-    raw = grams.share * rarity[grams.bucket % len(rarity)]
-    weights = np.minimum(np.rint(raw * LENGTH / lengths[grams.record]), LENGTH).astype(np.int64)
-    draws = (_mix(grams.bucket.astype(np.uint64) + 1) >> 24).astype(np.int64)
-    order = np.lexsort((draws // (raw + 1), grams.record))
-    packed = ((grams.bucket << WEIGHT_BITS) | weights)[order].astype(_PACKED).tobytes()
-    ends = (np.bincount(grams.record, minlength=count).cumsum() * 4).tolist()
+    expect(3 * len(grams.bucket))
+    packed = zeros(Int64, len(grams.bucket))
+    _weigh(grams, rarity, max(damping, 1), packed)
+    whole, ends = packed.astype(_PACKED).tobytes(), [4 * int(end) for end in grams.ends]
     return [
-        packed[start : min(end, start + 4 * MAX_GRAMS)] for start, end in zip([0, *ends], ends, strict=False)
+        whole[start : min(end, start + 4 * MAX_GRAMS)] for start, end in zip([0, *ends], ends, strict=False)
     ]
 
 
 def unpack_vector(vector: bytes) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
     """Its buckets and their weights."""
     packed = np.frombuffer(vector, _PACKED)
-    return packed >> _BUCKET_SHIFT, packed & _WEIGHT_MASK
+    return packed >> np.uint32(WEIGHT_BITS), packed & np.uint32(LENGTH)
 
 
-def own_cosine(vector: bytes) -> float:
-    """The similarity of a vector to itself, which damping keeps under 1."""
-    weights = np.frombuffer(vector, _PACKED) & _WEIGHT_MASK
-    return int(weights @ weights) / LENGTH**2
+@kernel
+def _scrambled(number: int) -> int:
+    number = times(number, -0x61C8864680B583EB)
+    return times(number ^ (number >> 32 & 0xFFFFFFFF), -0x2917014799A6026D)
 
 
-def sketch(vector: bytes, count: int) -> list[str]:
-    """The first grams of a vector. The more alike two records are, the likelier their sketches share one."""
-    first = struct.unpack_from(f"<{min(count, len(vector) // 4)}I", vector)
-    return [f"{gram >> WEIGHT_BITS:x}" for gram in first]
+@entry
+def _find_grams(text: Array[Int32], grams: Grams) -> int:
+    """Returns how many there are."""
+    count = record = 0
+    field, found = [SPACE], [0]
+    found.clear()
+    for code in text:
+        if code == _RECORD_END:
+            found.sort()  # a gram that a record has twice keeps its larger share
+            for at in range(len(found)):
+                if not at or found[at] >> 7 != found[at - 1] >> 7:
+                    grams.bucket[count], grams.share[count] = found[at] >> 7, 127 - (found[at] & 127)
+                    count += 1
+            grams.ends[record], record = count, record + 1
+            found.clear()
+        elif code != _FIELD_END:
+            if code != SPACE:
+                field.append(code)
+        elif len(field) > 1:
+            for _ in range(max(1, _SIZE - len(field))):
+                field.append(SPACE)
+            share = round(64 / math.sqrt(math.sqrt(len(field) - _SIZE + 1)))
+            for at in range(len(field) - _SIZE + 1):
+                gram = field[at]
+                for following in range(at + 1, at + _SIZE):
+                    gram = times(gram, 1_114_111) + field[following]
+                found.append((_scrambled(gram) >> 44 & (BUCKETS - 1)) << 7 | (127 - share))
+            field.clear()
+            field.append(SPACE)
+    return count
 
 
-class Cosines:
-    """Compares one vector with many. It has a scratch table, so threads may not share it."""
+@entry
+def _weigh(grams: Grams, rarity: Array[Int16], damping: int, packed: Array[Int64]) -> None:
+    start = 0
+    for end in grams.ends:
+        bucket, share = grams.bucket[start:end], grams.share[start:end]
+        raw = [share[at] * rarity[bucket[at] % len(rarity)] for at in range(end - start)]
+        order, squares = [0] * len(raw), damping
+        for at in range(len(raw)):
+            order[at] = (_scrambled(bucket[at] + 1) >> 24 & ((1 << 40) - 1)) // (raw[at] + 1) << 20 | at
+            squares += raw[at] * raw[at]
+        order.sort()
+        for place in range(len(order)):
+            at = order[place] & (BUCKETS - 1)
+            weight = min(round(raw[at] * LENGTH / math.sqrt(squares)), LENGTH)
+            packed[start + place] = bucket[at] << WEIGHT_BITS | weight
+        start = end
 
-    def __init__(self) -> None:
-        self._table = np.zeros(BUCKETS, np.uint16)
 
-    def __call__(self, vector: bytes, others: list[bytes]) -> NDArray[np.float64]:
-        buckets, weights = unpack_vector(vector)
-        # A gram of no weight follows each vector, so that none is empty.
-        their_buckets, their_weights = unpack_vector(b"\0\0\0\0".join([*others, b""]))
-        starts = [0, *accumulate([len(other) // 4 + 1 for other in others[:-1]])]
-        self._table.put(buckets, weights)
-        their_weights *= self._table.take(their_buckets)
-        self._table.put(buckets, 0)
-        dots: NDArray[np.uint32] = np.add.reduceat(their_weights, starts, dtype=np.uint32)
-        return dots / LENGTH**2
+@kernel
+def gram_in(vector: Text, at: int) -> int:
+    """The packed gram at a place in a vector's piece."""
+    return (vector[2 * at] & 0xFFFF) | (vector[2 * at + 1] & 0xFFFF) << 16
+
+
+@entry
+def find_cosines(
+    left: Text, right: Text, pairs: Array[Pair], weights: Array[Int16], cosines: Array[Float]
+) -> None:
+    """`weights` has a zero for each bucket, and is left so."""
+    ours, spread = left[:0], -1
+    for at in range(len(pairs)):
+        if pairs[at].left != spread:
+            _spread(ours, weights, 0)
+            spread = pairs[at].left
+            ours = items_at(left, spread, VECTOR)
+            _spread(ours, weights, LENGTH)
+        theirs, product = items_at(right, pairs[at].right, VECTOR), 0
+        for place in range(len(theirs) // 2):
+            gram = gram_in(theirs, place)
+            product += (gram & LENGTH) * weights[gram >> WEIGHT_BITS]
+        cosines[at] = product / LENGTH**2
+    _spread(ours, weights, 0)
+
+
+@kernel
+def _spread(vector: Text, weights: Array[Int16], mask: int) -> None:
+    for place in range(len(vector) // 2):
+        gram = gram_in(vector, place)
+        weights[gram >> WEIGHT_BITS] = gram & mask

@@ -9,7 +9,8 @@ import typer
 
 from onefold.clustering.errors import InputError
 from onefold.clustering.evaluation.people import FIELDS, people
-from onefold.stream.cli.options import Out, progress
+from onefold.clustering.progress import progress
+from onefold.stream.cli.options import Out
 from onefold.stream.files.memberships import replacing
 
 

@@ -10,6 +10,7 @@ import typer
 from onefold.clustering.errors import OnefoldError
 from onefold.stream.cli import (
     check,
+    compile,
     evaluate,
     generate,
     init,
@@ -42,6 +43,7 @@ for command in (
     report.report,
     plan.plan,
     generate.generate,
+    compile.compile,
 ):
     app.command()(command)
 

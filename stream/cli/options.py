@@ -1,18 +1,14 @@
 """The options that commands share, each with its ONEFOLD_* variable."""
 
-from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, TypeAlias, TypeVar
+from typing import Annotated, TypeAlias
 
 import typer
 from rich.console import Console
-from rich.progress import track
 
 from onefold.clustering.config.schema import Config
 from onefold.clustering.settings.load import read_config
 from onefold.stream.kafka.dataset import DEFAULT_BROKERS, Dataset
-
-T = TypeVar("T")
 
 Files: TypeAlias = Annotated[
     list[str],
@@ -76,9 +72,3 @@ def base_config(
     """What the options set, which may be too little to match with."""
     implied = ["match.clean_sources=true"] if clean_sources else []
     return read_config(source or {}, [*(overrides or ()), *implied])
-
-
-def progress(items: Iterable[T], description: str, total: int) -> Iterator[T]:
-    yield from track(
-        items, description, total, console=stderr, transient=True, disable=not stderr.is_terminal
-    )

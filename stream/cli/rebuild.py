@@ -10,6 +10,7 @@ from onefold.clustering.config.schema import Blocking, Config
 from onefold.clustering.engine import Engine
 from onefold.clustering.errors import InputError
 from onefold.clustering.learning.learn import is_partial
+from onefold.clustering.progress import progress
 from onefold.clustering.rebuild import stored_changes
 from onefold.clustering.records.changes import Change
 from onefold.clustering.resolver import Resolver
@@ -24,7 +25,6 @@ from onefold.stream.cli.options import (
     State,
     base_config,
     dataset_of,
-    progress,
     stderr,
 )
 from onefold.stream.kafka.dataset import DEFAULT_NAME
@@ -68,7 +68,7 @@ def rebuild(
     if brokers:
         from onefold.stream.rebuild import rebuild as service  # it brings in all of the worker
 
-        result = service.rebuild(dataset_of(brokers, name, given), choose, track)
+        result = service.rebuild(dataset_of(brokers, name, given), choose)
     elif state:
         with Resolver(state=state) as stored:
             settings = choose(stored.engine)

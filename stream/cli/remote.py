@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from onefold.clustering.errors import InputError
+from onefold.clustering.progress import progress
 from onefold.clustering.records.changes import Settle
 from onefold.stream.cli.options import (
     Brokers,
@@ -20,7 +21,6 @@ from onefold.stream.cli.options import (
     State,
     Timeout,
     base_config,
-    progress,
 )
 from onefold.stream.cli.safety import check_output, check_row_numbers
 from onefold.stream.cli.sources import ask, open_source

@@ -8,6 +8,7 @@ import typer
 from onefold.clustering.config.schema import Config
 from onefold.clustering.errors import InputError
 from onefold.clustering.learning.learn import is_partial
+from onefold.clustering.progress import progress
 from onefold.clustering.records.changes import Upsert
 from onefold.clustering.records.columns import column_key, columns_of
 from onefold.clustering.resolver import Resolver
@@ -25,7 +26,6 @@ from onefold.stream.cli.options import (
     SourceColumn,
     State,
     base_config,
-    progress,
     stderr,
 )
 from onefold.stream.cli.printing import counted

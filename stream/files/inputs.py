@@ -14,6 +14,7 @@ import msgspec
 
 from onefold.clustering.config.schema import Config
 from onefold.clustering.errors import InputError, OnefoldError
+from onefold.clustering.garbage import uncollected
 from onefold.clustering.records.changes import DEFAULT_SOURCE, MAX_FIELDS, Change, Upsert
 from onefold.clustering.records.columns import column_key
 from onefold.clustering.storage.store import Store
@@ -91,9 +92,10 @@ class Inputs:
         """The rows that have no id."""
         return (at.change for at in self._located() if at.lacks_id and isinstance(at.change, Upsert))
 
+    @uncollected()
     def survey(self) -> Survey:
         """Read everything once, so that a mistake is found before any change is applied."""
-        survey = Survey()
+        survey, headers = Survey(), set[str]()
         with Store() as scratch:
             seen = scratch.table(Tables.SCRATCH, str, _Seen)
             for index, line, change, is_row, lacks_id in self._located():
@@ -103,8 +105,10 @@ class Inputs:
                 if not isinstance(change, Upsert):
                     continue
                 where = f"{self.files[index].name}, line {line}"
-                survey.columns.update(map(column_key, change.fields))
-                if len(change.fields) > MAX_FIELDS or len(encode_change(change)[1]) > MAX_MESSAGE_BYTES:
+                if not headers.issuperset(change.fields):
+                    headers.update(change.fields)
+                    survey.columns.update(map(column_key, change.fields))
+                if len(change.fields) > MAX_FIELDS or _is_too_large(change):
                     limits = f"{MAX_FIELDS} fields and {MAX_MESSAGE_BYTES} bytes"
                     raise InputError(f"{where}: the record is over the limit of {limits}")
                 if is_row:
@@ -133,10 +137,8 @@ class Inputs:
                     changes = read(item)
                 except OnefoldError as error:
                     raise InputError(f"{file.name}, line {line}: {error}") from None
-                yield from (
-                    ChangeInFile(index, line, change, is_row, is_row and as_upsert.lacked_id)
-                    for change in changes
-                )
+                for change in changes:
+                    yield ChangeInFile(index, line, change, is_row, is_row and as_upsert.lacked_id)
 
     def _reader(
         self, file: InputFile, as_upsert: RowReader
@@ -162,6 +164,11 @@ class Inputs:
         if "op" in keys or "fields" in keys:
             return lines, lambda text: [decode_change(None, text, name)], False
         return lines, lambda text: [as_upsert(read_object(text), file.source)], True
+
+
+def _is_too_large(change: Upsert) -> bool:
+    is_surely_small = len(msgspec.json.encode(change)) < MAX_MESSAGE_BYTES // 2
+    return not is_surely_small and len(encode_change(change)[1]) > MAX_MESSAGE_BYTES
 
 
 def _keys(line: bytes) -> set[str]:

@@ -1,6 +1,7 @@
 """A table's row as an upsert."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import count
 from typing import Any
 
@@ -22,21 +23,25 @@ class RowReader:
 
     def __call__(self, row: dict[str, Any], source: str | None) -> Upsert:
         """If the table's `source` is named, a column that happens to be called so is data."""
-        columns = {column_key(name): name for name in row}
-
-        def take(named: str | None, default: str | None) -> str | None:
-            column = named if named in row else columns.get(column_key(named or default or ""))
-            if column and (named or default):
-                return text_of(row.pop(column))
-            if named:
-                raise InputError(f"there is no column {named!r}; {suggest(named, row)}")
-            return None
-
         by_number = self._id_column == ROW_NUMBER and ROW_NUMBER not in row
-        id = None if by_number else take(self._id_column, "id")
+        id = None if by_number else _take(row, self._id_column, "id")
         self.lacked_id = id is None and not by_number
         if id is None:
             id = str(next(self._numbers.setdefault(source or DEFAULT_SOURCE, count(1))))
-        source = take(self._source_column, None if source else "source") or source or DEFAULT_SOURCE
+        source = _take(row, self._source_column, None if source else "source") or source or DEFAULT_SOURCE
         record_name(source, id)
         return Upsert(id, flatten(row), source)
+
+
+def _take(row: dict[str, Any], named: str | None, default: str | None) -> str | None:
+    wanted = named or default
+    if wanted and (column := named if named in row else _column_among(wanted, *row)):
+        return text_of(row.pop(column))
+    if named:
+        raise InputError(f"there is no column {named!r}; {suggest(named, row)}")
+    return None
+
+
+@lru_cache(maxsize=64)
+def _column_among(wanted: str, *header: str) -> str | None:
+    return {column_key(name): name for name in header}.get(column_key(wanted))

@@ -80,9 +80,10 @@ def _parquet(path: Path, name: str) -> Rows:
 
 def _extent(cells: Sequence[Any]) -> int:
     """How many cells there are up to the last that holds anything."""
-    return next(
-        (at for at in range(len(cells), 0, -1) if cells[at - 1] is not None and str(cells[at - 1]).strip()), 0
-    )
+    end = len(cells)
+    while end and (cells[end - 1] is None or not str(cells[end - 1]).strip()):
+        end -= 1
+    return end
 
 
 def _named(grid: Grid, name: str, *, ragged: bool) -> Rows:
@@ -96,6 +97,9 @@ def _named(grid: Grid, name: str, *, ragged: bool) -> Rows:
     header = [cell.strip() or f"column {n}" for n, cell in enumerate(written[: _extent(written)], start=1)]
     _distinct(header, name)
     for line, cells in chain(head[at + 1 :], filled):
+        if len(cells) == len(header) and cells != written:
+            yield line, dict(zip(header, cells, strict=True))
+            continue
         # A last column may have no header; but in text, the header has a cell for it.
         is_long = _extent(cells) > len(header) and len(cells) > len(written)
         if ragged and (len(cells) < len(header) or is_long):

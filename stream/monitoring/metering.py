@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from onefold.clustering.storage.store import Store, Write
+from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
 from onefold.stream.kafka.dataset import Dataset
 from onefold.stream.kafka.reader import Message
@@ -65,9 +65,6 @@ class Metered(Stage):
         self._ended: list[tuple[Reading, float | None]] = []  # in this step, each with its oldest change
         self._oldest: float | None = None
         meter.tallies.append(stage.tally)
-
-    def replay(self, writes: Sequence[Write]) -> None:
-        self._stage.replay(writes)
 
     def start(self) -> None:
         self._stage.start()

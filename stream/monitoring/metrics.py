@@ -10,6 +10,7 @@ from prometheus_client.metrics import disable_created_metrics
 
 from onefold.clustering.blocking.keys import KeyMaker
 from onefold.clustering.config.schema import Config
+from onefold.clustering.matching.scorers import make_scorer
 from onefold.clustering.steps import Tally
 from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
@@ -56,7 +57,7 @@ class Metrics:
     """It is the `Observer` of a worker's runners."""
 
     def __init__(self, config: Config) -> None:
-        self._rules = KeyMaker(config).rules
+        self._rules = KeyMaker(config, make_scorer(config).layout).rules
         registry = self.registry = CollectorRegistry()
         ProcessCollector(namespace="onefold", registry=registry)
 

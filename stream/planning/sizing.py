@@ -13,6 +13,7 @@ from msgspec import Struct
 from onefold.clustering.config.schema import Config, Sla
 from onefold.clustering.engine import Engine
 from onefold.clustering.errors import InputError
+from onefold.clustering.kernels.marking import compile_kernels
 from onefold.clustering.records.changes import Change
 from onefold.clustering.resolver import Resolver
 from onefold.clustering.steps import Prepared
@@ -70,6 +71,7 @@ class Plan(Struct):
 def measure(config: Config, changes: Sequence[Change]) -> Measured:
     if len(changes) < 4 * BATCH_ENTRIES:
         raise InputError(f"a plan needs a sample of at least {4 * BATCH_ENTRIES:,} records")
+    compile_kernels()
     with Resolver(config, clock=time.thread_time) as resolver:
         publisher = Publisher(Dataset(), resolver.engine.view)
         batches = [changes[at : at + BATCH_ENTRIES] for at in range(0, len(changes), BATCH_ENTRIES)]
@@ -107,11 +109,10 @@ def _costs(engine: Engine, publisher: Publisher, changes: Sequence[Change]) -> C
         ]
         batch = msgspec.msgpack.encode(prepared)
     with timing("read"):
-        engine.prefetch(prepared := msgspec.msgpack.decode(batch, type=list[Prepared]))
+        prepared = msgspec.msgpack.decode(batch, type=list[Prepared])
     tally.sequence_seconds = tally.match_seconds = 0
     with timing("resolve"):
-        for change in prepared:
-            publisher.publish(engine.advance(change))
+        publisher.publish(engine.advance(prepared))
     with timing("write"):
         engine.store.commit()
     stages = (

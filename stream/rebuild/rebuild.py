@@ -6,7 +6,7 @@ names the new generation. Until it commits nothing has changed, so a rebuild can
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
@@ -18,7 +18,8 @@ from confluent_kafka import KafkaException
 
 from onefold.clustering.config.schema import Config
 from onefold.clustering.engine import Engine
-from onefold.clustering.rebuild import Rebuilt, Track, differences, rebuild_into, stored_changes
+from onefold.clustering.progress import progress
+from onefold.clustering.rebuild import Rebuilt, differences, rebuild_into, stored_changes
 from onefold.clustering.storage.store import Store
 from onefold.stream.assembly import make_processor, setup_for
 from onefold.stream.kafka import pieces
@@ -36,15 +37,18 @@ from onefold.stream.runtime.processor import Context
 from onefold.stream.runtime.restore import restore
 from onefold.stream.runtime.runner import Runner
 from onefold.stream.runtime.tasks import Task, plan_tasks
+from onefold.stream.runtime.transport import cut_outputs
+from onefold.stream.stages.inbox import as_message
 from onefold.stream.stages.publisher import Publisher
 from onefold.stream.stages.republisher import published_to
+from onefold.stream.stages.stage import Send
 
 
 class InterruptedRebuildError(ServiceError):
     """It was shut out, or Kafka failed it. Nothing has changed."""
 
 
-def rebuild(dataset: Dataset, choose: Callable[[Engine], Config], track: Track = iter) -> Rebuilt:
+def rebuild(dataset: Dataset, choose: Callable[[Engine], Config]) -> Rebuilt:
     """`choose` gives the new configuration, from the dataset as it is."""
     with ExitStack() as held, dataset.explaining():
         topics = held.enter_context(Topics(dataset))
@@ -58,13 +62,18 @@ def rebuild(dataset: Dataset, choose: Callable[[Engine], Config], track: Track =
             dataset, before = agree(dataset, None)
             topics.ensure(before.service, all_roles(before))
             whole = held.enter_context(Store())
-            _drain(dataset, before, topics, whole)
+            backlog = _gather(dataset, before, topics, whole)
             old = Engine(before, whole)
             config = choose(old)
             differs = (config.fingerprint(), config.repair) != (before.fingerprint(), before.repair)
-            if differs or needs_migration(dataset):
+            if differs or backlog:
                 new = Engine(config, held.enter_context(Store()))
-                rebuild_into(old, new, track(stored_changes(old)), as_they_are=not differs)
+                rebuild_into(
+                    old,
+                    new,
+                    progress(stored_changes(old), "Rebuilding", old.ledger.count),
+                    as_they_are=not differs,
+                )
                 keep_waiting(old.store, new.store)
             else:
                 new = Engine(config, whole)  # its golden rules may differ
@@ -72,7 +81,17 @@ def rebuild(dataset: Dataset, choose: Callable[[Engine], Config], track: Track =
             renewed = replace(dataset, generation=max(topics.generations().values()) + 1)
             _write_changelogs(renewed, config, new, last)
             named = [Output(dataset.topic("config"), *part, 0) for part in announcement(renewed, config)]
-            last.send(chain(_differences(dataset, old, new), named))
+            later = (
+                as_message(renewed, Send("log", 0, b))
+                for b in (backlog.batches(new.prepare) if backlog else ())
+            )
+            last.send(
+                chain(
+                    _differences(dataset, old, new),
+                    cut_outputs(later, [renewed.topic("log")], REBUILD),
+                    named,
+                )
+            )
             last.commit()
         except KafkaException as error:
             raise InterruptedRebuildError(
@@ -84,28 +103,43 @@ def rebuild(dataset: Dataset, choose: Callable[[Engine], Config], track: Track =
         return Rebuilt.of(old, new)
 
 
-def _drain(dataset: Dataset, config: Config, topics: Topics, whole: Store) -> None:
-    """Finish the changes that are between stages, and gather the stages' stores."""
-    config = msgspec.structs.replace(
-        config, service=msgspec.structs.replace(config.service, idle_settle_seconds=0)
-    )
-    tasks = plan_tasks(dataset, config, topics)
-    inner = [task for task in tasks if task.is_internal or task.inbox == dataset.topic("queries")]
+def _gather(dataset: Dataset, config: Config, topics: Topics, whole: Store) -> format_1.Backlog | None:
+    """Join the stages' stores.
+
+    Only a dataset of an earlier format has a backlog; any other is drained first.
+    """
+    quiet = msgspec.structs.replace(config.service, idle_settle_seconds=0)
+    config, is_old = msgspec.structs.replace(config, service=quiet), needs_migration(dataset)
+    tasks, failures, metrics = plan_tasks(dataset, config, topics), list[BaseException](), Metrics(config)
+    with ExitStack() as held:
+        folder = Path(held.enter_context(TemporaryDirectory(prefix="onefold-")))
+        processors = partial(make_processor, setup_for(dataset, config, topics), metrics, lambda: 1)
+        context = Context(dataset, config, folder, topics, processors, metrics, failures.append)
+        _fence(dataset, [task for task in tasks if is_old or task.takes_changes])
+        if not is_old:
+            _drain(context, [task for task in tasks if not task.takes_changes], failures)
+            # The runners of a rival rebuild may have done the draining, and ours have left their stores
+            # behind.
+            _fence(dataset, [task for task in tasks if task.is_internal])
+        parts = {t: held.enter_context(Store(t.store(dataset, folder))) for t in tasks if t.is_internal}
+        for task, store in parts.items():
+            restore(context, task, store, lambda: None)
+        if is_old:
+            return format_1.read(dataset, parts, whole)
+        gather(parts.values(), whole)
+        return None
+
+
+def _fence(dataset: Dataset, tasks: list[Task]) -> None:
     for task in tasks:
-        if task not in inner:
-            with closing(Transactions(dataset, task.name)) as intake:
-                intake.fence(lambda: None)
-    failures: list[BaseException] = []
-    with (
-        TemporaryDirectory(prefix="onefold-") as folder,
-        Client(dataset.brokers, dataset.name, 10, Config(kafka=dataset.kafka)) as client,
-    ):
-        setup, metrics = setup_for(dataset, config, topics), Metrics(config)
-        if needs_migration(dataset):
-            setup = replace(setup, upgrade=format_1.upgraded)
-        processors = partial(make_processor, setup, metrics, lambda: 1)
-        context = Context(dataset, config, Path(folder), topics, processors, metrics, failures.append)
-        runners = [Runner(context, t, for_rebuild=True) for t in inner]
+        with closing(Transactions(dataset, task.name)) as transactions:
+            transactions.fence(lambda: None)
+
+
+def _drain(context: Context, tasks: list[Task], failures: list[BaseException]) -> None:
+    """Finish the changes that are between stages."""
+    dataset, runners = context.dataset, [Runner(context, task, for_rebuild=True) for task in tasks]
+    with Client(dataset.brokers, dataset.name, 10, Config(kafka=dataset.kafka)) as client:
         try:
             for runner in runners:
                 runner.start()
@@ -117,20 +151,6 @@ def _drain(dataset: Dataset, config: Config, topics: Topics, whole: Store) -> No
                 runner.stop()
             for runner in runners:
                 runner.join()
-        with ExitStack() as held:
-            gather(
-                [held.enter_context(_restored(context, task)) for task in inner if task.is_internal], whole
-            )
-
-
-@contextmanager
-def _restored(context: Context, task: Task) -> Iterator[Store]:
-    """The runners of a rival rebuild may have done the draining, so ours may have left the store behind."""
-    with Store(task.store(context.dataset, context.state)) as store:
-        with closing(Transactions(context.dataset, task.name)) as transactions:
-            transactions.fence(lambda: None)
-        restore(context, task, store, list, lambda: None)
-        yield store
 
 
 def _is_answered(client: Client) -> bool:

@@ -10,24 +10,26 @@ from onefold.clustering.entities.directory import Directory
 from onefold.clustering.entities.transfer import put_in, rows_of
 from onefold.clustering.matching.matcher import Matcher, shard_of
 from onefold.clustering.steps import Tally, Written
-from onefold.clustering.storage.store import Store
+from onefold.clustering.storage.store import BATCH, Store
 from onefold.clustering.storage.tables import Owner, Tables, tables_of
 from onefold.stream.stages.groups import Groups
 from onefold.stream.stages.replica import RecordCopy, StoredReplica
 
 T = TypeVar("T")
 
+_SWEEP = ("swept", "to sweep")
 _SUMMED = ("changes", "records", "doublings", "judgements", "entities", "deferred")
-_BATCH = 5_000
 
 
 def gather(parts: Iterable[Store], whole: Store) -> None:
-    """The whole store has no block index, so it can be read but must not be given changes."""
+    """The whole store is only to be read."""
     for part in parts:
         _copy(part, whole, "ledger", "match", "repair")
         for name in _SUMMED:
             whole.add(name, part.count(name))
         keep_waiting(part, whole)
+        if part.count("to sweep"):  # the same in every repair shard
+            _copy_counts(part, whole, _SWEEP)
     whole.counts.put("prior", whole.count("doublings"))
     whole.commit()
 
@@ -45,35 +47,35 @@ def scatter(whole: Engine, config: Config, parts: Mapping[str, Store]) -> None:
     first = parts.get("resolve") or parts["sequence"]
     _copy(whole.store, first, "ledger")
     keep_waiting(whole.store, first)
-    for name in ("changes", "records", "doublings", "judgements"):
-        first.counts.put(name, whole.store.count(name))
+    _copy_counts(whole.store, first, ("changes", "records", "doublings", "judgements"))
 
     service = config.service
     stores = [parts.get(f"match-{shard}", first) for shard in range(service.shards)]
     matchers = [Matcher(config, whole.scorer, store, Tally()) for store in stores]
-    for vertex, profile in _paced(whole.matcher.profiles.scan(), stores):
-        matchers[shard_of(vertex, service.shards)].adopt(vertex, profile)
+    profiles = paced(whole.matcher.profiles.scan(), stores)
+    while batch := list(islice(profiles, BATCH)):
+        for shard, matcher in enumerate(matchers):
+            matcher.adopt([item for item in batch if shard_of(item[0], service.shards) == shard])
 
     stores = [parts.get(f"repair-{shard}", first) for shard in range(service.repair_shards)]
     for store in stores:
-        store.counts.put("prior", whole.store.count("prior"))
+        _copy_counts(whole.store, store, ("prior", *_SWEEP))
     groups = Groups(parts.get("route", first), service.repair_shards)
     if service.repair_shards == 1:
         _copy(whole.store, stores[0], "repair")
-        for name in ("entities", "deferred"):
-            stores[0].counts.put(name, whole.store.count(name))
+        _copy_counts(whole.store, stores[0], ("entities", "deferred"))
     else:
         directories = list(map(Directory, stores))
-        for vertex, _ in _paced(whole.graph.vertices.scan(), [*stores, parts["route"], whole.store]):
+        for vertex, _ in paced(whole.graph.vertices.scan(), [*stores, parts["route"], whole.store]):
             if vertex not in groups:
-                component = _component(whole.directory, vertex)
+                component = _component(whole, vertex)
                 put_in(directories[groups.found(component)], rows_of(whole.directory, component))
-        for id, survivor in _paced(whole.directory.redirects.scan(), stores):
+        for id, survivor in paced(whole.directory.redirects.scan(), stores):
             if not any(directory.redirects.find(id) for directory in directories):
                 directories[0].redirects.put(id, survivor)
     if "resolve" not in parts:
         replicas = list(map(StoredReplica, stores))
-        for record, entry in _paced(whole.ledger.entries(), [*stores, parts["route"]]):
+        for record, entry in paced(whole.ledger.entries(), [*stores, parts["route"]]):
             if entry.vertex:
                 replicas[groups.shard(entry.vertex)].put(
                     RecordCopy(record, Written(entry.number, entry.fields or {}))
@@ -89,30 +91,32 @@ def logged_rows(store: Store) -> Iterator[tuple[bytes, bytes]]:
             yield from store.rows(table.prefix)
 
 
-def _component(directory: Directory, start: int) -> list[int]:
+def _component(whole: Engine, start: int) -> list[int]:
     """All that edges or shared entities connect to a vertex."""
     found, seen, entities = [start], {start}, set()
     for vertex in found:
-        near, id = set(directory.graph.edges(vertex)), directory.graph.vertices[vertex].cluster
+        near, id = set(whole.repairer.topology.edges(vertex)), whole.graph.vertices[vertex].cluster
         if id not in entities:
             entities.add(id)
-            near |= directory.clusters[id].vertices
+            near |= whole.clusters[id].vertices
         found += sorted(near - seen)
         seen |= near
     return found
 
 
+def _copy_counts(source: Store, target: Store, names: Iterable[str]) -> None:
+    for name in names:
+        target.counts.put(name, source.count(name))
+
+
 def _copy(source: Store, target: Store, *owners: Owner) -> None:
-    target.commit()
     for table in tables_of(*owners):
-        rows = source.rows(table.prefix)
-        while batch := list(islice(rows, _BATCH)):
-            target.commit(batch)
+        target.write_all(source.rows(table.prefix))
 
 
-def _paced(items: Iterable[T], stores: list[Store]) -> Iterator[T]:
+def paced(items: Iterable[T], stores: list[Store]) -> Iterator[T]:
     for count, item in enumerate(items, start=1):
         yield item
-        if count % _BATCH == 0:
+        if count % BATCH == 0:
             for store in stores:
                 store.commit()

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from onefold.clustering.config.schema import Config
-from onefold.clustering.storage.store import Store, Write
+from onefold.clustering.storage.store import Store
 from onefold.stream.kafka.dataset import Dataset
 from onefold.stream.kafka.reader import Message
 from onefold.stream.kafka.topics import Topics
@@ -26,9 +26,6 @@ class StepResult(NamedTuple):
 
 class Processor(ABC):
     """Turns the messages of one inbox partition into outputs, and changes to its store. It never commits."""
-
-    def replay(self, writes: Sequence[Write]) -> None:  # noqa: B027
-        """Update any local tables for these changelog entries, which are about to be stored."""
 
     def start(self) -> None:  # noqa: B027
         """The store is restored."""

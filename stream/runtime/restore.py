@@ -3,13 +3,13 @@
 import logging
 import shutil
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from onefold.clustering.errors import StoreBusyError, StoreDamagedError, StoreError
-from onefold.clustering.storage.store import Store, Write
+from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
 from onefold.stream.kafka.reader import Reader
 from onefold.stream.kafka.specs import TOMBSTONE_MS
@@ -48,7 +48,6 @@ def restore(
     context: Context,
     task: Task,
     store: Store,
-    replay: Callable[[Sequence[Write]], object],
     check: Callable[[], None],
 ) -> Checkpoint:
     """Call it after fencing, so that the changelog's end is final."""
@@ -69,7 +68,6 @@ def restore(
             if outdated and checkpoint.position and not replayed:
                 raise OutdatedError("the local store is too old to catch up")
             writes = joined_rows(messages, store)
-            replay(writes)
             checkpoint.move(messages[-1].offset + 1, since)
             store.commit(writes)
             replayed += len(messages)

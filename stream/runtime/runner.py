@@ -128,7 +128,6 @@ class Runner(threading.Thread):
         with ExitStack() as held:
             # The store comes first: a predecessor that still holds it is not fenced for nothing.
             store = self._store = held.enter_context(Store(self.path))
-            store.reads_earlier_formats = self._for_rebuild
             held.callback(self._retire)
             self._transactions = held.enter_context(
                 closing(Transactions(context.dataset, task.name, self._timeout))
@@ -137,8 +136,8 @@ class Runner(threading.Thread):
             self._transactions.fence(self._check)
             if not self._for_rebuild:
                 self._shut_out_rebuild()
+            self._checkpoint = restore(context, task, store, self._check)
             processor = context.make_processor(task, store)
-            self._checkpoint = restore(context, task, store, processor.replay, self._check)
             self._inbox = held.enter_context(self._open_inbox())
             self._assembler, self._large_rows = Assembler(store), LargeRows(store)
             self._throttle = held.enter_context(closing(Throttle(context.dataset, task)))

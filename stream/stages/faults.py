@@ -23,7 +23,7 @@ log = logging.getLogger("onefold")
 class InShard(NamedTuple):
     """A numbered change, or the settle after it, as one shard met it."""
 
-    work: str  # "match", "repair" or "settle"
+    work: str  # "match", "repair" or "settle"; "match all" or "repair all" for a batch that begins with it
     shard: int
     number: int
 
@@ -55,7 +55,11 @@ class Faults:
     def blame_instead(self, messages: Mapping[int, Hashable]) -> None:
         """Charge the faults of these numbered changes to their messages, so that they get no number."""
         for culprit in list(self._known):
-            if isinstance(culprit, InShard) and culprit.work != "settle" and culprit.number in messages:
+            if (
+                isinstance(culprit, InShard)
+                and culprit.work in ("match", "repair")
+                and culprit.number in messages
+            ):
                 self._known[messages[culprit.number]] = self._known.pop(culprit)
 
 

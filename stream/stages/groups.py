@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
+from onefold.clustering.edges import neighbours_in
 from onefold.clustering.matching.matcher import shard_of
 from onefold.clustering.steps import Found, Step
 from onefold.clustering.storage.store import Store
@@ -107,6 +108,6 @@ class Groups:
 def _involved(step: Step, found: Found) -> Iterator[int]:
     yield from filter(None, (step.old, step.new))
     yield from step.barred
-    yield from found.edges or ()
+    yield from neighbours_in(found.edges or b"")
     for group in found.revised:
         yield from group

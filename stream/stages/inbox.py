@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import msgspec
 
 from onefold.clustering.settings.stored import adopt
-from onefold.clustering.storage.store import Store, Write
+from onefold.clustering.storage.store import Store
 from onefold.stream.kafka.dataset import Dataset
 from onefold.stream.kafka.reader import Message
 from onefold.stream.kafka.transactions import Output
@@ -30,9 +30,6 @@ class StageProcessor(Processor):
         self._setup, self._name, self.stage, self._store = setup, name, stage, store
         self._decode = msgspec.msgpack.Decoder(stage.takes).decode
 
-    def replay(self, writes: Sequence[Write]) -> None:
-        self.stage.replay(writes)
-
     def start(self) -> None:
         if self._name != "route":  # the others hold the engine's state, which `check` can read
             adopt(self._store, self._setup.config)
@@ -49,9 +46,7 @@ class StageProcessor(Processor):
         for message in messages if self.stage.is_ready else ():
             taken += 1
             try:
-                if not (raw := self._setup.upgrade(message.value or b"")):
-                    continue
-                payload = self._decode(raw)
+                payload = self._decode(message.value or b"")
             except (msgspec.DecodeError, UnicodeDecodeError):
                 log.warning("passing over a stray message at offset %d of an internal topic", message.offset)
                 continue

@@ -1,6 +1,6 @@
 """The match stage: one shard's part of the edges of every new vertex."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 from msgspec.structs import replace
@@ -9,7 +9,7 @@ from onefold.clustering.matching.matcher import Matcher
 from onefold.clustering.matching.scorers import make_scorer
 from onefold.clustering.queries.search import scores_in
 from onefold.clustering.steps import Found, Profile, Step, Tally
-from onefold.clustering.storage.store import Store, Write
+from onefold.clustering.storage.store import Store
 from onefold.stream.stages.faults import InShard, answered
 from onefold.stream.stages.messages import MatchRequest, MatchResult
 from onefold.stream.stages.stage import Emitted, Send, Setup, Stage
@@ -24,18 +24,15 @@ class Matching(Stage):
         self._scorer = make_scorer(config)
         self._matcher = Matcher(config, self._scorer, store, self.tally, shard, config.service.shards)
 
-    def replay(self, writes: Sequence[Write]) -> None:
-        self._matcher.reindex(writes)
-
     def take(self, payload: MatchRequest, sent: float, now: float) -> Iterator[Emitted]:
         result = MatchResult(payload.serial, self._shard, {}, {})
-        self._matcher.prefetch(step.keys for step in payload.steps)
-        for step in payload.steps:
-            found = self._faults.attempt(
-                InShard("match", self._shard, step.number),
-                partial(self._matcher.match, step),
-                partial(self._match_as_blank, step, result),
-            )
+        steps = payload.steps
+        founds = self._faults.attempt(
+            InShard("match all", self._shard, steps[0].number if steps else 0),
+            partial(self._matcher.match, steps),
+            lambda _: [self._match_one(step, result) for step in steps],
+        )
+        for step, found in zip(steps, founds, strict=True):
             if found.edges or found.revised:
                 result.found[step.number] = found
         for place, profile in payload.searches.items():
@@ -47,8 +44,13 @@ class Matching(Stage):
     def _search(self, place: int, profile: Profile, result: MatchResult) -> None:
         result.searched[place] = scores_in(self._matcher, self._scorer, profile)
 
-    def _match_as_blank(self, step: Step, result: MatchResult, cause: str) -> Found:
-        """After a fault, the record is held with no values."""
-        result.faults[step.number] = cause
-        blank = step.profile and replace(step.profile, values=("",) * len(step.profile.values), vector=b"")
-        return self._matcher.match(replace(step, profile=blank, keys=[]))
+    def _match_one(self, step: Step, result: MatchResult) -> Found:
+        """After a fault in a batch, to find which step has it. That record is then held with no values."""
+
+        def as_blank(cause: str) -> list[Found]:
+            result.faults[step.number] = cause
+            blank = step.profile and replace(step.profile, values=("",) * len(step.profile.values))
+            return self._matcher.match([replace(step, profile=blank, packed=b"")])
+
+        culprit = InShard("match", self._shard, step.number)
+        return self._faults.attempt(culprit, partial(self._matcher.match, [step]), as_blank)[0]

@@ -55,7 +55,7 @@ class MatchRequest(Struct, array_like=True, frozen=True):
 class Increment(Struct, array_like=True, tag="increment"):
     """One change, with its number."""
 
-    steps: list[Step]  # less their values and keys, which repair has no use for
+    steps: list[Step]  # less their values, which repair has no use for
     copy: RecordCopy | None  # of the record that it writes
     produced: float
     origin: Original | None
@@ -68,6 +68,7 @@ class SettleAt(Struct, array_like=True, frozen=True, tag="settle"):
 
 class LowerPrior(Struct, array_like=True, frozen=True, tag="prior"):
     doublings: int
+    number: int
 
 
 class Lookup(Struct, array_like=True, frozen=True, tag="lookup"):
@@ -102,7 +103,7 @@ class RepairRequest(Struct, array_like=True, frozen=True, tag="repair"):
     entries: list[BatchEntry | LowerPrior]
 
 
-class Transfer(Struct, array_like=True, frozen=True, tag="parcel"):
+class Transfer(Struct, array_like=True, frozen=True, tag="transfer"):
     """One part of the vertices that a repair shard sends to another, with their entities and records."""
 
     serial: int
@@ -113,6 +114,6 @@ class Transfer(Struct, array_like=True, frozen=True, tag="parcel"):
     published_to: dict[str, str] = {}  # the identities of the topics that have its entities
 
 
-class PartialAnswer(Struct, array_like=True, frozen=True, tag="heard"):
+class PartialAnswer(Struct, array_like=True, frozen=True, tag="answer"):
     ticket: int
     part: bytes  # empty if the shard met a fault

@@ -1,6 +1,5 @@
 """Payloads that came before their turn. Only those that outlast a step are stored."""
 
-from collections.abc import Callable
 from typing import Any
 
 from msgspec import msgpack
@@ -10,11 +9,11 @@ from onefold.clustering.storage.tables import Tables
 
 
 class Pending:
-    def __init__(self, store: Store, payload_type: Any, upgrade: Callable[[bytes], bytes]) -> None:
+    def __init__(self, store: Store, payload_type: Any) -> None:
         self._table = store.table(Tables.PENDING, str, bytes)
         self._stored = {key for key, _ in self._table.scan()}
         self._fresh: dict[str, Any] = {}
-        self._decode, self._upgrade = msgpack.Decoder(payload_type).decode, upgrade
+        self._decode = msgpack.Decoder(payload_type).decode
 
     def __contains__(self, key: str) -> bool:
         return key in self._fresh or key in self._stored
@@ -26,7 +25,7 @@ class Pending:
         self._fresh[key] = payload
 
     def peek(self, key: str) -> Any:
-        return self._fresh[key] if key in self._fresh else self._decode(self._upgrade(self._table[key]))
+        return self._fresh[key] if key in self._fresh else self._decode(self._table[key])
 
     def take(self, key: str) -> Any:
         payload = self.peek(key)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import groupby
 
 import msgspec
 from msgspec import Raw
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 
 from onefold.clustering.entities.directory import Directory
 from onefold.clustering.entities.naming import Naming
-from onefold.clustering.entities.transfer import ClusterRow, Row, put_in, take_out
+from onefold.clustering.entities.transfer import ClusterRow, Row, VertexRow, put_in, take_out
 from onefold.clustering.matching.scorers import make_scorer
 from onefold.clustering.queries.questions import answer_alone
 from onefold.clustering.queries.view import View
@@ -57,7 +58,7 @@ class Repairing(Stage):
         self._directory = directory = Directory(store)
         self._repairer = Repairer(
             config.repair,
-            scorer.affinity,
+            scorer.affinities,
             directory.graph,
             directory.clustering,
             Naming(directory),
@@ -65,12 +66,12 @@ class Repairing(Stage):
         )
         self._view = View(config, scorer, directory, self._repairer, replica.written)
         self._publisher = Publisher(setup.dataset, self._view)
-        self._idle_settle = IdleSettle(setup, directory)
+        self._idle_settle = IdleSettle(setup, self._repairer)
         self._replies = Replies(setup)
 
     def start(self) -> None:
         setup = self._setup
-        self._pending = Pending(self._store, self.takes, setup.upgrade)
+        self._pending = Pending(self._store, self.takes)
         self._republisher = Republisher(setup.dataset, setup.published_to(), self._directory, self._publisher)
 
     @property
@@ -82,8 +83,8 @@ class Repairing(Stage):
         if isinstance(payload, Transfer):
             pending.put(_transfer_key(payload.serial, payload.sender, payload.index), payload)
         else:
-            pending.put(f"order {payload.serial:016}", payload)
-        while key := pending.first("order"):
+            pending.put(f"request {payload.serial:016}", payload)
+        while key := pending.first("request"):
             request: RepairRequest = pending.peek(key)
             if request.exports and self._store.count("exported") != request.serial:
                 self._store.counts.put("exported", request.serial)
@@ -93,8 +94,11 @@ class Repairing(Stage):
                 return
             pending.take(key)
             yield from self._import(list(map(pending.take, awaited)))
-            for entry in request.entries:
-                yield from self._apply(entry, now)
+            for are_changes, entries in groupby(request.entries, lambda entry: isinstance(entry, Increment)):
+                if are_changes:
+                    yield from self._repair_all([e for e in entries if isinstance(e, Increment)], now)
+                else:
+                    yield from (emitted for entry in entries for emitted in self._apply(entry))
 
     def finish(self, now: float) -> Iterator[Emitted]:
         if self._republisher.is_behind:
@@ -104,19 +108,14 @@ class Repairing(Stage):
         yield from self._publisher.flush()
         yield from self._idle_settle.request(now)
 
-    def _apply(self, entry: BatchEntry | LowerPrior, now: float) -> Iterator[Emitted]:
+    def _apply(self, entry: BatchEntry | LowerPrior) -> Iterator[Emitted]:
         attempt = self._setup.faults.attempt
         match entry:
-            case Increment():
-                culprit = InShard("repair", self._shard, entry.steps[0].number)
-                yield from attempt(culprit, partial(self._repair, entry), partial(self._set_apart, entry))
-                self._idle_settle.note_change(now)
-                yield Applied(entry.produced)
             case SettleAt(number):
                 settle = partial(self._publisher.publish, self._repairer.settle(number))
                 yield from attempt(InShard("settle", self._shard, number), settle, lambda _: [])
-            case LowerPrior(doublings):
-                self._repairer.lower_prior(doublings)
+            case LowerPrior(doublings, number):
+                self._repairer.lower_prior(doublings, number)
             case Lookup(query, question, 0):
                 yield self._replies(query, answered(lambda: answer_with(answer_alone(question, self._view))))
             case Lookup(_, question, ticket):
@@ -125,27 +124,46 @@ class Repairing(Stage):
             case Barrier():
                 yield entry
 
-    def _repair(self, entry: Increment) -> list[Output]:
-        if entry.copy:
-            self._replica.put(entry.copy)
-        return self._publisher.publish(
-            [self._repairer.repair(list(zip(entry.steps, entry.found, strict=True)))]
+    def _repair_all(self, entries: list[Increment], now: float) -> Iterator[Emitted]:
+        culprit = InShard("repair all", self._shard, entries[0].steps[0].number)
+        yield from self._setup.faults.attempt(
+            culprit,
+            partial(self._repair, entries),
+            lambda _: [o for e in entries for o in self._repair_one(e)],
         )
+        self._idle_settle.note_change(now)
+        yield from (Applied(entry.produced) for entry in entries)
+
+    def _repair_one(self, entry: Increment) -> list[Output]:
+        """After a fault in a batch, to find which increment has it."""
+        culprit = InShard("repair", self._shard, entry.steps[0].number)
+        return self._setup.faults.attempt(
+            culprit, partial(self._repair, [entry]), partial(self._set_apart, entry)
+        )
+
+    def _repair(self, entries: list[Increment]) -> list[Output]:
+        outcomes, outputs = self._repairer.repair([(e.steps, e.found) for e in entries]), list[Output]()
+        for entry, outcome in zip(entries, outcomes, strict=True):
+            if entry.copy:
+                self._replica.put(entry.copy)
+            outputs += self._publisher.publish([outcome])
+        return outputs
 
     def _set_apart(self, entry: Increment, cause: str) -> list[Output]:
         """After a fault, the record is placed with no edges and no values."""
         copy = entry.copy
         if copy and copy.written:
             copy = replace(copy, written=copy.written._replace(fields={}))
-        found = [Found({} if step.profile else None) for step in entry.steps]
+        found = [Found(b"" if step.profile else None) for step in entry.steps]
         told = unmatched(self._setup.dataset, entry.origin, entry.steps[0].record, cause)
-        return [*self._repair(replace(entry, copy=copy, found=found)), told]
+        return [*self._repair([replace(entry, copy=copy, found=found)]), told]
 
     def _export(self, request: RepairRequest) -> Iterator[Emitted]:
         yield from self._publisher.flush()
         self._view.goldens.forget()
         for target, vertices in request.exports.items():
             parts: list[list[Raw]] = [[]]
+            self._repairer.topology.drop(vertices)
             size, rows = 0, take_out(self._directory, vertices)
             for row in map(_encode, [*rows, *self._replica.take_out(rows)]):
                 if size + len(row) > TRANSFER_BYTES and size:
@@ -166,17 +184,23 @@ class Repairing(Stage):
         return [_transfer_key(serial, sender, index) for index in range(count)]
 
     def _import(self, parts: list[Transfer]) -> Iterator[Output]:
-        arrived = []
-        for part in parts:
-            rows = list(map(_decode_row, part.rows))
-            put_in(self._directory, [row for row in rows if not isinstance(row, RecordCopy)])
-            for row in rows:
-                if isinstance(row, RecordCopy):
-                    self._replica.put(row)
-            arrived.append([row.id for row in rows if isinstance(row, ClusterRow)])
-        for ids, part in zip(arrived, parts, strict=True):
+        if not parts:
+            return
+        topology, arrived = self._repairer.topology, [list(map(_decode_row, part.rows)) for part in parts]
+        rows = [row for own in arrived for row in own]
+        topology.changing()
+        put_in(self._directory, [row for row in rows if not isinstance(row, RecordCopy)])
+        topology.add(
+            [(row.id, row.row) for row in rows if isinstance(row, ClusterRow)],
+            [(row.vertex, row.row) for row in rows if isinstance(row, VertexRow)],
+        )
+        for row in rows:
+            if isinstance(row, RecordCopy):
+                self._replica.put(row)
+        for own, part in zip(arrived, parts, strict=True):
+            ids = [row.id for row in own if isinstance(row, ClusterRow)]
             yield from self._republisher.arrived(ids, part.published_to)
 
 
 def _transfer_key(serial: int, sender: int, index: int) -> str:
-    return f"parcel {serial} {sender} {index}"
+    return f"transfer {serial} {sender} {index}"

@@ -12,7 +12,7 @@ from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
 
 
-class RecordCopy(Struct, array_like=True, frozen=True, tag="held"):
+class RecordCopy(Struct, array_like=True, frozen=True, tag="record"):
     record: str
     written: Written | None  # None once it is deleted
 

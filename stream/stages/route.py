@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from onefold.clustering.queries.locate import Locate
 from onefold.clustering.queries.search import Search
-from onefold.clustering.steps import Found, Step, Tally, add_edges
+from onefold.clustering.steps import Found, Step, Tally
 from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
 from onefold.stream.events.queries import Answer, answer_with
@@ -51,7 +51,7 @@ class Routing(Stage):
         self._replies = Replies(setup)
 
     def start(self) -> None:
-        self._pending = Pending(self._store, self.takes, self._setup.upgrade)
+        self._pending = Pending(self._store, self.takes)
 
     def take(
         self, payload: Batch | MatchResult | PartialAnswer, sent: float, now: float
@@ -116,7 +116,7 @@ class Routing(Stage):
                 home.entries.append(entry)
                 for request in requests if step.doublings else ():
                     if request is not home:
-                        request.entries.append(LowerPrior(step.doublings))
+                        request.entries.append(LowerPrior(step.doublings, entry.steps[-1].number))
             elif isinstance(entry, Lookup):
                 self._ask(entry, requests)
             else:
@@ -173,5 +173,5 @@ def _joined(step: Step, results: list[MatchResult]) -> Found:
     parts = [result.found[step.number] for result in results if step.number in result.found]
     if len(parts) == 1:
         return parts[0]
-    edges = add_edges({}, (edge for part in parts for edge in (part.edges or {}).items()))
+    edges = b"".join([part.edges or b"" for part in parts])
     return Found(edges, [group for part in parts for group in part.revised])

@@ -130,6 +130,4 @@ class Sequencing(Stage):
 
 
 def _bare(step: Step) -> Step:
-    return (
-        replace(step, profile=replace(step.profile, values=(), vector=b""), keys=[]) if step.profile else step
-    )
+    return replace(step, profile=replace(step.profile, values=()), packed=b"") if step.profile else step

@@ -1,12 +1,12 @@
 """A dataset of one shard has the same four stages, in one task and one store, joined in memory."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from onefold.clustering.engine import Engine
 from onefold.clustering.steps import Prepared, Tally
-from onefold.clustering.storage.store import Store, Write
+from onefold.clustering.storage.store import Store
 from onefold.stream.runtime.processor import SpoiltStepError
 from onefold.stream.stages.match import Matching
 from onefold.stream.stages.messages import Batch, Increment, LogBatch
@@ -37,9 +37,6 @@ class SingleShard(Stage):
     def engine(self) -> Engine:
         """Over the same store, to answer a query between two steps."""
         return Engine(self._setup.config, self._store)
-
-    def replay(self, writes: Sequence[Write]) -> None:
-        self._stages["match"].replay(writes)
 
     def start(self) -> None:
         for stage in self._stages.values():

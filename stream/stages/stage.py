@@ -1,13 +1,12 @@
 """What a stage is. It knows no broker and no metrics: payloads go in, and payloads and messages come out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from onefold.clustering.config.schema import Config
 from onefold.clustering.steps import Tally
-from onefold.clustering.storage.store import Write
 from onefold.stream.kafka.dataset import Dataset
 from onefold.stream.kafka.transactions import Output
 from onefold.stream.stages.faults import Faults
@@ -25,7 +24,6 @@ class Setup:
     faults: Faults = field(default_factory=Faults)
     problem_with_topic: Callable[[str], str | None] = lambda topic: None  # that a query wants its answer on
     published_to: Callable[[], dict[str, str]] = dict  # the identities of the result topics, by role
-    upgrade: Callable[[bytes], bytes] = bytes  # brings a payload of an earlier format up to date
 
 
 class Send(NamedTuple):
@@ -50,9 +48,6 @@ Emitted: TypeAlias = Output | Send | Applied | Barrier
 class Stage(ABC):
     tally: Tally
     takes: Any  # the type of its payloads
-
-    def replay(self, writes: Sequence[Write]) -> None:  # noqa: B027
-        """Update any local tables for these changelog entries, which are about to be stored."""
 
     def start(self) -> None:  # noqa: B027
         """The store is restored."""

@@ -20,6 +20,7 @@ from faust.types import TP, StreamT
 from kafka.errors import KafkaError
 
 from onefold.clustering.config.schema import Config
+from onefold.clustering.kernels.marking import compile_kernels
 from onefold.clustering.storage.store import Store
 from onefold.stream.assembly import make_processor, setup_for
 from onefold.stream.events.decoders import registry_of
@@ -62,6 +63,7 @@ def serve(
     # A task that waits for Kafka must not then wait long for the interpreter, or for a search of all caches.
     sys.setswitchinterval(0.001)
     gc.set_threshold(50_000, 20, 100)
+    compile_kernels()  # later, it would keep the heartbeats waiting
     (state / dataset.name).mkdir(mode=0o700, parents=True, exist_ok=True)
     with Topics(dataset) as topics:
         topics.ensure((given(None) or Config()).service, ["config"])

@@ -1,9 +1,12 @@
 import pytest
 
 from onefold import Resolver, Upsert, load_config
-from onefold.clustering.blocking.keys import KeyMaker, KeyTerm
+from onefold.clustering.blocking.index import members_of
+from onefold.clustering.blocking.keys import KeyMaker
+from onefold.clustering.blocking.terms import KeyTerm
 from onefold.clustering.config.schema import Field
-from onefold.clustering.steps import Profile
+from onefold.clustering.kernels.arrays import plain
+from onefold.clustering.matching.scorers import make_scorer
 from tests.support.histories import history, survivors, tangle
 
 
@@ -30,15 +33,23 @@ from tests.support.histories import history, survivors, tangle
     ],
 )
 def test_transforms(term, value, parts):
-    assert list(KeyTerm(term, {"name": Field()}, "key")(Profile((value,)))) == parts
+    assert list(KeyTerm(term, {"name": Field()}, "key").parts(value)) == parts
+    own, whole = (
+        keys_under({"fields": {"name": {"kind": "verbatim"}}, "blocking": {"keys": [[text]]}})
+        for text in (term, "name")
+    )
+    assert own((value,)) == [key for part in parts for key in whole((part,))]
+
+
+def keys_under(settings):
+    config = load_config(settings)
+    layout = make_scorer(config).layout
+    keys = KeyMaker(config, layout)
+    return lambda values: keys(layout.pack([values])[0])
 
 
 def test_keys_are_an_or_of_ands():
-    config = load_config({"fields": {"a": {}, "b": {}}, "blocking": {"keys": [["a", "b"], ["prefix(a, 1)"]]}})
-
-    def keys(values):
-        return KeyMaker(config)(Profile(values))
-
+    keys = keys_under({"fields": {"a": {}, "b": {}}, "blocking": {"keys": [["a", "b"], ["prefix(a, 1)"]]}})
     assert len(set(keys(("xy", "z"))) & set(keys(("xy", "z")))) == 2
     assert len(set(keys(("xy", "z"))) & set(keys(("xy", "w")))) == 1
     assert len(keys(("xy", ""))) == 1
@@ -46,11 +57,15 @@ def test_keys_are_an_or_of_ands():
 
 def blocks(resolver):
     """The index, by the values of its members, since vertex numbers depend on the history."""
-    profiles = resolver.engine.matcher.profiles
-    return sorted(
-        (key.split("\x1e")[:2], [] if isinstance(block, int) else sorted(profiles[v].values for v in block))
-        for key, block in resolver.engine.matcher.index._blocks.scan()
-    )
+    holdings = resolver.engine.matcher.holdings
+    index = plain(holdings.index)
+
+    def members(slot):
+        is_whole = index.blocks.rows[slot].count <= index.limit
+        numbers = [index.profiles.rows[held].key for held in members_of(index, slot)] if is_whole else []
+        return sorted(holdings.profiles[number].values for number in numbers)
+
+    return sorted((block.count, members(slot)) for slot, block in enumerate(index.blocks.rows) if block.key)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -61,8 +76,8 @@ def test_the_index_depends_on_the_live_records_alone(seed):
         fresh.load(Upsert(name[5:], fields) for name, fields in sorted(survivors(changes).items()))
         assert blocks(lived) == blocks(fresh)
         assert max(len(members) for _, members in blocks(lived)) <= 3
-        assert lived.engine.matcher.index.overflowing() == fresh.engine.matcher.index.overflowing()
-        assert any(lived.engine.matcher.index.overflowing().values())
+        assert lived.engine.matcher.holdings.overflowing() == fresh.engine.matcher.holdings.overflowing()
+        assert any(lived.engine.matcher.holdings.overflowing().values())
 
 
 def test_a_divided_block_caps_comparisons_and_still_finds_pairs():
@@ -78,4 +93,4 @@ def test_a_divided_block_caps_comparisons_and_still_finds_pairs():
         )
         assert resolver.entity_count == 500
         assert resolver.tally.comparisons < 700
-        assert resolver.engine.matcher.index.overflowing() == {"town": 1}
+        assert resolver.engine.matcher.holdings.overflowing() == {"town": 1}

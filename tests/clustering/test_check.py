@@ -17,7 +17,7 @@ def test_a_store_is_sound_after_any_history(resolver):
     assert list(problems(resolver.engine.store)) == []
 
 
-@pytest.mark.parametrize("prefix", [b"r", b"d", b"p", b"b", b"v", b"c", b"q"])
+@pytest.mark.parametrize("prefix", [b"r", b"d", b"p", b"v", b"c", b"q"])
 def test_a_row_that_is_lost_from_any_table_is_found(resolver, prefix):
     key, _ = next(resolver.engine.store.rows(prefix))
     resolver.engine.store.commit([(key, None)])

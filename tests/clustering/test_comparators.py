@@ -1,8 +1,11 @@
 import random
 
 import pytest
+from rapidfuzz import fuzz
+from rapidfuzz.distance import OSA, Jaro, JaroWinkler, Levenshtein
 
-from onefold.clustering.values.comparators import COMPARATORS, best_pair
+from onefold.clustering.values.comparators import COMPARATORS
+from tests.support.comparing import similarities
 
 
 @pytest.mark.parametrize(
@@ -31,19 +34,63 @@ from onefold.clustering.values.comparators import COMPARATORS, best_pair
     ],
 )
 def test_known_values(name, a, b, expected):
-    assert COMPARATORS[name](a, b) == pytest.approx(expected, abs=1e-3)
+    assert similarities(name, [(a, b)]) == [pytest.approx(expected, abs=1e-3)]
+
+
+def random_pairs(letters, longest, count):
+    """Half of them are a few slips apart."""
+    rng, pairs = random.Random(0), []
+    for number in range(count):
+        a, b = (rng.choices(letters, k=rng.randint(1, longest)) for _ in "ab")
+        if number % 2:
+            b = list(a)
+            for at in rng.choices(range(len(a)), k=rng.randint(1, 4)):
+                b[at : at + 2] = rng.choice(
+                    (b[at : at + 2][::-1], b[at + 1 : at + 2], rng.choices(letters, k=3))
+                )
+        pairs.append(tuple(" ".join("".join(text).split()) or "a" for text in (a, b)))
+    return pairs
+
+
+def token_set(a, b):
+    return (fuzz.token_sort_ratio(a, b) + fuzz.token_set_ratio(a, b)) / 200
+
+
+def jaccard(a, b):
+    return len({*a.split()} & {*b.split()}) / len({*a.split(), *b.split()})
+
+
+@pytest.mark.parametrize(
+    ("letters", "longest"), [("ab", 8), ("abc  ", 30), ("aЖ青ｶ\uffee ", 20), ("abcd ", 300)]
+)
+@pytest.mark.parametrize(
+    ("name", "theirs"),
+    [
+        ("jaro", Jaro.similarity),
+        ("jaro-winkler", JaroWinkler.similarity),
+        ("levenshtein", Levenshtein.normalized_similarity),
+        ("damerau", OSA.normalized_similarity),
+        ("token-sort", lambda a, b: fuzz.token_sort_ratio(a, b) / 100),
+        ("token-set", token_set),
+        ("jaccard", jaccard),
+    ],
+)
+def test_the_kernels_equal_rapidfuzz(name, theirs, letters, longest):
+    pairs = random_pairs(letters, longest, 1_000)
+    assert similarities(name, pairs) == pytest.approx([theirs(*pair) for pair in pairs], abs=1e-9)
 
 
 @pytest.mark.parametrize("name", sorted(COMPARATORS.keys() - {"relative", "distance"}))
 def test_the_order_of_a_pair_never_matters(name):
-    rng, compare = random.Random(0), COMPARATORS[name]
-    for _ in range(2_000):
-        a, b = (
-            " ".join("".join(rng.choices("abc", k=rng.randint(1, 5))) for _ in range(rng.randint(1, 4)))
-            for _ in "ab"
-        )
-        assert 0 <= compare(a, b) == compare(b, a) <= 1
+    pairs = [
+        *random_pairs("abc ", 20, 2_000),
+        *random_pairs("a青清𠀀 ", 12, 300),
+        *random_pairs("ab𠀀 ", 1_500, 6),
+    ]
+    found = similarities(name, pairs)
+    assert found == similarities(name, [pair[::-1] for pair in pairs])
+    assert 0 <= min(found) <= max(found) <= 1
 
 
 def test_lists_compare_by_their_best_pair():
-    assert best_pair(COMPARATORS["levenshtein"], "ab\x1fxy", "cd\x1fxy") == (1, "xy", "xy")
+    assert similarities("levenshtein", [("ab\x1fxy", "cd\x1fxz")]) == [0.5]

@@ -62,7 +62,7 @@ def test_those_kept_incrementally_equal_those_counted_afresh(rule, cached, monke
     with Resolver(tangle(f"golden.default={rule}")) as resolver:
         goldens = resolver.engine.view.goldens
         for change in (change for at, change in enumerate(changes) if at not in rejected):
-            for outcome in resolver.engine.advance(resolver.engine.prepare(change)):
+            for outcome in resolver.engine.advance([resolver.engine.prepare(change)]):
                 goldens.follow(outcome)
                 for id in [*outcome.changed, *dict(outcome.edited).values()]:
                     assert goldens.current(id) == goldens.afresh(id)

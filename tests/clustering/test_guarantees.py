@@ -125,7 +125,7 @@ def test_ids_stay_with_their_records_and_never_lead_to_strangers(configure, hist
     entity_of, named, leads = {}, defaultdict(set), {}
     with Resolver(configure(*settings)) as resolver:
         for change in [*history(seed + 10, length=150), Settle()]:
-            for outcome in resolver.engine.advance(resolver.engine.prepare(change)):
+            for outcome in resolver.engine.advance([resolver.engine.prepare(change)]):
                 before = oracle.clusters(entity_of)
                 assert all(entity_of.get(record) != entity for record, entity in outcome.memberships)
                 entity_of = {r: e for r, e in (entity_of | dict(outcome.memberships)).items() if e}

@@ -1,11 +1,14 @@
+import random
 import unicodedata
 
+import nameparser
 import pytest
 
 from onefold import load_config
 from onefold.clustering.config.schema import Field
 from onefold.clustering.records.columns import FieldReader
 from onefold.clustering.values.kinds import KINDS
+from onefold.clustering.values.names import split_name
 from onefold.clustering.values.normalise import Normaliser
 
 
@@ -123,3 +126,28 @@ def test_the_parts_of_a_whole_name(whole, expected):
 def test_the_parts_of_an_address_on_one_line(line, expected):
     fields = {f"its {kind}": {"kind": kind, "within": ["line"]} for kind in ("address", "town", "postcode")}
     assert FieldReader(load_config({"fields": fields}))({"line": line}) == expected
+
+
+def test_a_name_is_split_as_the_parser_would_split_it():
+    words = [
+        "anna",
+        "john",
+        "maria",
+        "okafor",
+        "smith-jones",
+        "de",
+        "van",
+        "der",
+        "sir",
+        "j.",
+        "jr",
+        "xii",
+        "and",
+    ]
+    rng = random.Random(0)
+    for _ in range(1_500):
+        name = " ".join(
+            word + rng.choice(("", "", "", "", ",")) for word in rng.choices(words, k=rng.randint(3, 5))
+        )
+        parsed = nameparser.parse(name)
+        assert split_name(name)[:3] == (parsed.given, parsed.middle, parsed.family), name

@@ -89,9 +89,9 @@ def test_a_value_that_proves_common_joins_nobody(resolve, loaded, kept):
 
     without = pairs(resolve(*(person | {"phone": ""} for person in crowd)))
     assert pairs(resolve(*(person | {"phone": "020 7946 0999"} for person in crowd))) <= without
-    assert loaded.engine.matcher.index.overflowing()["phone"] == 1
+    assert loaded.engine.matcher.holdings.overflowing()["phone"] == 1
     resolve()
-    assert not list(loaded.engine.matcher._overflow._shared.scan())
+    assert not list(loaded.engine.matcher.holdings.shared.scan())
 
 
 def test_an_entity_far_larger_than_a_block_stays_one(resolve):
@@ -115,7 +115,7 @@ def test_a_value_on_most_records_costs_no_more_and_shows_as_overflowing(config):
             resolver.load(
                 Upsert(u.id, u.fields | change) for u, change in zip(ordinary(), common, strict=True)
             )
-            return resolver.tally.comparisons, resolver.engine.matcher.index.overflowing()["surname"]
+            return resolver.tally.comparisons, resolver.engine.matcher.holdings.overflowing()["surname"]
 
     comparisons, overflowing = load(92)
     assert overflowing == 1

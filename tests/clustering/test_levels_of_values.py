@@ -4,15 +4,15 @@ from typing import get_args
 import pytest
 
 from onefold.clustering.config.schema import Field, Kind
-from onefold.clustering.matching.evidence import Comparison
 from onefold.clustering.values.levels import CLOSE, CONFLICT, DIFFERENT, EQUAL, MOSTLY, PART, SLIP
 from onefold.clustering.values.normalise import Normaliser
+from tests.support.comparing import outcomes
 
 
 def level(kind, a, b):
     field = Field(kind=kind)
     read = Normaliser(field)
-    return Comparison("field", field, "", "", False).outcome(read(a), read(b))[0]
+    return outcomes(field, [(read(a), read(b))], by_level=True)[0]
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_known_levels(kind, a, b, expected):
 @pytest.mark.parametrize("kind", get_args(Kind))
 def test_any_two_values_have_one_level_in_either_order(kind):
     rng, field = random.Random(0), Field(kind=kind, separator=";")
-    read, comparison = Normaliser(field), Comparison("field", field, "", "", False)
+    read = Normaliser(field)
     pieces = [
         *"abx1 2.-,;#@+青Ж",
         "ann",
@@ -77,7 +77,8 @@ def test_any_two_values_have_one_level_in_either_order(kind):
         "020 7946 00",
     ]
     values = sorted({read("".join(rng.choices(pieces, k=rng.randint(1, 7)))) for _ in range(600)} - {""})
-    for _ in range(1_500):
-        a, b = rng.choices(values, k=2)
-        assert comparison.cell(a, b) == comparison.cell(b, a), (a, b)
-        assert 0 <= comparison.explain(a, b)[0] <= 1
+    pairs = [tuple(rng.choices(values, k=2)) for _ in range(1_500)]
+    assert outcomes(field, pairs, by_level=True) == outcomes(
+        field, [pair[::-1] for pair in pairs], by_level=True
+    )
+    assert all(0 <= similarity <= 1 for similarity in outcomes(field, pairs))

@@ -5,8 +5,8 @@ from itertools import combinations, pairwise
 import pytest
 
 from onefold import Delete, InputError, Judge, Resolver, Upsert, learn, load_config, rebuild
+from onefold.clustering.edges import REPELS, unpack_edges
 from onefold.clustering.evaluation.people import people
-from onefold.clustering.matching.scorer import REPELS
 from onefold.clustering.queries import review, search
 from tests.support.broker import ROOT
 from tests.support.histories import judged_history, tangle
@@ -32,12 +32,12 @@ def loaded(learned):
 
 
 def assert_explanations(resolver, pairs):
-    graph, explained = resolver.engine.graph, 0
+    space, explained = resolver.engine.view.workspace(), 0
     for a, b in pairs:
         explanation = resolver.explain(a, b)
         assert sum(part.weight for part in explanation.fields) == explanation.score
         near, far = (resolver.engine.ledger.find(record).vertex for record in (a, b))
-        if (used := graph.vertices[near].edges.get(far, REPELS)) != REPELS:
+        if (used := space.scores(near).get(far, REPELS)) != REPELS:
             assert explanation.score == resolver.engine.view.score(used)
             explained += 1
         assert (
@@ -82,8 +82,7 @@ def test_weights_add_up_to_the_score_used_under_each_scorer_even_with_a_shared_v
         pairs = [
             (row.records[0], rows[far].records[0])
             for near, row in rows.items()
-            for far in row.edges
-            if near < far
+            for far in unpack_edges(row.edges)
         ]
         assert_explanations(resolver, pairs)
 
@@ -156,8 +155,10 @@ def test_search_finds_a_person_from_a_few_fields_and_inserts_nothing(loaded, giv
     assert loaded.search({"given_name": "Zzyzx", "surname": "Qwxrtplk"}) == []
 
 
-def test_search_uses_the_start_of_a_key_and_all_of_a_divided_block(monkeypatch):
+@pytest.mark.parametrize("scanned", [0, 100])
+def test_search_looks_through_a_small_store_and_all_of_a_divided_block(monkeypatch, scanned):
     monkeypatch.setattr(search, "CANDIDATES", 8)
+    monkeypatch.setattr(search, "SCANNED", scanned)
     config = load_config(ROOT / "tests/support/people.toml", ["blocking.limit=2"])
     with Resolver(config) as resolver:
         crowd = [
@@ -165,9 +166,9 @@ def test_search_uses_the_start_of_a_key_and_all_of_a_divided_block(monkeypatch):
             for n in range(6)
         ]
         resolver.load([*UPSERTS[:50], *crowd])
-        for fields in ({"born": "3 Feb 1901"}, {"phone": "+44 20 7946 0999"}):
-            assert sum(match.size for match in resolver.search(fields)) == 6
-        assert resolver.search({"name": "Name3", "born": "1901-02-03"})[0].record == "main:c3"
+        for fields in [{"phone": "+44 20 7946 0999"}, *([{"born": "3 Feb 1901"}] if scanned else [])]:
+            assert sum(hit.size for hit in resolver.search(fields) if hit.record.startswith("main:c")) == 6
+        assert resolver.search({"name": "Name3", "phone": "020 7946 0999"})[0].record == "main:c3"
         with pytest.raises(InputError, match="name, born, email"):
             resolver.search({"colour": "red"})
 

@@ -3,6 +3,7 @@ from itertools import combinations
 
 import pytest
 
+from onefold.clustering.kernels.arrays import plain
 from onefold.clustering.repair import filters
 from tests.support.drawn import Drawn
 
@@ -99,10 +100,12 @@ def test_which_cluster_each_filter_takes_first(name, first):
     }
     drawn = Drawn(edges, no_edge_cost=0.5).put("abcdefghijk")
     assert drawn.groups() == "abcd ef gh ij k"
-    space = drawn.repairer.workspace(1, 1000)
-    cover = [drawn.entity(name) for name in "kaegi"]
-    assert filters.select(space, cover, name, 0.1) == [drawn.entity(first)]
-    assert filters.select(space, cover, name, 1)[-1] == drawn.entity("k")
+    topology = drawn.repairer.topology
+    net, lifts, chosen = topology.plain, plain(drawn.repairer._lifts), filters.FILTERS[name]
+    net.totals[0].visits, net.totals[0].allowance = 0, 1_000
+    cover = {letter: topology.cluster_of(drawn.vertices[letter]) for letter in "kaegi"}
+    assert filters.select(net, lifts, list(cover.values()), chosen, 0.1, 1) == [cover[first]]
+    assert filters.select(net, lifts, list(cover.values()), chosen, 1, 1)[-1] == cover["k"]
 
 
 @pytest.mark.parametrize("method", ["greedy", "center"])

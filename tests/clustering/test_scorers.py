@@ -1,12 +1,13 @@
 import random
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 
 import pytest
 
 from onefold import Delete, Resolver, Upsert, learn, load_config
+from onefold.clustering.edges import BARRED, NO_EDGE, REPELS
 from onefold.clustering.evaluation.people import people
+from onefold.clustering.matching.evidence import paired
 from onefold.clustering.matching.ranks import rank_weights
-from onefold.clustering.matching.scorer import REPELS
 from tests.support import oracle
 from tests.support.broker import ROOT
 from tests.support.drawn import Drawn
@@ -29,24 +30,25 @@ def config(request, learned):
 
 def test_a_score_is_the_sum_of_its_explanation_in_either_order(config):
     with Resolver(config) as resolver:
-        profiles = [resolver.engine.prepare.profile(person.fields) for person in PEOPLE]
+        scorer = resolver.engine.scorer
+        profiles = [resolver.engine.prepare.profile(person.fields).values for person in PEOPLE]
+        places = list(product(range(len(profiles)), repeat=2))
+        units, pairs = paired(scorer.layout.pack(profiles), *map(list, zip(*places, strict=True)))
+        scorer.find_edges(units, units, pairs)
         edges = {
-            (a, b): score
-            for a, one in enumerate(profiles)
-            for b, score in resolver.engine.scorer.edges(one, profiles)
+            pair: edge for pair, edge in zip(places, pairs["edge"].tolist(), strict=True) if edge != NO_EDGE
         }
+        least_match = scorer.affinities(0).least_match
         assert len(edges) > 2 * len(profiles)
         for (a, b), score in edges.items():
             assert edges[b, a] == score
             explanation = resolver.engine.scorer.explain(profiles[a], profiles[b])
             assert sum(part.weight for part in explanation.parts) == explanation.score
-            if score in (None, REPELS):
+            if score in (BARRED, REPELS):
                 assert explanation.verdict == "vetoed" or explanation.relation
             else:
                 assert explanation.score == resolver.engine.scorer.score(score, 0)
-                assert explanation.verdict == (
-                    "match" if resolver.engine.scorer.affinity(score, 0) > 0 else "possible"
-                )
+                assert explanation.verdict == ("match" if score >= least_match else "possible")
 
 
 def test_a_learned_model_leaves_no_residue_and_ignores_batches(learned):
@@ -95,7 +97,7 @@ def test_growth_weakens_what_strangers_could_share_and_not_what_only_relatives_c
     with Resolver(learned) as resolver:
 
         def lost(fields):
-            profile, explain = resolver.engine.prepare.profile(fields), resolver.engine.scorer.explain
+            profile, explain = resolver.engine.prepare.profile(fields).values, resolver.engine.scorer.explain
             return explain(profile, profile).score - explain(profile, profile, 6).score
 
         assert lost(name) > 450

@@ -15,6 +15,10 @@ from tests.support.faults import PEOPLE, mixed_changes
 # No part of these repeats, so compression leaves them whole.
 SECRET = {"given_name": "Qzxvw", "surname": "Jkypfbg", "email": "0wq9zj@7vkx.example", "born": "1871-05-29"}
 TRACES = (b"Qzxvw", b"qzxvw", b"kypfbg", b"0wq9zj", b"18710529")
+TRACES = [
+    *TRACES,
+    *(trace.decode().encode("utf-16-le") for trace in TRACES),
+]  # as the derived files have them
 
 
 def in_files(folder):

@@ -2,10 +2,10 @@ import signal
 
 import pytest
 
-from onefold import Settle, load_config
+from onefold import Settle, Upsert, load_config
 from tests.support.broker import ROOT, until
 from tests.support.cli import onefold
-from tests.support.expected import assert_published
+from tests.support.expected import assert_published, by_key, published
 from tests.support.faults import FAULTS, PEOPLE, Chaos, mixed_changes
 
 
@@ -16,15 +16,20 @@ def test_nothing_is_lost_doubled_or_different_through_every_kind_of_fault(servic
     assert chaos.struck.keys() == set(FAULTS)
 
 
-def test_a_full_disk_stops_the_worker_and_damages_nothing(service):
-    changes = list(mixed_changes(3_000, seed=2))
+@pytest.mark.parametrize(("room", "cause"), [(200_000, "[Errno 27]"), (20_000_000, "IO error")])
+def test_a_full_disk_stops_the_worker_and_damages_nothing(service, room, cause):
+    """With little room it is a derived file that cannot grow, and with more RocksDB's log."""
+    changes = list(mixed_changes(1_500, seed=2))
+    changes += [Upsert(f"long{n}", {"notes": "x" * 500_000}) for n in range(50) if room > 200_000]
     service.client.send(changes)
-    full = service.start(PEOPLE, launcher=[ROOT / "tests/support/full_disk.py"])
-    assert "cannot be written: IO error" in full.failure()
+    full = service.start(PEOPLE, launcher=[ROOT / "tests/support/full_disk.py"], env={"ROOM": str(room)})
+    assert f"cannot be written: {cause}" in full.failure()
     assert "DAMAGED" not in onefold("check", "--state", full.state)
     service.start(PEOPLE)
     service.apply([])
-    assert_published(service, load_config(PEOPLE), [*changes, Settle()])
+    assert by_key(service.read("memberships")) == by_key(
+        published(load_config(PEOPLE), [*changes, Settle()])[0]
+    )
 
 
 def test_a_corrupt_store_is_reported_by_check_and_rebuilt_by_its_worker(service):

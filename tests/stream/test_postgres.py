@@ -10,8 +10,8 @@ from collections import defaultdict
 import pytest
 
 from onefold import Position, Resolver, load_config
+from onefold.clustering.edges import REPELS
 from onefold.clustering.evaluation.people import people
-from onefold.clustering.matching.scorer import REPELS
 from onefold.clustering.values.dates import read_date
 from onefold.stream.events.decoders import decoder
 from tests.support.broker import until

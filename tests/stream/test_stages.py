@@ -106,7 +106,7 @@ def test_a_group_larger_than_a_kafka_message_moves_in_parts():
         service.apply(changes)
         service.apply(later)
         payloads = [m.value for shard in range(4) for m in service.topics["onefold.repair", shard]]
-        parts = [len(payload) for payload in payloads if b"parcel" in payload[:9]]
+        parts = [len(payload) for payload in payloads if b"transfer" in payload[:11]]
         assert sum(parts) > 1 << 20 > max(parts)
         resolver.load([*changes, *later])
         latest = dict(service.read("memberships"))

@@ -1,6 +1,9 @@
 """The repair step alone, on a graph that a test draws."""
 
+import numpy as np
+
 from onefold.clustering.config.schema import Repair
+from onefold.clustering.edges import Affinities, pack_edges
 from onefold.clustering.entities.directory import Directory
 from onefold.clustering.entities.naming import Naming
 from onefold.clustering.repair.repairer import Repairer
@@ -18,7 +21,7 @@ class Drawn:
         self.directory = directory = Directory(self.store)
         self.repairer = Repairer(
             Repair(**settings),
-            lambda score, _: score / 1000 - 0.5,
+            lambda _: Affinities(np.arange(1001) / 1000 - 0.5, 0),
             directory.graph,
             directory.clustering,
             Naming(directory),
@@ -36,19 +39,22 @@ class Drawn:
         edges = {self.vertices[far]: round(s * 1000) for far, s in scores.items() if far in self.vertices}
         self.vertices[name] = old or self.number
         profile = Profile((), (self.sources[name],) if name in self.sources else ())
-        return Step(self.number, name, old, self.vertices[name], old, profile), Found(edges)
+        return Step(self.number, name, old, self.vertices[name], old, profile), Found(pack_edges(edges))
+
+    def _repair(self, increment):
+        list(self.repairer.repair([tuple(zip(*increment, strict=True))]))
 
     def put(self, names):
         for name in names:
-            self.repairer.repair([self._step(name)])
+            self._repair([self._step(name)])
         return self
 
     def put_together(self, names):
-        self.repairer.repair([self._step(name) for name in names])
+        self._repair([self._step(name) for name in names])
         return self
 
     def delete(self, name):
-        self.repairer.repair([self._step(name, delete=True)])
+        self._repair([self._step(name, delete=True)])
         return self
 
     def entity(self, name):

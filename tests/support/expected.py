@@ -15,7 +15,7 @@ def published(config, changes):
     memberships, entities = [], []
     with Resolver(config) as resolver:
         for change in changes:
-            for outcome in resolver.engine.advance(resolver.engine.prepare(change)):
+            for outcome in resolver.engine.advance([resolver.engine.prepare(change)]):
                 memberships += [(r, e and {"record": r, "entity": e}) for r, e in outcome.memberships]
                 for entity in map(
                     resolver.entity, sorted({*outcome.changed, *dict(outcome.edited).values()})

@@ -100,11 +100,9 @@ class InMemory:
     def _start(self, task):
         is_new = task.name not in self.stores
         store = self.stores[task.name] = Store() if is_new else self.stores[task.name]
+        if is_new:
+            store.write_all(self._changelogs[task.name].items())
         processor = make_processor(self._setup, self.metrics, lambda: 1, task, store)
-        if is_new and (writes := list(self._changelogs[task.name].items())):
-            processor.replay(writes)
-            store.commit(writes)
-            store.forget()
         processor.start()
         self._processors[task.name] = processor
 

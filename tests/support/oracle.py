@@ -5,6 +5,9 @@ from itertools import combinations
 
 from rapidfuzz.distance import Levenshtein
 
+from onefold.clustering import edges as engine
+from onefold.clustering.edges import unpack_edges
+
 BARRED = "barred"
 
 
@@ -26,15 +29,16 @@ def graph(records):
 
 def stored_graph(resolver):
     """The engine's graph, spelt out record by record."""
-    stored = resolver.engine.graph
+    stored, topology = resolver.engine.graph, resolver.engine.repairer.topology
     edges = {}
     for vertex, _ in stored.vertices.scan():
         records = list(stored.records([vertex]))
         edges.update(dict.fromkeys(combinations(records, 2), 10_000))
-        for other, score in stored.edges(vertex).items():
-            assert stored.edges(other)[vertex] == score
+        for other, score in topology.edges(vertex).items():
+            assert topology.edges(other)[vertex] == score
+            assert unpack_edges(stored.vertices[max(vertex, other)].edges)[min(vertex, other)] == score
             for b in stored.records([other]):
-                edges.update({(a, b): BARRED if score is None else score for a in records if a < b})
+                edges.update({(a, b): BARRED if score == engine.BARRED else score for a in records if a < b})
     return edges
 
 

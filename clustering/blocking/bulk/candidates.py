@@ -1,7 +1,7 @@
 """Candidates for a bulk load, from blocks that MkPCBS has pruned."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from onefold.clustering.blocking.bulk.mkpcbs import mkpcbs
 from onefold.clustering.config.schema import Blocking, Bulk
@@ -9,9 +9,15 @@ from onefold.clustering.steps import Prepared, Profile
 
 
 class BulkCandidates:
-    def __init__(self, blocking: Blocking, changes: Sequence[object]) -> None:
+    def __init__(
+        self, blocking: Blocking, keys_of: Callable[[bytes], list[int]], changes: Sequence[object]
+    ) -> None:
         bulk = blocking.bulk or Bulk()
-        keys = {c.content.profile: c.content.keys for c in changes if isinstance(c, Prepared) and c.content}
+        keys = {
+            c.content.profile: keys_of(c.content.packed)
+            for c in changes
+            if isinstance(c, Prepared) and c.content
+        }
         profiles = list(keys)
         blocks = defaultdict(list)
         for number, profile in enumerate(profiles):

@@ -1,0 +1,1 @@
+"""What the kernels stand on: arrays, their compiler, and two containers that live in arrays."""
