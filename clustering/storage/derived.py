@@ -24,7 +24,7 @@ from onefold.clustering.storage.table import Table
 FOLDER = ".onefold-derived"
 
 _STEP_BYTES = 64 << 20  # a file doubles until it grows by this much, and later grows by a quarter
-_LEAST_BYTES = 1 << 16
+_LEAST_BYTES, _SMALL_BYTES = 1 << 16, 32 << 20
 
 
 @cache
@@ -94,6 +94,8 @@ class DerivedFiles:
                 mapped = mmap.mmap(file.fileno(), 0)
         except OSError as error:
             raise StoreError(f"the store in {self._folder.parents[1]} cannot be written: {error}") from None
+        if len(mapped) > _SMALL_BYTES:  # or the system reads, and writes back, megabytes around each row
+            mapped.madvise(mmap.MADV_RANDOM)
         return mapped
 
     def flush(self) -> None:

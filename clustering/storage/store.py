@@ -36,7 +36,7 @@ Write: TypeAlias = tuple[bytes, bytes | None]
 @cache
 def _block_cache() -> Cache:
     """One for all the stores of a process."""
-    return Cache(192 << 20)
+    return Cache(128 << 20)
 
 
 def _options() -> Options:
