@@ -8,6 +8,7 @@ python -m benchmarks.fuzz [MESSAGES [SEED]]
 
 import json
 import random
+import re
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,7 +18,7 @@ from onefold.clustering.records.changes import MAX_FIELDS, MAX_ID_BYTES, MAX_SOU
 from onefold.stream.events.decoders import decoder
 from onefold.stream.events.native import MAX_MESSAGE_BYTES
 from onefold.stream.events.values import MAX_DEPTH
-from tests.support.broker import ROOT, Broker, Service
+from tests.support.broker import Broker, Service
 from tests.support.cli import onefold
 from tests.support.histories import TANGLE, tangle
 
@@ -39,6 +40,7 @@ ODD = [
     {"a": {"b": [1]}},
 ]
 ODD += ["c", "d", "upsert", '{"$date": 1e99}', '{"_id": {"$numberLong": "x"}}']
+MOST_MEGABYTES = 1_500  # for one worker with all eight tasks
 SETTINGS = ["input.format=debezium", "sources.main.truncate=ignore"]
 SCHEMA = {"type": "struct", "fields": [{"field": "op"}, {"field": "after", "fields": []}]}
 SCHEMA["fields"][1]["fields"] += [
@@ -179,7 +181,7 @@ def fuzz(service, count, seed):
     changes = [generate.change() for _ in range(count - count // 10)]
     queries = [generate.query(number) for number in range(count // 10)]
     shards = ["service.shards=2", "service.repair_shards=2"]
-    worker = service.start(TANGLE, *SETTINGS, *shards, launcher=[ROOT / "tests/support/capped.py"]).ready()
+    worker = service.start(TANGLE, *SETTINGS, *shards).ready()
     for part in range(10):
         for role, messages in (("changes", changes), ("queries", queries)):
             service.send_raw(role, messages[part * len(messages) // 10 : (part + 1) * len(messages) // 10])
@@ -196,6 +198,8 @@ def fuzz(service, count, seed):
     for offset, (_, value) in enumerate(queries):
         assert offset in unasked or "a fault" not in answers[json.loads(value)["query_id"]].get("error", "")
     assert worker.metrics()["onefold_task_restarts_total"] == 0
+    peak = int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{worker.process.pid}/status").read_text())[1]) >> 10
+    assert peak < MOST_MEGABYTES, peak
     worker.stop()
     onefold("check", "--state", worker.state)
     return {
@@ -203,6 +207,7 @@ def fuzz(service, count, seed):
         "changes rejected": len(refused),
         "queries answered": len(queries) - len(unasked),
         "queries rejected": len(unasked),
+        "MB resident at most": peak,
     }
 
 

@@ -191,10 +191,10 @@ def test_churn_does_not_grow_the_derived_files():
         return sum(file.stat().st_size for file in resolver.engine.store.path.glob(f"{FOLDER}/*/*"))
 
     with Resolver(tangle("blocking.limit=10")) as resolver:
-        resolver.apply(history(1, length=3_000, records=200))
+        resolver.load(history(1, length=3_000, records=200))
         before = size(resolver)
-        resolver.apply(history(2, length=9_000, records=200))
-        assert size(resolver) <= 1.3 * before
+        resolver.load(history(2, length=12_000, records=200))
+        assert size(resolver) <= 1.2 * before
 
 
 def test_a_doubling_is_swept_up_a_stretch_at_each_settle(monkeypatch):
