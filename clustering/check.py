@@ -38,7 +38,7 @@ def _ledger(engine: Engine) -> Iterator[str]:
         if entry.vertex is not None:
             records += 1
         shared = None if entry.profile else copies.find(entry.digest)
-        if shared is not None:
+        if is_sharing := shared is not None and shared.vertex == entry.vertex:
             sharing += 1
         if entry.fields is not None:
             content = engine.prepare.content(name, entry.fields)
@@ -48,7 +48,7 @@ def _ledger(engine: Engine) -> Iterator[str]:
                 group = filter(None, map(engine.ledger.find, engine.ledger.judgements.must_link(name)))
                 if not all(other.profile and other.vertex == entry.vertex for other in group):
                     yield f"the record {name} is not in the vertex of those judged the same"
-            elif (shared and shared.vertex) != (entry.vertex if content.shareable else None):
+            elif not (is_sharing or content.profile.clean_sources) and engine.prepare.matches_itself(content):
                 yield f"the record {name} is not in the vertex of its copies"
         if entry.vertex is None and entry.fields is not None:
             yield f"the deleted record {name} still has fields"

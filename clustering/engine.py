@@ -1,7 +1,6 @@
 """The engine's four steps, joined over one open store: prepare, sequence, match, repair."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import groupby, islice
 from typing import Any
 
@@ -36,7 +35,7 @@ class Engine:
         self.tally = Tally()
         self.scorer = scorer = make_scorer(config)
         self.prepare = Preparer(config, scorer)
-        self.ledger = Ledger(config, self.prepare.content, store, self.tally)
+        self.ledger = Ledger(config, self.prepare, store, self.tally)
         self.matcher = Matcher(config, scorer, store, self.tally)
         self.directory = directory = Directory(store)
         self.graph, self.clusters = directory.graph, directory.clusters
@@ -46,25 +45,33 @@ class Engine:
         self.questions = Questions(config, scorer, self.prepare, self.ledger)
         self.view = View(config, scorer, directory, self.repairer, self.ledger.written)
 
-    @uncollected()
+    @uncollected
     def apply(self, changes: Iterable[Change]) -> list[Outcome]:
-        prepared = self.prepare.many(changes)
-        with self._transaction():
-            return list(self.advance(prepared))
+        return self._committed(self.advance, self.prepare.many(changes))
 
     def apply_together(self, changes: Iterable[Change]) -> list[Outcome]:
-        prepared = self.prepare.many(changes)
-        outcomes: list[Outcome] = []
-        with self._transaction():
-            for is_write, stretch in groupby(prepared, lambda change: isinstance(change, Prepared)):
-                if is_write:
-                    steps = [s for c in stretch if isinstance(c, Prepared) for s in self.ledger.sequence(c)]
-                    outcomes += self._resolve([steps, *self._settle_after(steps)] if steps else [])
-                else:
-                    outcomes += self.advance(list(stretch))
+        return self._committed(self._advance_together, self.prepare.many(changes))
+
+    def _committed(
+        self, advance: Callable[[list[Ready]], Iterable[Outcome]], changes: list[Ready]
+    ) -> list[Outcome]:
+        try:
+            outcomes = list(advance(changes))
+            self.store.commit()
+        except BaseException:
+            self.store.forget()
+            raise
         return outcomes
 
-    @uncollected()
+    def _advance_together(self, changes: list[Ready]) -> Iterator[Outcome]:
+        for is_write, stretch in groupby(changes, lambda change: isinstance(change, Prepared)):
+            if is_write:
+                steps = [s for c in stretch if isinstance(c, Prepared) for s in self.ledger.sequence(c)]
+                yield from self._resolve([steps, *self._settle_after(steps)] if steps else [])
+            else:
+                yield from self.advance(list(stretch))
+
+    @uncollected
     def load(self, changes: Iterable[Change]) -> None:
         remaining = iter(changes)
         try:
@@ -117,15 +124,6 @@ class Engine:
         yield from self.repairer.repair(increments)
         self.tally.match_seconds += matched - began
         self.tally.repair_seconds += self._clock() - matched
-
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        try:
-            yield
-            self.store.commit()
-        except BaseException:
-            self.store.forget()
-            raise
 
     def answer(self, question: Question) -> Any:
         """As the service's stages would, were each of them one shard."""

@@ -38,7 +38,6 @@ class Content(Struct, array_like=True, frozen=True, gc=False):
     profile: Profile
     packed: bytes  # the profile as kernels read it
     digest: bytes  # of the profile
-    shareable: bool  # whether its copies are certain to be one entity
 
 
 class Prepared(Struct, array_like=True, frozen=True, gc=False, tag="change"):

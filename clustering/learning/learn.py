@@ -28,7 +28,7 @@ class Learned(NamedTuple):
     unused: list[str]  # the columns that are no evidence
 
 
-@uncollected()
+@uncollected
 def learn(
     changes: Iterable[Change],
     base: Settings | None = None,

@@ -69,9 +69,7 @@ class Mixture:
             if round_ in constants.ROUNDS_OF_COUNTING:
                 self._count_values()
             same = self.same if linking else vouched  # competition has already raised those that stand out
-            pairs = np.column_stack(
-                [same * training.weights, rivals * ((1 - same) * training.weights)[:, None]]
-            )
+            pairs = np.vstack([same * training.weights, rivals.T * ((1 - same) * training.weights)]).T
             self._maximise(pairs, vouched * training.weights, witnessed)
         return self._model()
 
@@ -97,7 +95,9 @@ class Mixture:
 
     def _log_likelihoods(self) -> Floats:
         """By pair and class."""
-        logs: Floats = self._matrix @ self._logs.reshape(-1, len(self._sizes)) + np.log(self._sizes)
+        # Each class lies in one stretch, since sums over a pair's few classes are slow otherwise.
+        logs: Floats = np.asfortranarray(self._matrix @ self._logs.reshape(-1, len(self._sizes)))
+        logs += np.log(self._sizes)
         for at, relation in enumerate(self.relations, start=RELATED):
             if relation.needs:
                 logs[relation.needs.levels == MISSING, at] += IMPOSSIBLE * math.log(2)
@@ -117,11 +117,12 @@ class Mixture:
         return rivals
 
     def _without(self, logs: Floats, term: Term, pairs: Integers) -> Floats:
+        """By class and pair."""
         cells = term.cells[pairs]
-        own: Floats = self._logs[self.terms.index(term), cells] * (cells != MISSING)[:, None]
+        own: Floats = self._logs[self.terms.index(term)].T.take(cells, axis=1) * (cells != MISSING)
         if self._uses_text and term is self._main:
-            own += self._logs[-1, self._steps[pairs]]
-        return logs[pairs] - own
+            own += self._logs[-1].T.take(self._steps[pairs], axis=1)
+        return logs.T.take(pairs, axis=1) - own
 
     def _maximise(self, pairs: Floats, same: Floats, witnessed: dict[Term, Integers]) -> None:
         """`pairs` has how many pairs each stands for in each class, and `same` how many as a witness."""

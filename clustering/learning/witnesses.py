@@ -27,20 +27,20 @@ def witnessed_pairs(
     """Among the `likely` pairs: the labelled ones, and those that other pairs or another telling field vouch
     for and no other stable field denies.
 
-    `without` gives some pairs' log-likelihoods, were one field missing.
+    `without` gives some pairs' log-likelihoods by class, were one field missing.
     """
-    vouching = np.array([_vouches(term, main, term.levels[likely]) for term in terms])
-    denying = np.array([_denies(term, term.levels[likely]) for term in terms])
+    levels = {term: term.levels[likely] for term in terms}
+    vouching = np.array([_vouches(term, main, levels[term]) for term in terms])
+    denying = np.array([_denies(term, levels[term]) for term in terms])
+    labelled, structural = labelled[likely], structural[likely]
     vouchers, deniers = vouching.sum(axis=0), denying.sum(axis=0)
     found = {}
     for term, vouches, denies in zip(terms, vouching, denying, strict=True):
         is_undenied = deniers == denies
-        chosen = labelled[likely] | (is_undenied & structural[likely])
+        chosen = labelled | (is_undenied & structural)
         is_asked = is_undenied & ~chosen & (vouchers > vouches)
         logs = without(term, likely[is_asked])
-        chosen[is_asked] = (
-            1 / np.exp(np.minimum(logs - logs[:, SAME, None], 50)).sum(axis=1) > constants.WITNESSED
-        )
+        chosen[is_asked] = 1 / np.exp(np.minimum(logs - logs[SAME], 50)).sum(axis=0) > constants.WITNESSED
         found[term] = likely[chosen]
     return found
 

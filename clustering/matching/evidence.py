@@ -70,7 +70,7 @@ BOTH_MISSING = -2
 
 _NAMES = ("given-name", "surname", "person")
 _AHEAD, _UNITS_IN_A_LINE = 4, 32  # for fetching records before they are compared
-_REMEMBERED = 1 << 12
+_REMEMBERED = 1 << 14
 
 
 @row

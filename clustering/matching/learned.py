@@ -7,7 +7,6 @@ at the size that was learned, how much of the doubt about it is owed to stranger
 import math
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from onefold.clustering.config.model import CELLS, SAME, UNRELATED, FieldModel, 
 from onefold.clustering.config.schema import Config
 from onefold.clustering.edges import BINDS, REPELS, Affinities
 from onefold.clustering.errors import ConfigError
-from onefold.clustering.kernels.arrays import Array, Float, Int16, Text, joined, plain, rows_from, zeros
+from onefold.clustering.kernels.arrays import Array, Float, Int16, Text, joined, plain, zeros
 from onefold.clustering.kernels.marking import expect
 from onefold.clustering.matching.evidence import Comparer, paired
 from onefold.clustering.matching.odds import (
@@ -121,14 +120,10 @@ class LearnedScorer:
         agreement: NDArray[np.float64] = (levels**2).sum(axis=1)
         return agreement
 
-    def match_themselves(self, rows: Sequence[Values], packed: Sequence[bytes]) -> list[bool]:
-        starts = accumulate([len(each) // 2 for each in packed[:-1]], initial=0)
-        units, pairs = joined(Int16, packed), rows_from(Pair, [n for at in starts for n in (at, at, 0, 0, 0)])
-        self.find_edges(units, units, pairs, self._no_clauses)
-        gap_bits, drops = self._odds.gap_bits, _drops(self._odds.gap_bits, _COPY_DOUBLINGS)
-        return [
-            (edge >> gap_bits) - drops[edge % len(drops)] >= self.threshold for edge in pairs["edge"].tolist()
-        ]
+    def matches_itself(self, values: Values, packed: bytes) -> bool:
+        units, pair = joined(Int16, [packed]), zeros(Pair, 1)
+        self.find_edges(units, units, pair, self._no_clauses)
+        return self.score(int(pair["edge"][0]), _COPY_DOUBLINGS) >= self.threshold
 
     def score(self, edge: int, doublings: int) -> int:
         if edge in (REPELS, BINDS):

@@ -150,10 +150,22 @@ def packed(odds: Odds, score: int, gap: int) -> int:
 
 @kernel
 def _edge(odds: Odds) -> int:
+    if _is_plainly_a_stranger(odds):
+        return NO_EDGE
     score, gap = score_and_gap(odds)
     if score >= odds.floor:
         return packed(odds, score, gap)
     return REPELS if score < -REPELLING and gap > REPELLING else NO_EDGE
+
+
+@kernel
+def _is_plainly_a_stranger(odds: Odds) -> bool:
+    """As most pairs are. The sums could then give neither an edge nor a repulsion."""
+    classes = odds.classes
+    is_plain = classes[SAME] - classes[UNRELATED] < odds.floor
+    for number in range(UNRELATED, len(classes)):
+        is_plain &= classes[number] <= classes[UNRELATED]
+    return is_plain
 
 
 @kernel

@@ -72,6 +72,9 @@ class Preparer:
         source, id = split_name(record)
         return next(self._contents([Upsert(id, fields, source)], [fields]))
 
+    def matches_itself(self, content: Content) -> bool:
+        return self._scorer.matches_itself(content.profile.values, content.packed)
+
     def profile_of(self, record: str, fields: Fields) -> Profile:
         """Only its values."""
         return Profile(self._read(fields, split_name(record)[0]))
@@ -86,12 +89,9 @@ class Preparer:
         scorer, is_clean = self._scorer, self._config.is_clean
         sources = [(upsert.source,) if is_clean(upsert.source) else () for upsert in upserts]
         packed = scorer.layout.pack(rows, sources)
-        for fields, values, clean, units, matches_itself in zip(
-            stored, rows, sources, packed, scorer.match_themselves(rows, packed), strict=True
-        ):
+        for fields, values, clean, units in zip(stored, rows, sources, packed, strict=True):
             digest = blake2b(_encode((values, clean)), digest_size=16).digest()
-            profile = Profile(values, clean, 0, scorer.marks(values))
-            yield Content(fields, profile, units, digest, matches_itself and not clean)
+            yield Content(fields, Profile(values, clean, 0, scorer.marks(values)), units, digest)
 
     def _storable(self, fields: Fields) -> Fields:
         """A copy of the fields as the store will return them, so that a commit cannot fail on them later."""

@@ -1,6 +1,5 @@
 """What the engine asks of a way of scoring pairs."""
 
-from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
@@ -58,5 +57,5 @@ class Scorer(Protocol):
 
     def affinities(self, doublings: int) -> Affinities: ...
 
-    def match_themselves(self, rows: Sequence[Values], packed: Sequence[bytes]) -> list[bool]:
-        """For each record, whether a copy of it would match it, beyond doubt."""
+    def matches_itself(self, values: Values, packed: bytes) -> bool:
+        """Whether a copy of a record would match it, beyond doubt."""

@@ -1,6 +1,5 @@
 """A weighted mean of field similarities, with a threshold (Nascimento 2017, 2.2.2)."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -95,9 +94,8 @@ class WeightedMean:
         weak = -self._no_edge_cost * (threshold - scores) / max(threshold - floor, 1)
         return Affinities(np.where(scores >= threshold, matching, weak), floor)
 
-    def match_themselves(self, rows: Sequence[Values], packed: Sequence[bytes]) -> list[bool]:
-        needed = self._mean.needed
-        return [sum([weight for index, _, weight in self._fields if row[index]]) > needed for row in rows]
+    def matches_itself(self, values: Values, packed: bytes) -> bool:
+        return sum(weight for index, _, weight in self._fields if values[index]) > self._mean.needed
 
 
 @entry

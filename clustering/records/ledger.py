@@ -1,6 +1,7 @@
 """The sequence step: numbers the changes, drops stale and idle ones, and gives records their vertices."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from typing import Protocol
 
 from msgspec.structs import replace
 
@@ -13,16 +14,20 @@ from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
 
 
+class Preparing(Protocol):
+    def content(self, record: str, fields: Fields) -> Content: ...
+
+    def matches_itself(self, content: Content) -> bool: ...
+
+
 class Ledger:
-    def __init__(
-        self, config: Config, content_of: Callable[[str, Fields], Content], store: Store, tally: Tally
-    ) -> None:
+    def __init__(self, config: Config, prepare: Preparing, store: Store, tally: Tally) -> None:
         self._learned_for = config.model.records if config.model else None
-        self._content_of = content_of  # prepares a stored record again
+        self._content_of = prepare.content  # prepares a stored record again
         self._store = store
         self._tally = tally
         self._entries = store.table(Tables.RECORDS, str, StoredRecord)
-        self._placement = Placement(store)
+        self._placement = Placement(store, prepare.matches_itself)
         self.judgements = Judgements(store)
 
     @property

@@ -1,6 +1,6 @@
 """Which vertex each record is in: its own, that of its exact copies, or that of its must-link group."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -23,7 +23,7 @@ class StoredRecord(Struct, array_like=True, gc=False):
 
 
 class Copies(Struct, array_like=True, gc=False):
-    """The vertex that identical records share."""
+    """The vertex that identical records share. Those that say too little to match each other do not."""
 
     vertex: int
     count: int
@@ -32,8 +32,8 @@ class Copies(Struct, array_like=True, gc=False):
 class Placement:
     """It updates the entries that it is given, and leaves storing them to its caller."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, matches_itself: Callable[[Content], bool]) -> None:
+        self._store, self._matches_itself = store, matches_itself
         self.copies = store.table(Tables.COPIES, bytes, Copies)
 
     def place(self, name: str, entry: StoredRecord, content: Content | None) -> Step:
@@ -46,13 +46,14 @@ class Placement:
             entry.vertex, entry.digest, entry.successor = None, b"", None
             return Step(number, name, old, None, retired)
         entry.digest = content.digest
-        if content.shareable and (copies := self.copies.find(content.digest)):
+        copies = self.copies.find(content.digest)
+        if copies and (copies.count > 1 or self._matches_itself(content)):
             copies.count += 1
             self.copies.touch(content.digest)
             entry.vertex = copies.vertex
             return Step(number, name, old, copies.vertex, retired)
         new = entry.vertex = retired if retired and not was_judged else number
-        if content.shareable:
+        if not copies and not content.profile.clean_sources:
             self.copies.put(content.digest, Copies(new, 1))
         return Step(number, name, old, new, retired, content.profile, content.packed)
 
@@ -85,7 +86,7 @@ class Placement:
         if entry.profile or entry.vertex is None:
             retired, entry.profile = entry.profile, None
             return retired
-        if copies := self.copies.find(entry.digest):
+        if (copies := self.copies.find(entry.digest)) and copies.vertex == entry.vertex:
             copies.count -= 1
             if copies.count:
                 self.copies.touch(entry.digest)

@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from string import ascii_lowercase
 from typing import NamedTuple
 
 from onefold.clustering.values.text import latin, words
@@ -15,8 +14,11 @@ _GENERATIONS = {
     "ii": "jr", "iii": "iii", "iv": "iv",
 }  # fmt: skip
 _MAY_HAVE_GENERATION = re.compile(f"{'|'.join(_GENERATIONS)}|['’ʼ`]")
-_PLAIN_WORD = re.compile(r"(?![ivxlcdm]+$|qaq)[a-z]{3,}")  # no initials, and no numeral
-_TWO_WORDS = re.compile(r"[^\W\d_]{2,} [^\W\d_]+")
+_PLAIN_NAME = re.compile(r"[a-z]+(?: [a-z]+)*").fullmatch
+# No initial and no numeral, but perhaps a slip or a hyphen.
+_PLAIN_WORD = re.compile(r"(?![ivxlcdm]+$)(?=.*[a-z]{2})(?:[a-z]')?[a-z0-9]{3,}(?:-[a-z]{3,})*").fullmatch
+_UNKNOWN = "qaqa"
+_TWO_WORDS = re.compile(r"[^\W\d_]{2,} [^\W\d_]+").fullmatch
 
 # What is typed into a form for a person whose name is not known.
 FILLER_NAMES = frozenset(
@@ -28,7 +30,6 @@ class Name(NamedTuple):
     given: str
     middle: str
     family: str
-    generation: str
 
 
 def read_name(folded: str) -> str:
@@ -60,41 +61,44 @@ def generation_in(folded: str) -> str:
 @lru_cache(maxsize=4096)
 def split_name(folded: str) -> Name:
     """The parts of a whole name, in whichever order it is written."""
-    if not read_name(folded):
-        return Name("", "", "", "")
     parts = folded.split()
-    if (
-        len(parts) == 2
-        and _TWO_WORDS.fullmatch(folded)
-        and parts[0] not in _TITLES
-        and parts[1] not in _GENERATIONS
-    ):
-        return Name(parts[0], "", parts[1], "")  # most names, with no need to load the parser
+    if folded in FILLER_NAMES or not ((_PLAIN_NAME(folded) and parts[0] not in _TITLES) or read_name(folded)):
+        return Name("", "", "")
+    if len(parts) == 2 and _TWO_WORDS(folded) and parts[0] not in _TITLES and parts[1] not in _GENERATIONS:
+        return Name(parts[0], "", parts[1])  # most names, with no need to load the parser
     # The parser is slow, and takes all words that it does not know alike. So it is asked once for each shape.
-    shape = " ".join([_stand_in(word, place) for place, word in enumerate(parts)])
-    written = dict(zip(shape.replace(",", " ").split(), folded.replace(",", " ").split(), strict=True))
-    given, middle, family = [" ".join([written.get(word, word) for word in part]) for part in _parsed(shape)]
-    return Name(given, middle, family, generation_in(folded))
+    given, middle, family = _forms(" ".join(map(_stand_in, parts)))
+    bare = [part.removesuffix(",") for part in parts] if "," in folded else parts
+    return Name(given.format(*bare), middle.format(*bare), family.format(*bare))
 
 
 @lru_cache(maxsize=1 << 15)
-def _stand_in(word: str, place: int) -> str:
+def _stand_in(word: str) -> str:
     import nameparser  # slow to import
 
     bare = word.removesuffix(",")
-    if place >= 26 or not _PLAIN_WORD.fullmatch(bare):
+    if not _PLAIN_WORD(bare):
         return word
-    if any(reading.category != "familiar" for reading in nameparser.Lexicon.default().readings_of(bare)):
-        return word
-    return word.replace(bare, f"qaq{ascii_lowercase[place]}a")
+    readings = map(nameparser.Lexicon.default().readings_of, {bare, *bare.split("-")})
+    is_known = any(reading.category != "familiar" for some in readings for reading in some)
+    return word if is_known else word.replace(bare, _UNKNOWN)
 
 
 @lru_cache(maxsize=1 << 13)
-def _parsed(name: str) -> list[list[str]]:
+def _forms(shape: str) -> list[str]:
+    """For each part of such a name, a format that puts it together from the name's words."""
     import nameparser
 
-    parsed = nameparser.parse(name)
-    return [parsed.given.split(), parsed.middle.split(), parsed.family.split()]
+    words, places = shape.split(), {}
+    for place, word in enumerate(words):
+        if word.removesuffix(",") == _UNKNOWN:
+            words[place] = word.replace(_UNKNOWN, own := f"qaq{place}a")
+            places[own] = f"{{{place}}}"
+    parsed = nameparser.parse(" ".join(words))
+    return [
+        " ".join([places.get(word) or word.replace("{", "{{").replace("}", "}}") for word in part.split()])
+        for part in (parsed.given, parsed.middle, parsed.family)
+    ]
 
 
 _SEXES = {

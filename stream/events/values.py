@@ -11,6 +11,8 @@ from onefold.clustering.steps import Fields
 
 MAX_DEPTH = 16
 
+_TEXT = frozenset({str})
+
 
 def plain(value: Any) -> Any:
     match value:
@@ -42,6 +44,8 @@ def text_of(cell: Any) -> str:
 
 def flatten(row: dict[str, Any]) -> Fields:
     """`{"home": {"city": ...}}` is the column `home.city`. Whatever lies within a list is a list."""
+    if _TEXT.issuperset(map(type, row.values())):
+        return dict(row)
     fields: Fields = {}
     for name, value in row.items():
         if type(value) is str:

@@ -26,6 +26,8 @@ from onefold.stream.files.opening import content_of, lines_of
 from onefold.stream.files.rows import RowReader
 from onefold.stream.files.tables import read_rows
 
+KEPT_BYTES = 24 << 20  # of rows as JSON; a larger input is read again each time
+
 
 class InputFile(NamedTuple):
     path: Path
@@ -69,6 +71,7 @@ class Inputs:
         self.files = [self._file(str(argument)) for argument in arguments]
         self._id_column, self._source_column = id_column, source_column
         self.config = config or Config()
+        self._surveyed: list[Change] = []  # all the rows, if they are few enough to keep
 
     def _file(self, argument: str) -> InputFile:
         is_named = "=" in argument and not Path(argument).exists()
@@ -86,29 +89,33 @@ class Inputs:
         return InputFile(path, name, source)
 
     def __iter__(self) -> Iterator[Change]:
-        return (located.change for located in self._located())
+        return iter(self._surveyed) if self._surveyed else (located.change for located in self._located())
 
     def numbered(self) -> Iterator[Upsert]:
         """The rows that have no id."""
         return (at.change for at in self._located() if at.lacks_id and isinstance(at.change, Upsert))
 
-    @uncollected()
+    @uncollected
     def survey(self) -> Survey:
         """Read everything once, so that a mistake is found before any change is applied."""
-        survey, headers = Survey(), set[str]()
+        survey, headers, kept, room = Survey(), set[str](), list[Change](), KEPT_BYTES
         with Store() as scratch:
             seen = scratch.table(Tables.SCRATCH, str, _Seen)
             for index, line, change, is_row, lacks_id in self._located():
                 survey.changes += 1
                 if lacks_id:
                     survey.numbered += 1
+                size = len(msgspec.json.encode(change))
+                room = room - size if is_row else 0  # how an event is read depends on the configuration
+                if room > 0:
+                    kept.append(change)
                 if not isinstance(change, Upsert):
                     continue
                 where = f"{self.files[index].name}, line {line}"
                 if not headers.issuperset(change.fields):
                     headers.update(change.fields)
                     survey.columns.update(map(column_key, change.fields))
-                if len(change.fields) > MAX_FIELDS or _is_too_large(change):
+                if len(change.fields) > MAX_FIELDS or _is_too_large(change, size):
                     limits = f"{MAX_FIELDS} fields and {MAX_MESSAGE_BYTES} bytes"
                     raise InputError(f"{where}: the record is over the limit of {limits}")
                 if is_row:
@@ -125,6 +132,7 @@ class Inputs:
                     seen.put(name, _Seen(index, line, lacks_id))
                     if survey.changes % 10_000 == 0:
                         scratch.commit()
+        self._surveyed = kept if room > 0 else []
         return survey
 
     def _located(self) -> Iterator[ChangeInFile]:
@@ -166,9 +174,8 @@ class Inputs:
         return lines, lambda text: [as_upsert(read_object(text), file.source)], True
 
 
-def _is_too_large(change: Upsert) -> bool:
-    is_surely_small = len(msgspec.json.encode(change)) < MAX_MESSAGE_BYTES // 2
-    return not is_surely_small and len(encode_change(change)[1]) > MAX_MESSAGE_BYTES
+def _is_too_large(change: Upsert, rough_size: int) -> bool:
+    return rough_size >= MAX_MESSAGE_BYTES // 2 and len(encode_change(change)[1]) > MAX_MESSAGE_BYTES
 
 
 def _keys(line: bytes) -> set[str]:

@@ -24,7 +24,7 @@ _ARMED, _DISARMED = re.compile(_CELL_START + _FORMULA), re.compile(f"{_CELL_STAR
 
 
 def as_cell(text: str) -> str:
-    return _ARMED.sub("'", text)
+    return text if text.isalnum() else _ARMED.sub("'", text)
 
 
 def from_cell(cell: str) -> str:

@@ -42,7 +42,7 @@ class Sequencing(Stage):
         self.tally = Tally()
         scorer = make_scorer(config)
         prepare = Preparer(config, scorer)
-        self.ledger = Ledger(config, prepare.content, store, self.tally)
+        self.ledger = Ledger(config, prepare, store, self.tally)
         self._questions = Questions(config, scorer, prepare, self.ledger)
         self._replies = Replies(setup)
         # The batch that is being put together.

@@ -142,6 +142,10 @@ def test_a_name_is_split_as_the_parser_would_split_it():
         "j.",
         "jr",
         "xii",
+        "o'neil",
+        "sm1th",
+        "1st",
+        "{0}",
         "and",
     ]
     rng = random.Random(0)
