@@ -48,7 +48,7 @@ def trial(service, config, shape, upserts, truth):
         worker.stop()
     used = [dict(found) for found in steps]
     sizes = [
-        sum(f.stat().st_size for task in own for f in (w.state / service.name / task).iterdir())
+        sum(f.stat().st_size for task in own for f in (w.state / service.name / task).rglob("*"))
         for w, own in zip(workers, tasks, strict=True)
     ]
     return f1, [

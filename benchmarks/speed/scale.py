@@ -5,17 +5,18 @@ It needs Linux.
 
 import re
 import sys
-import time
 from concurrent.futures import ProcessPoolExecutor
 from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
+from statistics import harmonic_mean
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
 
 from benchmarks.labelled import invented_people, table
+from benchmarks.speed.clock import timed
 from onefold import Resolver, Upsert, learn
 from onefold.clustering.evaluation.people import people
 from onefold.clustering.kernels.marking import compile_kernels
@@ -23,6 +24,7 @@ from onefold.clustering.kernels.marking import compile_kernels
 # The records of each load, and those that its model is learned from.
 LOADS = ((100_000, 100_000), (1_000_000, 100_000), (10_000_000, 10_000_000))
 POINTS = 50
+CAPPED = 100_000  # records more, after the largest load, with half the page cache
 HEADER = [
     "Records",
     "Learned from",
@@ -30,9 +32,10 @@ HEADER = [
     "At the end",
     "Comparisons each",
     "Heap",
-    "Mapped",
+    "Page cache",
     "Disk",
     "F1",
+    "With half that cache",
 ]
 
 
@@ -43,9 +46,10 @@ class Load(NamedTuple):
     curve: list  # records so far, and the rate since the last point
     comparisons: float
     heap: float  # the most that was seen, in MB, as are the next two
-    mapped: float
+    cache: float  # the mapped pages in use, and RocksDB's files
     disk: float
     f1: float
+    capped_rate: float | None
 
 
 def apart(function, *arguments):
@@ -53,8 +57,12 @@ def apart(function, *arguments):
         return process.submit(function, *arguments).result()
 
 
-def megabytes(kind):
-    return int(re.search(rf"{kind}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+def megabytes(kind, file="/proc/self/status"):
+    return int(re.search(rf"{kind}:\s*(\d+)", Path(file).read_text())[1]) / 1024
+
+
+def size_of(files):
+    return sum(file.stat().st_size for file in files) / 2**20
 
 
 def learned(records):
@@ -64,28 +72,45 @@ def learned(records):
 def loaded(config, records, learned_from):
     """Making up the people is not timed."""
     compile_kernels()
-    rows, truth, curve = people(records, seed=0), np.zeros(records, np.int32), []
-    total = heap = mapped = 0
+    more = CAPPED if records == LOADS[-1][0] else 0
+    rows, truth, curve = people(records + more, seed=0), np.zeros(records + more, np.int32), []
+    heap = mapped = 0
+
+    def seconds_for(count):
+        nonlocal heap, mapped
+        seconds, stretch = 0, islice(rows, count)
+        while batch := list(islice(stretch, 1_000)):
+            truth[[int(id) - 1 for id, _, _ in batch]] = [int(entity[1:]) for _, _, entity in batch]
+            seconds += timed(resolver.apply, [Upsert(id, fields) for id, fields, _ in batch])
+            heap, mapped = max(heap, megabytes("RssAnon")), max(mapped, megabytes("RssFile"))
+        return seconds
+
     with TemporaryDirectory() as folder, Resolver(config, folder) as resolver:
         for _ in range(POINTS):
-            seconds, stretch = 0, islice(rows, records // POINTS)
-            while batch := list(islice(stretch, 1_000)):
-                truth[[int(id) - 1 for id, _, _ in batch]] = [int(entity[1:]) for _, _, entity in batch]
-                changes = [Upsert(id, fields) for id, fields, _ in batch]
-                began = time.perf_counter()
-                resolver.apply(changes)
-                seconds += time.perf_counter() - began
-                heap, mapped = max(heap, megabytes("RssAnon")), max(mapped, megabytes("RssFile"))
-            total += seconds
-            curve.append((resolver.record_count, records / POINTS / seconds))
-            print(
-                f"{curve[-1][0]:,} records, {curve[-1][1]:,.0f}/s, {heap:,.0f} MB",
-                file=sys.stderr,
-                flush=True,
-            )
-        disk = sum(file.stat().st_size for file in Path(folder).rglob("*")) / 2**20
-        comparisons, f1 = resolver.tally.comparisons / records, pairwise_f1(resolver, truth)
-    return Load(records, learned_from, records / total, curve, comparisons, heap, mapped, disk, f1)
+            rate = records / POINTS / seconds_for(records // POINTS)
+            curve.append((resolver.record_count, rate))
+            print(f"{curve[-1][0]:,} records, {rate:,.0f}/s, {heap:,.0f} MB", file=sys.stderr, flush=True)
+        cache, disk = mapped + size_of(Path(folder).glob("*.sst")), size_of(Path(folder).rglob("*"))
+        mean, comparisons = harmonic_mean(rate for _, rate in curve), resolver.tally.comparisons / records
+        load = Load(
+            records,
+            learned_from,
+            mean,
+            curve,
+            comparisons,
+            heap,
+            cache,
+            disk,
+            pairwise_f1(resolver, truth[:records]),
+            None,
+        )
+        print(load._replace(curve=[]), file=sys.stderr, flush=True)
+        if more:
+            # The system, which must have no swap, is left only so much for all its page cache.
+            ballast = np.ones(int((megabytes("MemAvailable", "/proc/meminfo") - cache / 2) * 2**20), np.int8)
+            load = load._replace(capped_rate=more / seconds_for(more))
+            del ballast
+    return load
 
 
 def pairwise_f1(resolver, truth):
@@ -107,8 +132,9 @@ def cells(load):
         f"{load.learned_from:,}",
         *(f"{rate:,.0f}/s" for rate in (load.rate, load.curve[-1][1])),
         f"{load.comparisons:.1f}",
-        *(f"{size:,.0f} MB" for size in (load.heap, load.mapped, load.disk)),
+        *(f"{size:,.0f} MB" for size in (load.heap, load.cache, load.disk)),
         load.f1,
+        f"{load.capped_rate:,.0f}/s" if load.capped_rate else "",
     ]
 
 

@@ -69,13 +69,15 @@ def run_greedy(net: Network, lifts: Lifts, queue: list[int]) -> None:
 @kernel
 def _improve(net: Network, lifts: Lifts, cluster: int, changed: list[int]) -> bool:
     members = members_of(net, cluster)
-    neighbours = _matched_clusters(net, lifts, members)
+    has_neighbours = False
+    for vertex in members:
+        has_neighbours = has_neighbours or _has_match_outside(net, lifts, vertex)
     # A lone vertex's merges are all moves, and as moves they may push out a rival.
-    if len(members) > 1 and _merge(net, lifts, members, neighbours, changed):
+    if has_neighbours and len(members) > 1 and _merge(net, lifts, members, changed):
         return True
     if len(members) > 1 and _split(net, lifts, members, changed):
         return True
-    if not len(neighbours):
+    if not has_neighbours:
         return False
     return _move(net, lifts, members, changed) or (
         len(members) > 2 and _move_part(net, lifts, members, changed)
@@ -119,10 +121,10 @@ def _hold(net: Network, lifts: Lifts, vertex: int) -> int:
 
 
 @kernel
-def _merge(net: Network, lifts: Lifts, members: list[int], neighbours: list[int], changed: list[int]) -> bool:
+def _merge(net: Network, lifts: Lifts, members: list[int], changed: list[int]) -> bool:
     cluster, best, chosen = net.nodes.rows[members[0]].cluster, 0, 0
     own = net.clusters[cluster]
-    for other in neighbours:
+    for other in _matched_clusters(net, lifts, members):
         gain = net.clusters[other].lift - joining_cost(lifts, own.weight, net.clusters[other].weight)
         is_better = gain > best or (gain == best > 0 and first_of(net, other) < first_of(net, chosen))
         if is_better and may_join(net, members, other):
@@ -156,7 +158,7 @@ def _is_tight(net: Network, lifts: Lifts, members: list[int]) -> bool:
     for vertex in members:
         unmatched = len(members) - 1
         for half in edges_of(net, vertex):
-            if nodes[half.other].cluster == nodes[vertex].cluster and lift_of(lifts, half.edge) > lifts.cost:
+            if _is_match(net, lifts, half.edge) and nodes[half.other].cluster == nodes[vertex].cluster:
                 unmatched -= 1
         if unmatched:
             return False
@@ -229,9 +231,14 @@ def _cut(net: Network, lifts: Lifts, members: list[int], start: int, target: int
 def _has_match_outside(net: Network, lifts: Lifts, vertex: int) -> bool:
     nodes = net.nodes.rows
     for half in edges_of(net, vertex):
-        if nodes[half.other].cluster != nodes[vertex].cluster and lift_of(lifts, half.edge) > lifts.cost:
+        if _is_match(net, lifts, half.edge) and nodes[half.other].cluster != nodes[vertex].cluster:
             return True
     return False
+
+
+@kernel
+def _is_match(net: Network, lifts: Lifts, edge: int) -> bool:
+    return edge >= net.totals[0].least_match and lift_of(lifts, edge) > lifts.cost
 
 
 @kernel

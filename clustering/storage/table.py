@@ -3,7 +3,6 @@
 import heapq
 from collections.abc import Callable, Iterable, Iterator
 from itertools import filterfalse
-from operator import methodcaller
 from typing import Any, TypeVar
 
 from msgspec import msgpack
@@ -20,7 +19,7 @@ CACHED_BYTES = 16 << 20  # as they are stored
 # Each encoding keeps the order of its keys, which `scan` relies on.
 _KEY_CODECS: dict[type, tuple[Callable[[Any], bytes], Callable[[bytes], Any]]] = {
     str: (str.encode, bytes.decode),
-    int: (methodcaller("to_bytes", 6), int.from_bytes),
+    int: (lambda number: number.to_bytes(6), int.from_bytes),
     bytes: (bytes, bytes),
 }
 _encode = msgpack.Encoder().encode
@@ -100,7 +99,8 @@ class Table(dict[K, V]):
                     self._bytes += len(raw)
 
     def _stored_keys(self, keys: Iterable[K]) -> list[bytes]:
-        return list(map(self.prefix.__add__, map(self._key_bytes, keys)))
+        prefix, as_bytes = self.prefix, self._key_bytes
+        return [prefix + as_bytes(key) for key in keys]
 
     def _read(self, keys: Any) -> Any:
         try:

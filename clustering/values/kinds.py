@@ -52,7 +52,7 @@ KINDS: dict[Kind, Traits] = {
         "individual",
         "name",
         "given-name",
-        within=lambda name: names.split_name(name).middle,
+        within=names.middle_name_in,
     ),
     "surname": Traits(
         names.read_name_part,

@@ -13,7 +13,7 @@ _GENERATIONS = {
     "sr": "sr", "snr": "sr", "senior": "sr", "jr": "jr", "jnr": "jr", "junior": "jr",
     "ii": "jr", "iii": "iii", "iv": "iv",
 }  # fmt: skip
-_MAY_HAVE_GENERATION = re.compile(f"{'|'.join(_GENERATIONS)}|['’ʼ`]")
+_MAY_HAVE_GENERATION = re.compile(f"(?<![a-z])(?:{'|'.join(_GENERATIONS)})(?![a-z])|['’ʼ`]")
 _PLAIN_NAME = re.compile(r"[a-z]+(?: [a-z]+)*").fullmatch
 # No initial and no numeral, but perhaps a slip or a hyphen.
 _PLAIN_WORD = re.compile(r"(?![ivxlcdm]+$)(?=.*[a-z]{2})(?:[a-z]')?[a-z0-9]{3,}(?:-[a-z]{3,})*").fullmatch
@@ -56,6 +56,10 @@ def generation_in(folded: str) -> str:
         if last and last[0] in _GENERATIONS and len(words(folded)) > 1:
             return last[0]
     return ""
+
+
+def middle_name_in(folded: str) -> str:
+    return split_name(folded).middle if folded.count(" ") > 1 or "." in folded or "," in folded else ""
 
 
 @lru_cache(maxsize=4096)

@@ -11,6 +11,7 @@ from tempfile import NamedTemporaryFile
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import astuple
 
 from onefold.clustering.config.schema import Config
 from onefold.clustering.errors import InputError, OnefoldError
@@ -18,6 +19,7 @@ from onefold.clustering.garbage import uncollected
 from onefold.clustering.records.changes import DEFAULT_SOURCE, MAX_FIELDS, Change, Upsert
 from onefold.clustering.records.columns import column_key
 from onefold.clustering.storage.store import Store
+from onefold.clustering.storage.table import CACHED_ROWS
 from onefold.clustering.storage.tables import Tables
 from onefold.stream.events.decoders import decoder
 from onefold.stream.events.keys import IdsInMemory
@@ -35,7 +37,7 @@ class InputFile(NamedTuple):
     source: str | None  # if it is given as SOURCE=FILE
 
 
-class ChangeInFile(NamedTuple):
+class ChangeInFile(msgspec.Struct, gc=False):
     file: int
     line: int
     change: Change
@@ -43,7 +45,7 @@ class ChangeInFile(NamedTuple):
     lacks_id: bool
 
 
-class _Seen(NamedTuple):
+class _Seen(msgspec.Struct, array_like=True, gc=False):
     file: int
     line: int
     lacks_id: bool
@@ -101,7 +103,7 @@ class Inputs:
         survey, headers, kept, room = Survey(), set[str](), list[Change](), KEPT_BYTES
         with Store() as scratch:
             seen = scratch.table(Tables.SCRATCH, str, _Seen)
-            for index, line, change, is_row, lacks_id in self._located():
+            for index, line, change, is_row, lacks_id in map(astuple, self._located()):
                 survey.changes += 1
                 if lacks_id:
                     survey.numbered += 1
@@ -111,29 +113,33 @@ class Inputs:
                     kept.append(change)
                 if not isinstance(change, Upsert):
                     continue
-                where = f"{self.files[index].name}, line {line}"
                 if not headers.issuperset(change.fields):
                     headers.update(change.fields)
                     survey.columns.update(map(column_key, change.fields))
                 if len(change.fields) > MAX_FIELDS or _is_too_large(change, size):
                     limits = f"{MAX_FIELDS} fields and {MAX_MESSAGE_BYTES} bytes"
-                    raise InputError(f"{where}: the record is over the limit of {limits}")
+                    raise self._error(index, line, f"the record is over the limit of {limits}")
                 if is_row:
                     name = f"{change.source}:{change.id}"
                     if (earlier := seen.find(name)) and earlier.file == index:
-                        raise InputError(f"{where}: the id repeats that of line {earlier.line}")
+                        raise self._error(index, line, f"the id repeats that of line {earlier.line}")
                     if earlier and (lacks_id or earlier.lacks_id):
-                        raise InputError(
-                            f"{where}: a row of {self.files[earlier.file].name} has the same id, which is "
-                            "only a row number; name each file's source: crm=a.csv shop=b.csv"
+                        raise self._error(
+                            index,
+                            line,
+                            f"a row of {self.files[earlier.file].name} has the same id, which is "
+                            "only a row number; name each file's source: crm=a.csv shop=b.csv",
                         )
                     if earlier:
                         survey.replaced += 1
                     seen.put(name, _Seen(index, line, lacks_id))
-                    if survey.changes % 10_000 == 0:
+                    if survey.changes % CACHED_ROWS == 0:
                         scratch.commit()
         self._surveyed = kept if room > 0 else []
         return survey
+
+    def _error(self, file: int, line: int, cause: str) -> InputError:
+        return InputError(f"{self.files[file].name}, line {line}: {cause}")
 
     def _located(self) -> Iterator[ChangeInFile]:
         self._known_ids: dict[str, IdsInMemory] = defaultdict(IdsInMemory)
@@ -144,7 +150,7 @@ class Inputs:
                 try:
                     changes = read(item)
                 except OnefoldError as error:
-                    raise InputError(f"{file.name}, line {line}: {error}") from None
+                    raise self._error(index, line, str(error)) from None
                 for change in changes:
                     yield ChangeInFile(index, line, change, is_row, is_row and as_upsert.lacked_id)
 
