@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOWEST_TESTS := $(shell find tests -name '*.py' | grep -E 'test_(cli|columns|comparators|debezium|files|kinds|planner|queries|service)\.py')
 
-.PHONY: demo demo-service quick test test-lowest lint bench
+.PHONY: demo demo-service quick test test-kernels test-lowest lint bench
 
 demo: .venv/installed
 	$(BIN)/onefold run examples/customers.csv -o .venv/customers.csv
@@ -17,8 +17,12 @@ quick: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal --quiet -m 'not slow'
 
-test: lint
+test: .venv/installed-dev
+	$(MAKE) --jobs 2 lint test-kernels
 	$(BIN)/pytest --numprocesses 3 --dist worksteal --quiet
+
+test-kernels: .venv/installed-dev
+	NUMBA_BOUNDSCHECK=1 $(BIN)/onefold compile
 
 # The oldest versions that pyproject.toml allows, on the tests that touch each library.
 test-lowest: .venv/installed-dev

@@ -187,7 +187,7 @@ def fuzz(service, count, seed):
             service.send_raw(role, messages[part * len(messages) // 10 : (part + 1) * len(messages) // 10])
     refused, memberships = embedded(changes)
     service.apply([])
-    service.client.entity("-")
+    service.client.review()  # it is answered after all other queries
 
     rejected = [value for _, value in service.read("rejected")]
     assert not [value["reason"] for value in rejected if "a fault" in value["reason"]]

@@ -18,15 +18,15 @@ SIDES = {"same": {True}, "different": {False}, "mixed": {True, False}}
 
 
 def doubtful_pairs(resolver):
-    graph = resolver.engine.graph
+    graph, view = resolver.engine.graph, resolver.engine.view
     edges = sorted(
-        (abs(resolver.engine.view.score(edge)), other, vertex)
+        (abs(view.score(edge)), other, vertex)
         for vertex, row in graph.vertices.scan()
         for other, edge in unpack_edges(row.edges).items()
         if edge != BARRED
     )
     queued = [doubt.records for doubt in resolver.review(1_000)]
-    pairs = queued + [resolver.engine.view.ends(near, far) for _, near, far in edges]
+    pairs = queued + [view.ends(view.faces(near), view.faces(far)) for _, near, far in edges]
     return list(dict.fromkeys(tuple(sorted(pair)) for pair in pairs))
 
 

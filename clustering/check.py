@@ -42,7 +42,7 @@ def _ledger(engine: Engine) -> Iterator[str]:
             sharing += 1
         if entry.fields is not None:
             content = engine.prepare.content(name, entry.fields)
-            if content.digest != entry.digest:
+            if (content.digest, content.profile.values) != (entry.digest, entry.values):
                 yield f"the record {name} does not normalise as it did"
             elif entry.profile or name in engine.ledger.judgements:
                 group = filter(None, map(engine.ledger.find, engine.ledger.judgements.must_link(name)))
@@ -50,7 +50,7 @@ def _ledger(engine: Engine) -> Iterator[str]:
                     yield f"the record {name} is not in the vertex of those judged the same"
             elif not (is_sharing or content.profile.clean_sources) and engine.prepare.matches_itself(content):
                 yield f"the record {name} is not in the vertex of its copies"
-        if entry.vertex is None and entry.fields is not None:
+        if entry.vertex is None and (entry.fields is not None or entry.values):
             yield f"the deleted record {name} still has fields"
         copies.trim()
     if records != engine.ledger.count:
@@ -68,12 +68,14 @@ def _index(engine: Engine) -> Iterator[str]:
 
 
 def _graph(graph: Graph, directory: Directory, topology: Topology) -> Iterator[str]:
+    is_whole = directory.store.notes.find("part") is None
     for vertex, row in graph.vertices.scan():
         stored = unpack_edges(row.edges)
         for other, edge in stored.items():
-            if (far := graph.vertices.find(other)) is None or other >= vertex:
+            far = graph.vertices.find(other)
+            if other >= vertex or (far is None and (is_whole or topology.joins(edge))):
                 yield f"the vertex {vertex} has an edge to {other}, which is no older vertex"
-            elif edge == BARRED and far.cluster == row.cluster:
+            elif far and edge == BARRED and far.cluster == row.cluster:
                 yield f"the entity {row.cluster} holds a pair that is barred"
         derived = {other: edge for other, edge in topology.edges(vertex).items() if other < vertex}
         if (derived, topology.id_at(topology.cluster_of(vertex))) != (stored, row.cluster):

@@ -2,12 +2,13 @@
 
 import array
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from onefold.clustering.kernels.arrays import Int64, Row, row
+from onefold.clustering.kernels.arrays import Int64, Row, joined, row
 
 REPELS = -(10**9)  # the pair is related and not the same, or breaks a veto that is not firm
 BINDS = 10**9  # a rule says that the pair is the same
@@ -34,8 +35,18 @@ def pack_edges(edges: Mapping[int, int]) -> bytes:
     return array.array("q", [number for item in edges.items() for number in item]).tobytes()
 
 
-def neighbours_in(packed: bytes) -> list[int]:
-    return array.array("q", packed)[::2].tolist()
+def is_joining(edge: Any, least_match: int) -> Any:
+    """Whether the two ends of an edge, or of each in an array, must be on one repair shard."""
+    return (edge >= least_match) | (edge == BARRED)
+
+
+def joined_by(packed: Sequence[bytes], least_match: int) -> list[list[int]]:
+    """For each vertex's edges, the far ends of those that are joining."""
+    edges = joined(PackedEdge, packed)
+    (kept,) = is_joining(edges["edge"], least_match).nonzero()
+    ends = kept.searchsorted(np.cumsum([0, *map(len, packed)]) // EDGE_BYTES).tolist()
+    vertices = edges["vertex"][kept].tolist()
+    return [vertices[start:end] for start, end in pairwise(ends)]
 
 
 def unpack_edges(packed: bytes) -> Edges:

@@ -6,8 +6,8 @@ from typing import Any
 
 from onefold.clustering.blocking.bulk.candidates import BulkCandidates
 from onefold.clustering.config.schema import Config
+from onefold.clustering.entities.ballot import Golden
 from onefold.clustering.entities.directory import Directory
-from onefold.clustering.entities.golden import Golden
 from onefold.clustering.entities.naming import Naming
 from onefold.clustering.garbage import uncollected
 from onefold.clustering.matching.matcher import Matcher

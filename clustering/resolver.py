@@ -6,7 +6,8 @@ from typing import Self
 
 from onefold.clustering.config.schema import Config
 from onefold.clustering.engine import Engine
-from onefold.clustering.entities.golden import Golden, GoldenRecord
+from onefold.clustering.entities.ballot import Golden
+from onefold.clustering.entities.golden import GoldenRecord
 from onefold.clustering.errors import StoreError
 from onefold.clustering.migration import bring_up_to_date
 from onefold.clustering.queries.review import Review, ReviewItem, whole_queue

@@ -6,7 +6,7 @@ The graph's vertices are integers: the number of the change that made them. A ve
 record, for all that are exact copies of each other, or for all that are judged to be the same.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from msgspec import Struct
 
@@ -17,11 +17,12 @@ Scalar: TypeAlias = str | int | float | bool | None
 Fields: TypeAlias = dict[str, Scalar | list[Scalar]]
 
 
-class Written(NamedTuple):
+class Written(Struct, array_like=True, frozen=True, gc=False):
     """A live record as it came in."""
 
     number: int  # of the change that gave it these fields
     fields: Fields
+    values: tuple[str, ...] = ()  # those of its profile; format 1 has none
 
 
 class Profile(Struct, array_like=True, frozen=True, gc=False):
@@ -69,7 +70,7 @@ class Step(Struct, array_like=True, frozen=True, gc=False):
     """A record's move between vertices. A change takes one, unless it has to do with a judged record."""
 
     number: int
-    record: str
+    record: str  # "" if another repair shard has it, and this one may only have edges to its old vertex
     old: int | None  # None for an insert
     new: int | None  # None for a delete
     retired: int | None = None  # a profile that is no longer needed

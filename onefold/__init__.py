@@ -1,7 +1,10 @@
 """Onefold's public API: `Resolver` runs the engine in this process, and `Client` talks to the service."""
 
+from typing import TYPE_CHECKING
+
 from onefold.clustering.config.schema import Config
-from onefold.clustering.entities.golden import Golden, GoldenRecord, GoldenValue
+from onefold.clustering.entities.ballot import Golden, GoldenValue
+from onefold.clustering.entities.golden import GoldenRecord
 from onefold.clustering.errors import (
     ConfigError,
     InputError,
@@ -32,8 +35,10 @@ from onefold.clustering.settings.load import load_config
 from onefold.clustering.steps import Fields, Outcome
 from onefold.stream.events.queries import Position
 from onefold.stream.files.frames import resolve
-from onefold.stream.kafka.client import Client
 from onefold.stream.kafka.dataset import ServiceError
+
+if TYPE_CHECKING:
+    from onefold.stream.kafka.client import Client
 
 __all__ = [
     "Cause",
@@ -78,3 +83,12 @@ __all__ = [
     "rebuild",
     "resolve",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """Kafka's library is slow to import, so it waits until `Client` is asked for."""
+    if name != "Client":
+        raise AttributeError(f"module 'onefold' has no attribute {name!r}")
+    from onefold.stream.kafka.client import Client
+
+    return Client

@@ -58,3 +58,8 @@ def make_processor(
         case _:
             stage = metered("repair", Repairing(setup, store, task.partition, StoredReplica(store)))
     return StageProcessor(setup, task.stage, stage, store)
+
+
+def unobserved(setup: Setup, task: Task, store: Store) -> Processor:
+    """With metrics that nobody reads."""
+    return make_processor(setup, Metrics(setup.config), lambda: 1, task, store)

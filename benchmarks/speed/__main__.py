@@ -1,4 +1,4 @@
-"""Measures speed, and writes each part's table and plot into the docs.
+"""Measures speed, and writes each part's table into the docs.
 
 python -m benchmarks.speed [PART...]
 """
@@ -9,18 +9,20 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import sliced_increments
-from benchmarks.speed import budget, peers, scale, service, shapes
+from benchmarks.speed import budget, peers, scale, service, shapes, workers
 from onefold.clustering.kernels.marking import compile_kernels
 
 DOCS = Path(__file__).parents[2] / "docs"
 PARTS = {
     "peers": ("performance.md", peers.report),
     "service": ("performance.md", service.report),
+    "memory": ("performance.md", service.memory_report),
+    "workers": ("operations.md", workers.report),
     "shapes": ("performance.md", shapes.report),
     "cora": ("repair-methods.md", partial(sliced_increments.report, "cora")),
     "dblpm4": ("repair-methods.md", partial(sliced_increments.report, "dblpm4")),
     "budget": ("repair-methods.md", budget.report),
-    "scale": ("performance.md", partial(scale.report, DOCS / "images/scale.svg")),
+    "scale": ("performance.md", scale.report),
 }
 
 if __name__ == "__main__":

@@ -10,53 +10,78 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.labelled import folder, load, table
 from benchmarks.speed.clock import timed
+from benchmarks.speed.scale import apart
 from benchmarks.speed.splink_loop import Splink
 from onefold import Delete, Resolver, Upsert, learn, measure
+from onefold.clustering.kernels.marking import compile_kernels
 from onefold.stream.cli.run import run
 
 SET = "historical_50k"
-LOADED, SINGLES, BATCH = 47_000, 578, 1_000
+LOADED, SINGLES, TURNS, BATCH = 47_000, 578, 17, 1_000
 
 
-def incremental(upserts, truth, durable):
-    rng = random.Random(0)
-    config = learn(upserts[:LOADED]).config
-    with TemporaryDirectory() as state, Resolver(config, state, durable=durable) as resolver:
-        resolver.load(upserts[:LOADED])
-        singles = {"Insert": [timed(resolver.apply, [u]) for u in upserts[LOADED : LOADED + SINGLES]]}
-        starts = range(LOADED + SINGLES, len(upserts), BATCH)
-        batches = [timed(resolver.apply, upserts[at : at + BATCH]) for at in starts]
-        f1 = measure(dict(resolver.memberships()), truth).f1
-        # An update gives one field the value of another record.
-        updates = [
-            Upsert(u.id, u.fields | dict([rng.choice(list(rng.choice(upserts).fields.items()))]))
-            for u in rng.sample(upserts, SINGLES)
+def whole_load(path):
+    """It runs in a process of its own, which has the kernels and no other cache."""
+    compile_kernels()
+    with TemporaryDirectory() as scratch:
+        return timed(run, [str(path)], out=Path(scratch, "out.csv"), state=Path(scratch, "state"))
+
+
+def as_command(path):
+    """With the kernels compiled, and without."""
+    with TemporaryDirectory() as scratch:
+        command = [sys.executable, "-m", "onefold", "run", path, "-o", Path(scratch, "out.csv")]
+        return [
+            timed(subprocess.run, command, check=True, env=os.environ | more)
+            for more in ({}, {"XDG_CACHE_HOME": scratch})
         ]
-        singles["Update"] = [timed(resolver.apply, [update]) for update in updates]
-        singles["Delete"] = [timed(resolver.apply, [Delete(u.id)]) for u in rng.sample(upserts, SINGLES)]
-    return singles, BATCH / median(batches), f1
+
+
+def edits(resolver, upserts):
+    """An update gives one field the value of another record."""
+    rng = random.Random(0)
+    updates = [
+        Upsert(u.id, u.fields | dict([rng.choice(list(rng.choice(upserts).fields.items()))]))
+        for u in rng.sample(upserts, SINGLES)
+    ]
+    return {
+        "Update": [timed(resolver.apply, [update]) for update in updates],
+        "Delete": [timed(resolver.apply, [Delete(u.id)]) for u in rng.sample(upserts, SINGLES)],
+    }
 
 
 def report():
+    """The two take turns, so a machine whose speed drifts slows both alike."""
     path = folder(SET) / "records.csv"
     upserts, truth = load(SET)
-    their_load = median(timed(lambda: Splink(path, len(upserts)).entities()) for _ in range(3))
-    splink = Splink(path, LOADED)
-    their_single = median(splink.add(1) for _ in range(15))
-    splink.add(SINGLES - 15)
-    their_rate = BATCH / median(splink.add(BATCH) for _ in range(3))
-    their_f1 = measure(splink.entities(), truth).f1
-    del splink
-    with TemporaryDirectory() as scratch:
-        whole = timed(run, [str(path)], out=Path(scratch, "out.csv"), state=Path(scratch, "state"))
-        command = [sys.executable, "-m", "onefold", "run", path, "-o", Path(scratch, "out.csv")]
-        warm, cold = (
-            timed(subprocess.run, command, check=True, env=os.environ | more)
-            for more in ({}, {"XDG_CACHE_HOME": scratch})
-        )
-    singles, _, _ = incremental(upserts, truth, durable=False)
-    synced, rate, f1 = incremental(upserts, truth, durable=True)
-    singles["Insert, synced to the disk"] = synced["Insert"]
+    loads = [
+        (apart(whole_load, path), timed(lambda: Splink(path, len(upserts)).entities())) for _ in range(3)
+    ]
+    whole, their_load = map(median, zip(*loads, strict=True))
+    warm, cold = as_command(path)
+    splink, config, theirs, batches = Splink(path, LOADED), learn(upserts[:LOADED]).config, [], []
+    singles = {"Insert": [], "Insert, synced to the disk": []}
+    with (
+        TemporaryDirectory() as state,
+        Resolver(config, Path(state, "a")) as synced,
+        Resolver(config, Path(state, "b"), durable=False) as unsynced,
+    ):
+        for resolver in (unsynced, synced):
+            resolver.load(upserts[:LOADED])
+        for at in range(LOADED, LOADED + SINGLES, SINGLES // TURNS):
+            theirs.append(splink.add(1))
+            for times, resolver in zip(singles.values(), (unsynced, synced), strict=True):
+                times += [timed(resolver.apply, [u]) for u in upserts[at : at + SINGLES // TURNS]]
+        splink.add(SINGLES - TURNS)
+        for at in range(LOADED + SINGLES, len(upserts), BATCH):
+            batches.append((timed(synced.apply, upserts[at : at + BATCH]), splink.add(BATCH)))
+        f1, their_f1 = (measure(found, truth).f1 for found in (dict(synced.memberships()), splink.entities()))
+        unsynced.apply(upserts[LOADED + SINGLES :])
+        singles |= edits(unsynced, upserts)
+    their_single, (rate, their_rate) = (
+        median(theirs),
+        (BATCH / median(side) for side in zip(*batches, strict=True)),
+    )
     rows = [
         [
             f"One {kind.lower()}: median, p99",
@@ -75,7 +100,7 @@ def report():
             "The whole file, learning included",
             f"{whole:.1f} s",
             f"{their_load:.1f} s",
-            f"{whole / their_load:.1f}",
+            f"{whole / their_load:.2f}",
         ],
         ["As a command; and the first time, which compiles", f"{warm:.1f} s; {cold:.0f} s", "", ""],
         ["F1 after the increments", f1, their_f1, ""],

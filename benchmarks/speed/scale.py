@@ -1,6 +1,6 @@
-"""Rate, memory and disk as generated people grow. Each size is loaded in a process of its own.
+"""Rate, memory and disk as generated people grow. It needs Linux.
 
-It needs Linux.
+Each size is loaded in a process of its own. They take turns, so a machine whose speed drifts slows all alike.
 """
 
 import re
@@ -69,7 +69,7 @@ def learned(records):
     return learn(invented_people(records, seed=0)).config
 
 
-def loaded(config, records, learned_from):
+def loaded(config, records, learned_from, own_turn, next_turn):
     """Making up the people is not timed."""
     compile_kernels()
     more = CAPPED if records == LOADS[-1][0] else 0
@@ -87,7 +87,11 @@ def loaded(config, records, learned_from):
 
     with TemporaryDirectory() as folder, Resolver(config, folder) as resolver:
         for _ in range(POINTS):
-            rate = records / POINTS / seconds_for(records // POINTS)
+            own_turn.acquire()
+            try:
+                rate = records / POINTS / seconds_for(records // POINTS)
+            finally:
+                next_turn.release()
             curve.append((resolver.record_count, rate))
             print(f"{curve[-1][0]:,} records, {rate:,.0f}/s, {heap:,.0f} MB", file=sys.stderr, flush=True)
         cache, disk = mapped + size_of(Path(folder).glob("*.sst")), size_of(Path(folder).rglob("*"))
@@ -138,19 +142,18 @@ def cells(load):
     ]
 
 
-def report(plot):
-    loads = [apart(loaded, apart(learned, sample), records, sample) for records, sample in LOADS]
-    draw(loads[-1], plot)
+def report():
+    configs = {sample: apart(learned, sample) for sample in {sample for _, sample in LOADS}}
+    with (
+        get_context("spawn").Manager() as manager,
+        ProcessPoolExecutor(len(LOADS), get_context("spawn")) as processes,
+    ):
+        turns = [manager.Semaphore(int(at == 0)) for at in range(len(LOADS))]
+        running = [
+            processes.submit(
+                loaded, configs[sample], records, sample, turns[at], turns[(at + 1) % len(LOADS)]
+            )
+            for at, (records, sample) in enumerate(LOADS)
+        ]
+        loads = [each.result() for each in running]
     return table(HEADER, list(map(cells, loads)))
-
-
-def draw(load, path):
-    from matplotlib import pyplot, rcParams  # not in the processes whose memory is measured
-
-    rcParams["svg.fonttype"] = "none"
-    figure, axes = pyplot.subplots(figsize=(7, 2.8), layout="constrained")
-    axes.plot(*zip(*load.curve, strict=True))
-    axes.set(xlabel="Records held", ylabel="Changes a second", xlim=0, ylim=0)
-    axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path, metadata={"Date": None, "Creator": None})

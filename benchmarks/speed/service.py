@@ -1,118 +1,185 @@
-"""One worker through a real broker, beside the embedded engine: rate, latency and restore."""
+"""One worker through a real broker, beside the embedded engine: rate, latency, restore and memory."""
 
-import threading
 import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from itertools import islice
+from multiprocessing import get_context
 from pathlib import Path
+from random import Random
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 
 from confluent_kafka import OFFSET_END, Consumer, Producer, TopicPartition
 
-from benchmarks.labelled import load, saved, table
+from benchmarks.labelled import invented_people, load, saved, table
 from benchmarks.speed.clock import timed
-from onefold import Resolver, learn
+from onefold import Client, Delete, Resolver, Upsert, learn
+from onefold.stream.assembly import unobserved
 from onefold.stream.events.native import encode_change
 from onefold.stream.planning import sizing
 from tests.support.broker import Broker, Service
 
-SET = "historical_50k"
-LOADED, TIMED = 36_000, 42_000  # the rest arrives at half the rate
-QUERIES_A_SECOND = 20
+PEOPLE, BACKLOG, CHURN = 1_000_000, 200_000, 1_000_000
+PACED = 0.2  # the share of a set that arrives at half the rate, up to 50,000 records
+LOOKUPS_A_SECOND = 20
 
 
-def embedded(config, upserts, state):
-    """The seconds for the first stretch, and for the second."""
-    with Resolver(config, state) as resolver:
-        return [timed(resolver.load, stretch) for stretch in (upserts[:LOADED], upserts[LOADED:TIMED])]
+def sets():
+    yield "historical_50k", load("historical_50k")[0]
+    yield f"{PEOPLE:,} people", list(invented_people(PEOPLE, seed=0))
 
 
-def applied(service, upserts):
+@contextmanager
+def warm_broker(folder):
+    """Java is slow, and busy compiling, for its first few hundred thousand messages."""
+    broker, upserts = Broker(folder), list(invented_people(40_000, seed=1))
+    broker.start()
+    try:
+        with dataset(broker, "warm") as service:
+            service.start(saved(learn(upserts[:2_000]), service.folder)).ready()
+            applied(service, upserts)
+        yield broker
+    finally:
+        broker.stop()
+
+
+@contextmanager
+def dataset(broker, name):
+    with TemporaryDirectory() as folder:
+        service = Service(broker, name, Path(folder))
+        service.patience = 3_600
+        try:
+            yield service
+        finally:
+            service.close()
+
+
+def applied(service, changes):
     """The seconds from the first being sent to the last being applied."""
-    messages = list(map(encode_change, upserts))
+    messages = list(map(encode_change, changes))
     began = time.perf_counter()
     service.send_raw("changes", messages)
     service.apply([])
     return time.perf_counter() - began
 
 
-def latencies(service, upserts, rate):
-    """From produce to membership, and of queries that are asked meanwhile."""
+def lookups(address, name, records, start, end):
+    """How long each took. It runs in a process of its own."""
+    times = []
+    with Client(address, name) as client:
+        client.record(records[0])
+        time.sleep(max(0, start - time.time()))
+        while time.time() < end:
+            times.append(timed(client.record, records[len(times) % len(records)]))
+            time.sleep(1 / LOOKUPS_A_SECOND)
+    return times
+
+
+@contextmanager
+def looking_up(service, upserts, seconds):
+    """Gives a future of the times of lookups that are made in the next so many seconds."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        start, records = time.time() + 6, [upsert.id for upsert in upserts[:1_000]]
+        future = process.submit(
+            lookups, service.broker.address, service.name, records, start, start + seconds
+        )
+        time.sleep(start - time.time())
+        yield future
+
+
+def paced(service, upserts, rate):
+    """The time from produce to membership, for each."""
     settings = {"bootstrap.servers": service.broker.address, "log_level": 0}
-    producer = Producer(settings)
+    producer, messages = Producer(settings), list(map(encode_change, upserts))
     consumer = Consumer({**settings, "group.id": "benchmark", "fetch.wait.max.ms": 100})
     consumer.assign([TopicPartition(f"{service.name}.memberships", 0, OFFSET_END)])
     producer.list_topics(f"{service.name}.changes")
     consumer.poll(1)
-    sent, changes, queries = {}, [], []
-
-    def ask():
-        while len(changes) < len(upserts):
-            began = time.perf_counter()
-            service.client.record(upserts[0].id)
-            queries.append(time.perf_counter() - began)
-            time.sleep(1 / QUERIES_A_SECOND)
-
-    def receive(until):
-        while (message := consumer.poll(max(0, until - time.perf_counter()))) is not None:
+    sent, times, start, count = {}, [], time.perf_counter(), 0
+    while len(times) < len(messages):
+        for key, value in messages[count : (count := int((time.perf_counter() - start) * rate))]:
+            sent[key] = time.perf_counter()
+            producer.produce(f"{service.name}.changes", value, key)
+        for message in consumer.consume(10_000, 0.004):
             if produced := sent.pop(message.key(), None):
-                changes.append(time.perf_counter() - produced)
-
-    asking, start = threading.Thread(target=ask), time.perf_counter()
-    asking.start()
-    for number, (key, value) in enumerate(map(encode_change, upserts)):
-        receive(start + number / rate)
-        sent[key] = time.perf_counter()
-        producer.produce(f"{service.name}.changes", value, key)
-    while sent:
-        receive(time.perf_counter() + 0.1)
-    asking.join()
+                times.append(time.perf_counter() - produced)
     consumer.close()
-    return changes, queries
+    return times
 
 
-def spread(times):
-    return f"{median(times) * 1e3:.0f} ms, {quantiles(times, n=100)[-1] * 1e3:.0f} ms"
+def spread(times, tail=lambda times: quantiles(times, n=100, method="inclusive")[-1]):
+    return f"{median(times) * 1e3:.0f} ms, {tail(times) * 1e3:.0f} ms"
+
+
+def trial(service, upserts, *settings):
+    learned = learn(upserts)
+    first, rest = upserts[: (cut := len(upserts) - min(50_000, int(PACED * len(upserts))))], upserts[cut:]
+    with Resolver(learned.config, service.folder / "embedded") as resolver:
+        alone = len(first) / timed(resolver.load, first)
+    measured = sizing.measure(learned.config, upserts[: sizing.SAMPLE], unobserved)
+    planned = len(first) / sizing.plan(measured, len(first), 1, learned.config.sla).load_seconds
+    config, settings = saved(learned, service.folder), ("service.session_seconds=10", *settings)
+    worker = service.start(config, *settings).ready()
+    service.apply([])
+    rate = len(first) / applied(service, first)
+    with looking_up(service, first, len(rest) / (rate / 2)) as asked:
+        changes = paced(service, rest, rate / 2)
+    worker.stop()
+    restoring = timed(lambda: service.start(config, *settings, state="empty").ready())
+    again = [
+        Upsert(u.id, u.fields, f"again{n}")
+        for n in range(-(-BACKLOG // len(upserts)))
+        for u in upserts[:BACKLOG]
+    ]
+    service.send_raw("changes", map(encode_change, again[:BACKLOG]))
+    with looking_up(service, first, 10) as behind:
+        pass
+    return {
+        "Embedded": f"{alone:,.0f}/s",
+        "Through one worker": f"{rate:,.0f}/s, {rate / alone:.0%} of that",
+        "As `onefold plan` predicts": f"{planned:,.0f}/s, {planned / rate - 1:+.0%}",
+        "At half that rate, produce to membership: median, p99": spread(changes),
+        "A lookup meanwhile: median, p99": spread(asked.result()),
+        f"A lookup behind {BACKLOG:,} changes: median, longest": spread(behind.result(), max),
+        "Starting on an empty disk": f"{restoring:.0f} s",
+    }
 
 
 def report():
-    upserts, _ = load(SET)
-    learned = learn(upserts)
-    with TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        alone = embedded(learned.config, upserts, folder / "embedded")
-        measured = sizing.measure(learned.config, upserts[: sizing.SAMPLE])
-        planned = TIMED / sizing.plan(measured, TIMED, 1, learned.config.sla).load_seconds
-        broker = Broker(folder)
-        broker.start()
-        service = Service(broker, "speed", folder)
-        try:
-            worker = service.start(config := saved(learned, folder), "service.session_seconds=10").ready()
-            service.apply([])
-            loading = applied(service, upserts[:LOADED])
-            late = applied(service, upserts[LOADED:TIMED])
-            rate = (TIMED - LOADED) / late
-            changes, queries = latencies(service, upserts[TIMED:], rate / 2)
-            worker.stop()
-            began = time.perf_counter()
-            service.start(config, "service.session_seconds=10", state="empty").ready()
-            restoring = time.perf_counter() - began
-        finally:
-            service.close()
-            broker.stop()
-    resolving, mean = loading + late + (len(upserts) - TIMED) / rate, TIMED / (loading + late)
-    rows = [
-        [f"{TIMED:,} records, embedded", f"{TIMED / sum(alone):,.0f}/s"],
-        ["The same, through one worker", f"{mean:,.0f}/s, {sum(alone) / (loading + late):.0%} of that"],
-        ["The same, as `onefold plan` predicts", f"{planned:,.0f}/s, {planned / mean - 1:+.0%}"],
-        [
-            f"The last {TIMED - LOADED:,} of them, through the worker",
-            f"{rate:,.0f}/s, {alone[1] / late:.0%} of embedded",
-        ],
-        ["At half that rate, produce to membership: median, p99", spread(changes)],
-        ["A query meanwhile: median, p99", spread(queries)],
-        [
-            "Starting on an empty disk",
-            f"{restoring:.1f} s, {resolving / restoring:.1f} times as fast as resolving",
-        ],
-    ]
-    return table(["", "Measured"], rows)
+    columns = {}
+    with TemporaryDirectory() as folder, warm_broker(Path(folder)) as broker:
+        for number, (name, upserts) in enumerate(sets()):
+            with dataset(broker, f"speed{number}") as service:
+                columns[name] = trial(service, upserts)
+    rows = next(iter(columns.values()))
+    return table(["", *columns], [[row, *(column[row] for column in columns.values())] for row in rows])
+
+
+def churn(count, live):
+    """Deletes, updates, and inserts of new people under new ids, with about so many records live."""
+    rng, people, held = Random(0), invented_people(count, seed=0), []
+    while True:
+        if len(held) < live:
+            held.append(person := next(people))
+            yield person
+        elif rng.random() < 0.5:
+            yield Delete(held.pop(rng.randrange(len(held))).id)
+        else:
+            yield Upsert(
+                (person := rng.choice(held)).id, person.fields | {"phone": rng.choice(held).fields["phone"]}
+            )
+
+
+def memory_report():
+    changes, sizes = churn(CHURN, 20_000), []
+    with (
+        TemporaryDirectory() as folder,
+        warm_broker(Path(folder)) as broker,
+        dataset(broker, "churn") as service,
+    ):
+        worker = service.start(saved(learn(invented_people(20_000, seed=0)), service.folder)).ready()
+        for _ in range(10):
+            applied(service, islice(changes, CHURN // 10))
+            sizes.append(f"{worker.metrics()['onefold_process_resident_memory_bytes'] / 1e6:.0f}")
+    return table(["Changes, in 100,000s", *map(str, range(1, 11))], [["Resident MB", *sizes]])

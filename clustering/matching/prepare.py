@@ -75,10 +75,6 @@ class Preparer:
     def matches_itself(self, content: Content) -> bool:
         return self._scorer.matches_itself(content.profile.values, content.packed)
 
-    def profile_of(self, record: str, fields: Fields) -> Profile:
-        """Only its values."""
-        return Profile(self._read(fields, split_name(record)[0]))
-
     def profile(self, fields: Fields) -> Profile:
         return Profile(self._read(self._storable(fields)))
 

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from onefold.clustering.config.schema import Config, GoldenRule
-from onefold.clustering.entities.golden import Value, Vote
+from onefold.clustering.entities.ballot import Value, Vote
 from onefold.clustering.memo import Memo
 from onefold.clustering.records.columns import column_key, columns_of
-from onefold.clustering.steps import Fields, Scalar
+from onefold.clustering.steps import Fields, Scalar, Written
 from onefold.clustering.values.normalise import Normaliser, as_text
 
 SHOWN_VALUE, SHOWN_RECORD = 1_000, 4_000  # characters
+
+_ONLY_TEXT = frozenset({str, type(None)})
 
 
 class _Column(NamedTuple):
@@ -19,6 +21,7 @@ class _Column(NamedTuple):
     rule: GoldenRule
     preference: int
     read: Callable[[Scalar], str]
+    field: int  # where a profile has what `read` gives for a text, unless it has nothing; or -1
 
 
 class Columns:
@@ -28,6 +31,7 @@ class Columns:
             name: lru_cache(4_096, typed=True)(Normaliser(field)) for name, field in config.fields.items()
         }
         self._rules = {column_key(name): rule for name, rule in config.golden.rules.items()}
+        self._voting = lru_cache(maxsize=256)(self._voting_in)
         self._columns: Memo[str, Memo[str, _Column]] = Memo(
             lambda source: Memo(partial(self._column, source))
         )
@@ -41,13 +45,37 @@ class Columns:
         rule = self._rules.get(column_key(name)) or self._rules.get(key, golden.default)
         ranked = [*golden.prefer, source]
         preference = -ranked.index(source) if rule == "preferred-source" else 0
-        return _Column(name, rule, preference, self._normalisers[name] if whole else as_text)
+        if not whole:
+            return _Column(name, rule, preference, as_text, -1)
+        is_own = not (self._config.fields[name].within or self._config.fields[name].without)
+        return _Column(
+            name, rule, preference, self._normalisers[name], list(fields).index(name) if is_own else -1
+        )
 
-    def votes(self, record: str, fields: Fields) -> list[Vote]:
-        """A blank or a placeholder is no vote."""
-        columns, votes = self._columns[record.partition(":")[0]], {}
+    def _voting_in(self, source: str, *header: str) -> list[tuple[str, _Column]] | None:
+        """The columns that vote, by name. None if two of them have one name."""
+        columns = [(spelling, self._columns[source][spelling]) for spelling in header]
+        if len({column.name for _, column in columns}) < len(columns):
+            return None
+        return sorted((both for both in columns if both[1].rule != "none"), key=lambda both: both[1].name)
+
+    def votes(self, record: str, written: Written) -> list[Vote]:
+        """In the order of their columns. A blank or a placeholder is no vote."""
+        source, fields, values = record.partition(":")[0], written.fields, (*written.values, "")
+        voting = self._voting(source, *fields)
+        if not (voting and written.values and _ONLY_TEXT.issuperset(map(type, fields.values()))):
+            return self._votes_of_any(source, fields)
+        texts: Any = fields
+        return [
+            Vote(name, rule, raw, meaning, preference, str)
+            for spelling, (name, rule, preference, read, field) in voting
+            if (raw := texts[spelling]) and (meaning := values[field] or read(raw))
+        ]
+
+    def _votes_of_any(self, source: str, fields: Fields) -> list[Vote]:
+        columns, votes = self._columns[source], {}
         for spelling, raw in fields.items():
-            name, rule, preference, read = columns[spelling]
+            name, rule, preference, read, _ = columns[spelling]
             values: list[tuple[Value, str]]
             if not isinstance(raw, list):
                 values = [(raw, read(raw))]
@@ -60,7 +88,7 @@ class Columns:
                     votes[name, meaning if rule == "all" else ""] = Vote(
                         name, rule, value, meaning, preference, type(value)
                     )
-        return list(votes.values())
+        return sorted(votes.values(), key=lambda vote: vote.column)
 
     def excerpt(self, record: str, fields: Fields) -> dict[str, str]:
         """As text, and cut short where it is very long. The columns that are matched on come first."""

@@ -1,11 +1,12 @@
 """Why two records are, or are not, one entity."""
 
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import ClassVar, Literal, TypeAlias
 
 from msgspec import Struct
 
 from onefold.clustering.edges import BINDS, REPELS
+from onefold.clustering.marks import Marks, conflict
 from onefold.clustering.matching.learned import probability_of
 from onefold.clustering.matching.scorer import Part, Scored
 from onefold.clustering.queries.view import View
@@ -72,6 +73,9 @@ class PairSeen(Struct, array_like=True):
     is_ruled: bool = False
     links: list[Link] = []
     obstacle: tuple[str, str] | None = None
+    marked: dict[
+        int, list[tuple[Marks, str]]
+    ] = {}  # if this shard has just one: a record for each of its entity's marks
 
 
 class Explain(Struct, array_like=True, frozen=True, tag="explain"):
@@ -88,18 +92,20 @@ class Explain(Struct, array_like=True, frozen=True, tag="explain"):
         rows = {at: row for at, v in enumerate(self.vertices) if v and (row := view.vertices.find(v))}
         seen = PairSeen(view.threshold, view.scale, {at: row.cluster for at, row in rows.items()})
         seen.values = {at: view.excerpt(self.records[at]) for at in rows}
-        if len(rows) == 2:
-            a, b = (vertex or 0 for vertex in self.vertices)
-            edge, seen.is_judged = view.workspace().scores(a).get(b), rows[0].judged or rows[1].judged
+        a, b = self.vertices
+        if rows and a and b:
+            edge, seen.is_judged = view.workspace().scores(a).get(b), any(row.judged for row in rows.values())
             seen.edge, seen.is_ruled = None if edge is None else view.score(edge), edge == BINDS
-            if rows[0].cluster == rows[1].cluster:
+            if len(rows) == 1:
+                seen.marked = {at: _marked(view, row.cluster) for at, row in rows.items()}
+            elif rows[0].cluster == rows[1].cluster:
                 seen.links = _links(view, self.records, _path(view, a, b))
             else:
                 seen.obstacle = _obstacle(view, rows[0].cluster, rows[1].cluster)
         return seen
 
     def conclude(self, parts: list[PairSeen]) -> Explained:
-        seen = max(parts, key=lambda part: len(part.entities))
+        seen = _together(parts)
         entities = [next((p.entities[at] for p in parts if at in p.entities), None) for at in (0, 1)]
         score, fields = (self.comparison.score, self.comparison.parts) if self.comparison else (None, [])
         probability = self.comparison.probability if self.comparison else None
@@ -162,6 +168,23 @@ class Explain(Struct, array_like=True, frozen=True, tag="explain"):
         return "scored-too-low"
 
 
+def _marked(view: View, id: str) -> list[tuple[Marks, str]]:
+    first: dict[Marks, int] = {}
+    for vertex in sorted(view.clusters[id].vertices):
+        first.setdefault(view.vertices[vertex].all_marks, vertex)
+    return [(marks, view.first_record(vertex)) for marks, vertex in first.items() if marks]
+
+
+def _together(parts: list[PairSeen]) -> PairSeen:
+    """If the two are on different shards, one of those has their edge."""
+    seen = max(parts, key=lambda part: (len(part.entities), part.edge is not None))
+    seen.is_judged = any(part.is_judged for part in parts)
+    sides = ([each for part in parts for each in part.marked.get(at, ())] for at in (0, 1))
+    rivals = ((a, b) for (ours, a), (theirs, b) in product(*sides) if conflict(ours, theirs))
+    seen.obstacle = seen.obstacle or next(rivals, None)
+    return seen
+
+
 def _path(view: View, start: int, end: int) -> list[int]:
     """The strongest of the shortest chains of matches within their entity; empty if it awaits a split."""
     import networkx  # it is slow to import, and nothing else needs it
@@ -190,7 +213,7 @@ def _links(view: View, records: tuple[str, str], path: list[int]) -> list[Link]:
             links.append(Link((here, record), "judgement" if view.vertices[vertex].judged else "copy"))
 
     for near, far in pairwise(path):
-        leaving, arriving = view.ends(near, far)
+        leaving, arriving = view.ends(view.faces(near), view.faces(far))
         leaving = leaving if view.vertices[near].judged else here
         arriving = records[1] if far == path[-1] and not view.vertices[far].judged else arriving
         go_within(near, leaving)

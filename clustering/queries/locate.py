@@ -1,14 +1,16 @@
 """Finds the entity of a record or of an id, and if asked, all that the console shows of it."""
 
-from itertools import islice
+import heapq
+from itertools import chain, islice
 from typing import ClassVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from onefold.clustering.edges import BARRED, REPELS
+from onefold.clustering.edges import BARRED, REPELS, Edges
+from onefold.clustering.entities.ballot import Golden
 from onefold.clustering.entities.directory import Page
-from onefold.clustering.entities.golden import Golden, fitted
+from onefold.clustering.entities.golden import fitted
 from onefold.clustering.queries.view import View
 from onefold.clustering.steps import Event
 
@@ -40,10 +42,53 @@ class Details(Struct, frozen=True):
     cursor: str | None
 
 
+class Neighbour(Struct, array_like=True, frozen=True):
+    rank: tuple[int, int]  # the lowest is the nearest
+    node: Node
+    edges: list[tuple[int, int | None]]  # a place among the page's nodes, and a score
+
+
+class Surround(Struct, array_like=True, frozen=True, tag="surround"):
+    """Adds to an entity's details the nearest vertices of other entities, whichever shards those are on."""
+
+    PART: ClassVar = list[Neighbour]
+
+    details: Details
+    outside: dict[int, Edges]  # for the vertex of each of its nodes
+
+    def look(self, view: View) -> list[Neighbour]:
+        places, around = (
+            {vertex: at for at, vertex in enumerate(self.outside)},
+            view.workspace().around(self.outside),
+        )
+        around.pop(self.details.entity, None)
+        ranks = (min((-edge, far) for edge, _, far in edges) for edges in around.values())
+        found = []
+        for rank in heapq.nsmallest(NEIGHBOURS, (rank for rank in ranks if -rank[0] > REPELS)):
+            vertex, row = rank[1], view.vertices[rank[1]]
+            edges = [(places[near], _shown(view, e)) for e, near, far in around[row.cluster] if far == vertex]
+            found.append(
+                Neighbour(rank, Node([view.first_record(vertex)], row.size, row.judged, row.cluster), edges)
+            )
+        return found
+
+    def conclude(self, parts: list[list[Neighbour]]) -> Details:
+        details = self.details  # one of its records may have left it since
+        others = (each for each in chain(*parts) if each.node.records[0] not in details.records)
+        nearest = heapq.nsmallest(NEIGHBOURS, others, key=lambda each: each.rank)
+        edges = [
+            (near, far, score)
+            for far, each in enumerate(nearest, len(details.nodes))
+            for near, score in each.edges
+        ]
+        nodes = details.nodes + [each.node for each in nearest]
+        return replace(details, nodes=nodes, edges=sorted(details.edges + edges))
+
+
 class Located(Struct, array_like=True, frozen=True):
     leads_to: str
     found: Page | None = None
-    details: Details | None = None
+    details: Surround | None = None
 
 
 class Locate(Struct, array_like=True, frozen=True, tag="locate"):
@@ -61,14 +106,14 @@ class Locate(Struct, array_like=True, frozen=True, tag="locate"):
             return Located(id, None, _details(view, id, self.cursor or ""))
         return Located(id, view.directory.page(id, self.cursor))
 
-    def conclude(self, parts: list[Located]) -> "Page | Details | Locate | None":
+    def conclude(self, parts: list[Located]) -> "Page | Surround | Locate | None":
         """Each shard knows only the merges that it made, so the question may have to be put again."""
         found = next((part.found or part.details for part in parts if part.found or part.details), None)
         further = next((part.leads_to for part in parts if part.leads_to != self.id), None)
         return found or (replace(self, id=further) if further else None)
 
 
-def _details(view: View, id: str, cursor: str) -> Details:
+def _details(view: View, id: str, cursor: str) -> Surround:
     cluster, vertices, space = view.clusters[id], view.vertices, view.workspace()
     vertices.prefetch(cluster.vertices)
     page = list(islice(view.graph.records(cluster.vertices, cursor), RECORDS + 1))
@@ -78,17 +123,8 @@ def _details(view: View, id: str, cursor: str) -> Details:
         for vertex in sorted(cluster.vertices)
         if (own := [r for r in islice(view.graph.records([vertex], cursor), RECORDS) if r in shown])
     }
-    outside = sorted(
-        (-score, other)
-        for vertex in held
-        for other, score in space.scores(vertex).items()
-        if other not in cluster.vertices and score != REPELS
-    )
-    nearest = {vertices[other].cluster: other for _, other in reversed(outside[: 20 * NEIGHBOURS])}
-    for other in islice(dict.fromkeys(o for _, o in outside if o in nearest.values()), NEIGHBOURS):
-        held[other] = [view.first_record(other)]
     place = {vertex: at for at, vertex in enumerate(held)}
-    return Details(
+    details = Details(
         entity=id,
         size=cluster.size,
         golden=fitted(view.goldens.afresh(id))[0],
@@ -98,8 +134,8 @@ def _details(view: View, id: str, cursor: str) -> Details:
             Node(own, vertices[v].size, vertices[v].judged, vertices[v].cluster) for v, own in held.items()
         ],
         edges=sorted(
-            (place[vertex], place[other], None if score in (BARRED, REPELS) else view.score(score))
-            for vertex in held.keys() & cluster.vertices
+            (place[vertex], place[other], _shown(view, score))
+            for vertex in held
             for other, score in space.edges[vertex].items()
             if place[vertex] < place.get(other, -1)
         ),
@@ -107,3 +143,8 @@ def _details(view: View, id: str, cursor: str) -> Details:
         scale=view.scale,
         cursor=page[RECORDS - 1] if len(page) > RECORDS else None,
     )
+    return Surround(details, {vertex: space.outside(vertex, cluster.vertices) for vertex in held})
+
+
+def _shown(view: View, edge: int) -> int | None:
+    return None if edge in (BARRED, REPELS) else view.score(edge)

@@ -7,8 +7,8 @@ from onefold.clustering.errors import InputError
 from onefold.clustering.matching.prepare import Preparer
 from onefold.clustering.matching.scorer import Scored, Scorer
 from onefold.clustering.queries.explain import Explain
-from onefold.clustering.queries.locate import Locate
-from onefold.clustering.queries.review import Review
+from onefold.clustering.queries.locate import Locate, Surround
+from onefold.clustering.queries.review import Review, ReviewBetween
 from onefold.clustering.queries.search import Search
 from onefold.clustering.queries.status import CountAll
 from onefold.clustering.queries.view import View
@@ -16,7 +16,8 @@ from onefold.clustering.records.changes import full_name
 from onefold.clustering.records.ledger import Ledger
 from onefold.clustering.steps import Fields
 
-Question: TypeAlias = Locate | Explain | Search | Review | CountAll
+# Each repair shard has a `look`. From those the question may `conclude` an answer, or a further question.
+Question: TypeAlias = Locate | Surround | Explain | Search | Review | ReviewBetween | CountAll
 
 
 class Questions:
@@ -70,5 +71,7 @@ class Questions:
 
 def answer_alone(question: Question, view: View) -> Any:
     """For a view that holds all that the question is about."""
-    found = question.conclude([question.look(view)])  # type: ignore[list-item]
-    return None if isinstance(found, Locate) else found
+    found: Any = question
+    while isinstance(found, Question):
+        found = found.conclude([found.look(view)])  # type: ignore[list-item]
+    return found

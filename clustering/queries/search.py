@@ -58,7 +58,7 @@ class Search(Struct, array_like=True, tag="search"):
         return Hits([self._match(view, id, best[id]) for id in ids], view.threshold, view.scale)
 
     def _match(self, view: View, id: str, vertex: int) -> Hit:
-        record, found = view.closest(self.profile, vertex)
+        (record, _), found = view.closest(self.profile.values, view.faces(vertex))
         size = view.clusters[id].size
         return Hit(id, found.score, found.verdict, size, record, view.excerpt(record), found.parts)
 

@@ -1,13 +1,19 @@
 """What a repair shard can see when it is asked a question."""
 
+from typing import NamedTuple
+
 from onefold.clustering.config.schema import Config
 from onefold.clustering.entities.directory import Directory
 from onefold.clustering.entities.golden import FieldsOf, Goldens
-from onefold.clustering.matching.prepare import Preparer
 from onefold.clustering.matching.scorer import Scored, Scorer
 from onefold.clustering.queries.columns import Columns
 from onefold.clustering.repair.repairer import Repairer
-from onefold.clustering.steps import Profile
+from onefold.clustering.values.packing import Values
+
+
+class Face(NamedTuple):
+    record: str
+    values: Values
 
 
 class View:
@@ -17,7 +23,7 @@ class View:
         self.graph, self.directory = directory.graph, directory
         self.vertices, self.clusters = directory.graph.vertices, directory.clusters
         self._scorer, self._written = scorer, written
-        self._prepare, self._columns = Preparer(config, scorer), Columns(config)
+        self._columns = Columns(config)
         self.goldens = Goldens(self.directory, written, self._columns.votes)
         self.workspace = repairer.workspace
 
@@ -42,24 +48,21 @@ class View:
     def excerpt(self, record: str) -> dict[str, str]:
         return self._columns.excerpt(record, self._written(record).fields)
 
-    def profile(self, record: str) -> Profile:
-        return self._prepare.profile_of(record, self._written(record).fields)
-
-    def closest(self, profile: Profile, vertex: int) -> tuple[str, Scored]:
-        """The record of a vertex that is most like a profile."""
-        row = self.vertices[vertex]
-        records = self.graph.records([vertex]) if row.judged else [self.first_record(vertex)]
-        compared = (
-            (record, self._scorer.explain(profile.values, self.profile(record).values, self._doublings))
-            for record in records
+    def faces(self, vertex: int) -> list[Face]:
+        """Those of its records that may differ."""
+        records = (
+            self.graph.records([vertex]) if self.vertices[vertex].judged else [self.first_record(vertex)]
         )
+        return [Face(record, self._written(record).values) for record in records]
+
+    def closest(self, values: Values, faces: list[Face]) -> tuple[Face, Scored]:
+        compared = ((face, self._scorer.explain(values, face.values, self._doublings)) for face in faces)
         return max(compared, key=lambda pair: pair[1].score)
 
-    def ends(self, near: int, far: int) -> tuple[str, str]:
+    def ends(self, near: list[Face], far: list[Face]) -> tuple[str, str]:
         """The two records behind an edge."""
-        record = self.first_record(near)
-        if not (self.vertices[near].judged or self.vertices[far].judged):
-            return record, self.first_record(far)
-        other, _ = self.closest(self.profile(record), far)
-        record, _ = self.closest(self.profile(other), near)
-        return record, self.closest(self.profile(record), far)[0]
+        if len(near) == len(far) == 1:
+            return near[0].record, far[0].record
+        other, _ = self.closest(near[0].values, far)
+        own, _ = self.closest(other.values, near)
+        return own.record, self.closest(own.values, far)[0].record

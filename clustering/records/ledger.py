@@ -51,7 +51,7 @@ class Ledger:
     def written(self, record: str) -> Written:
         """A live record's fields, with the number of the change that gave them."""
         entry = self._entries[record]
-        return Written(entry.number, entry.fields or {})
+        return Written(entry.number, entry.fields or {}, entry.values)
 
     def backdate(self, record: str, number: int) -> None:
         self._entries[record].number = number
@@ -118,6 +118,7 @@ class Ledger:
         existed = entry.vertex is not None
         count = self._store.add("records", 0 if existed == (content is not None) else -1 if existed else 1)
         entry.fields, entry.number = (content.fields, self.number + 1) if content else (None, 0)
+        entry.values = content.profile.values if content else ()
         if name not in self.judgements:
             steps = [self._placement.place(name, entry, content)]
         elif content and content.digest == entry.digest:

@@ -20,6 +20,7 @@ class StoredRecord(Struct, array_like=True, gc=False):
     digest: bytes = b""
     profile: int | None = None  # the number of its own profile, while it is judged
     successor: str | None = None  # the record that has taken its place under a new key
+    values: tuple[str, ...] = ()  # normalised
 
 
 class Copies(Struct, array_like=True, gc=False):

@@ -15,6 +15,7 @@ DIRECT, MONOTONE, CONNECTED = range(3)
 COVERS = {"direct": DIRECT, "monotone": MONOTONE, "connected": CONNECTED}
 
 _NEVER = -(1 << 62)
+_LARGE = 32  # vertices
 
 
 @kernel
@@ -41,9 +42,27 @@ def note_rescored(net: Network, lifts: Lifts, vertex: int, other: int, old: int,
         max(before, after) > lifts.cost,
     )
     contradicts = after < before if is_inside else after > before
-    _reach(net, vertex, contradicts)
+    if is_inside or is_match or _are_neighbours(net, lifts, vertex, other):
+        _reach(net, vertex, contradicts)
     if is_match:
         _reach(net, other, contradicts)
+
+
+@kernel
+def _are_neighbours(net: Network, lifts: Lifts, one: int, other: int) -> bool:
+    """Whether a match connects their clusters. If none does, a weak edge between them changes nothing.
+
+    Of two large clusters it looks only at these two vertices.
+    """
+    ours, theirs = int(net.nodes.rows[one].cluster), int(net.nodes.rows[other].cluster)
+    if net.clusters[ours].count > net.clusters[theirs].count:
+        ours, theirs = theirs, ours
+    for vertex in members_of(net, ours) if net.clusters[ours].count <= _LARGE else [one, other]:
+        target = theirs if net.nodes.rows[vertex].cluster == ours else ours
+        for half in edges_of(net, vertex):
+            if lift_of(lifts, half.edge) > lifts.cost and net.nodes.rows[half.other].cluster == target:
+                return True
+    return False
 
 
 @kernel

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from onefold.clustering.marks import Marks
+from onefold.clustering.marks import Marks, marks_of_sources
 from onefold.clustering.repair.network import MAX_WEIGHT
 from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
@@ -36,6 +36,10 @@ class Vertex(Struct, array_like=True, gc=False):
     @property
     def weight(self) -> int:
         return min(self.size, MAX_WEIGHT)
+
+    @property
+    def all_marks(self) -> Marks:
+        return marks_of_sources(self.clean_sources) + self.marks
 
 
 class Graph:

@@ -6,7 +6,7 @@ What each increment did is added to a *report*, a list of integers that begins w
 
     JOINED, cluster     its one new record went to a cluster, and nothing else changed
     OPENED, cluster     likewise, and the cluster is new
-    SKIPPED             its cluster was no longer deferred
+    SKIPPED             its cluster was no longer deferred, or it is another shard's
     CHANGED, m, c       then for m vertices their number and cluster; then for c clusters, in the order of
                         seniority, their slot, whether they are new, and whether they are stale
 """
@@ -31,7 +31,16 @@ from onefold.clustering.repair.network import (
     open_cluster,
     touch,
 )
-from onefold.clustering.repair.updates import KEEP, REVISE, SETTLE, Updates, has_room_for, update_graph
+from onefold.clustering.repair.updates import (
+    HAUNT,
+    KEEP,
+    REVISE,
+    SETTLE,
+    Updates,
+    has_room_for,
+    update_ghost,
+    update_graph,
+)
 
 JOINED, OPENED, SKIPPED, CHANGED = range(4)
 UNCAPPED = 1 << 60
@@ -68,7 +77,11 @@ def repair_all(
         if not has_room_for(net, updates, first, end):
             break
         update = updates.rows[first]
-        if update.kind == SETTLE and not _disturb_deferred(net, lifts, find(net.nodes, update.new)):
+        if update.kind == HAUNT:
+            for at in range(first, end):
+                update_ghost(net, lifts, updates, at, rewritten)
+            report.append(SKIPPED)
+        elif update.kind == SETTLE and not _disturb_deferred(net, lifts, find(net.nodes, update.new)):
             report.append(SKIPPED)
         else:
             changed = begin(net, lifts, procedure, updates, first, end, rewritten)

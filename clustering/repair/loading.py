@@ -14,6 +14,7 @@ from onefold.clustering.repair.network import (
     add_records,
     add_vertex,
     edges_of,
+    find_or_add_ghost,
     free_cluster,
     remove_vertex,
     set_edge,
@@ -52,19 +53,18 @@ def fill_vertices(net: Network, updates: Updates, first: int) -> int:
             add_records(net, vertex, update.number)
             set_marks(net, vertex, updates.marks[before.last_mark : update.last_mark])
             for given in updates.edges[before.last_edge : update.last_edge]:
-                other = find(net.nodes, given.vertex)
-                if other:
-                    set_edge(net, vertex, other, NO_EDGE, given.edge)
+                set_edge(net, vertex, find_or_add_ghost(net, given.vertex), NO_EDGE, given.edge)
     return len(updates.rows)
 
 
 @entry
 def drop_vertices(net: Network, numbers: Array[Int64]) -> None:
+    """They go to another shard."""
     for number in numbers:
         vertex = find(net.nodes, number)
-        if vertex:
-            cluster = net.nodes.rows[vertex].cluster
-            remove_vertex(net, vertex)
+        cluster = net.nodes.rows[vertex].cluster
+        if cluster:
+            remove_vertex(net, vertex, True)
             if not net.clusters[cluster].count:
                 free_cluster(net, cluster)
 

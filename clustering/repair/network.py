@@ -2,6 +2,10 @@
 
 Slots and the order of lists depend on the history, and differ once the arrays are made again. So no result
 may depend on them. Ties are broken by a vertex's number, and by a cluster's `first`.
+
+One of several repair shards has the edges whose newer end it holds. The older end may be on another shard,
+and is then a *ghost* here, with no cluster and no weight. No match and no bar leads to a ghost, and no
+result may depend on its edges.
 """
 
 from typing import NamedTuple
@@ -9,7 +13,7 @@ from typing import NamedTuple
 from onefold.clustering.edges import BARRED, NO_EDGE
 from onefold.clustering.kernels.arena import Arena, allocate, release, resize
 from onefold.clustering.kernels.arrays import Array, Flag, Int32, Int64, Row, row
-from onefold.clustering.kernels.keyed import Keyed, add, remove
+from onefold.clustering.kernels.keyed import Keyed, add, find, remove
 from onefold.clustering.kernels.marking import kernel
 
 MAX_WEIGHT = 32
@@ -207,23 +211,47 @@ def move(net: Network, vertex: int, cluster: int) -> None:
 
 
 @kernel
-def add_vertex(net: Network, number: int, cluster: int) -> int:
-    vertex = add(net.nodes, number)
+def find_or_add_ghost(net: Network, number: int) -> int:
+    vertex = find(net.nodes, number)
+    if not vertex:
+        vertex = add(net.nodes, number)
+        node = net.nodes.rows[vertex]
+        node.size = node.weight = node.degree = node.room = node.matches = node.bars = node.mark_count = 0
+        node.cluster = 0
+    return vertex
+
+
+@kernel
+def drop_if_unused(net: Network, vertex: int) -> None:
+    """A ghost lasts as long as its edges."""
     node = net.nodes.rows[vertex]
-    node.size = node.weight = node.degree = node.room = node.matches = node.bars = node.mark_count = 0
+    if not node.cluster and not node.degree:
+        release(net.arena, node.start, node.room)
+        remove(net.nodes, vertex)
+
+
+@kernel
+def add_vertex(net: Network, number: int, cluster: int) -> int:
+    vertex = find_or_add_ghost(net, number)
     _join(net, vertex, cluster)
     return vertex
 
 
 @kernel
-def remove_vertex(net: Network, vertex: int) -> None:
-    node = net.nodes.rows[vertex]
-    for half in edges_of(net, vertex):
-        _set_half(net, half.other, vertex, half.edge, NO_EDGE)
-    release(net.arena, node.start, node.room)
+def remove_vertex(net: Network, vertex: int, stays_as_ghost: bool) -> None:
+    nodes = net.nodes.rows
+    node = nodes[vertex]
+    for at in range(node.degree - 1, -1, -1):
+        half = net.halves[node.start + at]
+        other = int(half.other)
+        if nodes[other].key < node.key or not stays_as_ghost:
+            _set_half(net, other, vertex, half.edge, NO_EDGE)
+            _set_half_at(net, vertex, node.start + at, other, half.edge, NO_EDGE)
+            drop_if_unused(net, other)
     release(net.arena, node.marks, node.mark_count)
     _leave(net, vertex)
-    remove(net.nodes, vertex)
+    node.cluster = node.size = node.weight = node.mark_count = 0
+    drop_if_unused(net, vertex)
 
 
 @kernel
@@ -269,7 +297,12 @@ def _set_half(net: Network, vertex: int, other: int, old: int, new: int) -> None
         at = node.start
         while net.halves[at].other != other:
             at += 1
-    half = net.halves[at]
+    _set_half_at(net, vertex, at, other, old, new)
+
+
+@kernel
+def _set_half_at(net: Network, vertex: int, at: int, other: int, old: int, new: int) -> None:
+    node, totals, half = net.nodes.rows[vertex], net.totals[0], net.halves[at]
     if new == NO_EDGE:
         node.degree -= 1
         last = net.halves[node.start + node.degree]

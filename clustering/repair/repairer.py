@@ -29,7 +29,7 @@ from onefold.clustering.repair.increments import (
 from onefold.clustering.repair.loading import defer_doubtful
 from onefold.clustering.repair.mirror import Mirror, Namer
 from onefold.clustering.repair.topology import Topology, UpdateList
-from onefold.clustering.repair.updates import ADD, KEEP, REPLACE, REVISE, SETTLE, Updates, has_room_for
+from onefold.clustering.repair.updates import ADD, HAUNT, KEEP, REPLACE, REVISE, SETTLE, Updates, has_room_for
 from onefold.clustering.repair.workspace import Workspace
 from onefold.clustering.steps import Cause, Found, Outcome, Step, Tally
 
@@ -104,6 +104,8 @@ class Repairer:
             if kind == CHANGED:
                 number = steps[-1].number
                 yield mirror.close(*mirror.draft(steps, number, report), str(number), _cause(steps[0]))
+            elif kind == SKIPPED:
+                yield Outcome()
             else:
                 yield mirror.insert(steps[0], kind, next(report))
         mirror.store_edges(rewritten)
@@ -216,7 +218,9 @@ def _updates(increments: Iterable[Increment]) -> Updates:
     for steps, founds in increments:
         for step, found in zip(steps, founds, strict=True):
             old, new, profile, edges = step.old or 0, step.new or 0, step.profile, found.edges
-            if profile is None or edges is None:
+            if not step.record:
+                listing.add(HAUNT, step.number, old, 0, edges or b"")
+            elif profile is None or edges is None:
                 listing.add(KEEP, step.number, old, new)
             else:
                 edges += pack_edges(dict.fromkeys(step.barred, BARRED)) if step.barred else b""

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 from typing import Any, TypeVar
 
-from onefold.clustering.edges import EDGE_BYTES, Edges, PackedEdge, unpack_edges
+from onefold.clustering.edges import EDGE_BYTES, Edges, PackedEdge, is_joining, unpack_edges
 from onefold.clustering.kernels import keyed
 from onefold.clustering.kernels.arrays import Int64, array_of, dtype_of, joined, plain, rows_from, zeros
 from onefold.clustering.kernels.marking import expect
-from onefold.clustering.marks import Marks, marks_of_sources
+from onefold.clustering.marks import Marks
 from onefold.clustering.repair.clusters import Cluster, Clustering
 from onefold.clustering.repair.graph import Graph, Vertex
 from onefold.clustering.repair.loading import add_clusters, drop_vertices, fill_vertices, write_edges
@@ -102,9 +102,7 @@ class Topology:
         for rows in _batches(vertices):
             listing = UpdateList()
             for number, row in rows:
-                listing.add(
-                    REPLACE, row.size, 0, number, row.edges, marks_of_sources(row.clean_sources) + row.marks
-                )
+                listing.add(REPLACE, row.size, 0, number, row.edges, row.all_marks)
             updates, first = listing.whole(), 1
             while (first := fill_vertices(self._net, updates, first)) < len(updates.rows):
                 self.make_room()
@@ -132,7 +130,11 @@ class Topology:
         return keyed.find(self.plain.nodes, number)
 
     def cluster_of(self, number: int) -> int:
+        """0 for a vertex that is gone, or on another shard."""
         return self.plain.nodes.rows[self.slot(number)].cluster
+
+    def joins(self, edge: int) -> bool:
+        return bool(is_joining(edge, self._least_match))
 
     def id_at(self, cluster: int) -> str:
         id: Any = self.ids[cluster]

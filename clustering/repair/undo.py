@@ -3,11 +3,12 @@
 Repair alone would not always: it stops where no step gains, and there can be several such places.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from hashlib import blake2b
 
 from msgspec import msgpack
 
+from onefold.clustering.edges import Edges
 from onefold.clustering.repair.clusters import Clustering
 from onefold.clustering.repair.constraints import rivals_in
 from onefold.clustering.repair.draft import Draft
@@ -22,11 +23,22 @@ MAX_VERTICES = 2_000  # larger entities are left to repair
 def own_evidence(topology: Topology, placed: Iterable[tuple[str, int | None]]) -> bytes:
     """Of some records, in their vertices. It leaves out the vertices' numbers, which a verdict changes."""
     live = [(record, vertex) for record, vertex in sorted(placed) if vertex is not None]
-    return _hash([(record, _size(topology, v), sorted(topology.edges(v).values())) for record, v in live])
+    return _hash([(r, _size(topology, v), sorted(_edges(topology, v, ()).values())) for r, v in live])
 
 
-def _evidence(topology: Topology, vertices: Iterable[int]) -> bytes:
-    return _hash([(_size(topology, v), sorted(topology.edges(v).items())) for v in sorted(vertices)])
+def _evidence(topology: Topology, vertices: set[int]) -> bytes:
+    return _hash(
+        [(_size(topology, v), sorted(_edges(topology, v, vertices).items())) for v in sorted(vertices)]
+    )
+
+
+def _edges(topology: Topology, vertex: int, inside: Container[int]) -> Edges:
+    """Those that a repair shard is sure to have."""
+    return {
+        other: edge
+        for other, edge in topology.edges(vertex).items()
+        if other in inside or topology.joins(edge)
+    }
 
 
 def _size(topology: Topology, vertex: int) -> int:
@@ -100,6 +112,6 @@ class Undo:
             return []
         if own_evidence(topology, ((step.record, step.new) for step in self._steps)) != former.own_evidence:
             self.is_exact = False
-        ids = {vertex: id for vertex, id in former.vertices.items() if topology.slot(vertex)}
+        ids = {vertex: id for vertex, id in former.vertices.items() if topology.cluster_of(vertex)}
         ids |= {s.new: former.records[s.record] for s in self._steps if s.new and s.record in former.records}
         return gather(topology, ids, is_stale=not self.is_exact)

@@ -13,7 +13,9 @@ from onefold.clustering.repair.network import (
     Network,
     add_records,
     add_vertex,
+    drop_if_unused,
     edges_of,
+    find_or_add_ghost,
     open_cluster,
     remove_vertex,
     set_edge,
@@ -27,6 +29,7 @@ REPLACE = 1
 ADD = 2  # it has the best edges of several records
 REVISE = 3  # only those that are given change, and no record moves
 SETTLE = 4  # nothing changes: the vertex stands for a cluster that was deferred
+HAUNT = 5  # the vertex is another shard's, and has these edges now
 
 SPARE_CLUSTERS = 1_000
 
@@ -55,7 +58,7 @@ def has_room_for(net: Network, updates: Updates, first: int, end: int) -> bool:
     edges, marks = last.last_edge - before.last_edge + 2, last.last_mark - before.last_mark
     words = 4 * min(edges * net.totals[0].widest, net.arena[USED]) + 16 * edges + 2 * marks
     has_clusters = spare_clusters(net) >= net.nodes.buckets[COUNT] + 5 * (end - first) + SPARE_CLUSTERS
-    return has_room(net.nodes, end - first) & has_words(net.arena, words) & has_clusters
+    return has_room(net.nodes, end - first + edges) & has_words(net.arena, words) & has_clusters
 
 
 @kernel
@@ -82,11 +85,22 @@ def update_graph(net: Network, lifts: Lifts, updates: Updates, at: int, rewritte
             for half in edges_of(net, old):
                 if net.nodes.rows[half.other].key > update.old:
                     rewritten.append(net.nodes.rows[half.other].key)
-            remove_vertex(net, old)
+            remove_vertex(net, old, False)
     if update.kind != KEEP:
         connect(net, lifts, new, edges, update.kind, old == new, rewritten)
     if new and new != old:
         note_resized(net, lifts, new, True)
+
+
+@kernel
+def update_ghost(net: Network, lifts: Lifts, updates: Updates, at: int, rewritten: list[int]) -> None:
+    before, update = updates.rows[at - 1], updates.rows[at]
+    if update.old:
+        vertex = find_or_add_ghost(net, update.old)
+        connect(
+            net, lifts, vertex, updates.edges[before.last_edge : update.last_edge], REPLACE, False, rewritten
+        )
+        drop_if_unused(net, vertex)
 
 
 @kernel
@@ -114,8 +128,10 @@ def connect(
     for given in edges:
         fetch_row(net.nodes, given.vertex)
     for given in edges:
-        other = find(net.nodes, given.vertex)
-        if other and other != vertex:
+        is_older = given.vertex < nodes[vertex].key
+        other = 0 if is_older else find(net.nodes, given.vertex)
+        if nodes[vertex if is_older else other].cluster and other != vertex:
+            other = other or find_or_add_ghost(net, given.vertex)
             prefetch(net.halves, nodes[other].start)
             prefetch(net.halves, nodes[other].start + nodes[other].degree)
             prefetch(net.clusters, nodes[other].cluster)
@@ -127,15 +143,17 @@ def connect(
                 others.append(other)
                 old.append(NO_EDGE)
                 new.append(given.edge)
+    for at in range(len(others) if is_noted else 0):
+        if old[at] != new[at]:
+            note_rescored(net, lifts, vertex, others[at], old[at], new[at])
     is_rewritten = False
     for at in range(len(others)):
         if old[at] != new[at]:
-            if is_noted:
-                note_rescored(net, lifts, vertex, others[at], old[at], new[at])
             set_edge(net, vertex, others[at], old[at], new[at])
             if nodes[others[at]].key > nodes[vertex].key:
                 rewritten.append(nodes[others[at]].key)
             else:
                 is_rewritten = True
+        drop_if_unused(net, others[at])
     if is_rewritten:
         rewritten.append(nodes[vertex].key)

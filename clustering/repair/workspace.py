@@ -1,6 +1,6 @@
 """The network as Python reads it, for queries and for undoing a verdict. Vertices go by their numbers."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Mapping
 from functools import partial
 
 from onefold.clustering.edges import BARRED, Edges
@@ -26,6 +26,26 @@ class Workspace:
 
     def matches(self, vertex: int) -> list[int]:
         return [other for other, edge in self.edges[vertex].items() if self.lifts[edge] > self.cost]
+
+    def outside(self, vertex: int, members: Container[int]) -> Edges:
+        return {other: edge for other, edge in self.edges[vertex].items() if other not in members}
+
+    def around(self, known: Mapping[int, Edges]) -> dict[str, list[tuple[int, int, int]]]:
+        """The edges from some vertices to others that are here, by those ones' entity: edge, near and far.
+
+        The vertices may be another shard's, so each comes with the edges that its own shard has.
+        """
+        edges = [
+            (e, near, far)
+            for near, own in known.items()
+            for far, e in (own | self.outside(near, known)).items()
+        ]
+        self.vertices.prefetch(far for _, _, far in edges)
+        found: dict[str, list[tuple[int, int, int]]] = {}
+        for edge in edges:
+            if row := self.vertices.find(edge[2]):
+                found.setdefault(row.cluster, []).append(edge)
+        return found
 
     def weight(self, vertices: Iterable[int]) -> int:
         return sum(self.vertices[vertex].weight for vertex in vertices)

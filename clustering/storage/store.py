@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from copy import copy
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
@@ -114,6 +115,13 @@ class Store:
         found: V = self._shared[kind]
         return found
 
+    def committed(self) -> Self:
+        """A view of the committed rows, with caches of its own, for another thread. It is only to be read."""
+        view = copy(self)
+        view._tables = {}
+        view.counts, view.notes = view.table(Tables.COUNTS, str, int), view.table(Tables.NOTES, str, str)
+        return view
+
     def discard_derived(self) -> None:
         """Call it before rows are replaced by those of another store."""
         for name in ("match", "repair"):
@@ -154,6 +162,11 @@ class Store:
     def row(self, key: bytes) -> bytes | None:
         """One committed row, as it is stored."""
         return next((value for found, value in islice(self.rows(key), 1) if found == key), None)
+
+    @property
+    def has_pending(self) -> bool:
+        """Whether a table that is not local has changed."""
+        return any(table.is_changed and not table.is_local for table in self._tables.values())
 
     def pending(self, *, local: bool) -> list[Write]:
         return list(chain(*(table.pending() for table in self._tables.values() if table.is_local == local)))

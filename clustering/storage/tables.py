@@ -14,7 +14,7 @@ class TableInfo(NamedTuple):
 
 
 class Tables(TableInfo, Enum):
-    # Format 1 also used b, t and u.
+    # Format 1 also used b, g, t and u.
     COUNTS = b"#", "task"
     NOTES = b"!", "task"
 
@@ -37,11 +37,11 @@ class Tables(TableInfo, Enum):
     WAITING_QUERIES = b"w", "waiting"
     KNOWN_KEYS = b"a", "task"
     GROUP_MEMBERS = b"e", "task"
-    GROUPS = b"g", "task"
     LAST_VERTICES = b"l", "task"
     OPEN_QUERIES = b"f", "task"
     RECORD_COPIES = b"h", "task"
-    PENDING = b"z", "task"
+    PENDING = b"z", "task"  # only in format 1
+    TAKEN_EARLY = b"E", "task"
     REPUBLISHING = b"R", "task"
     TOPIC_IDENTITIES = b"I", "task"
     EARLY_PIECES = b"k", "task"

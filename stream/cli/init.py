@@ -31,7 +31,6 @@ from onefold.stream.files.inputs import Inputs
 from onefold.stream.files.labels import read_labels
 from onefold.stream.files.memberships import replacing
 from onefold.stream.kafka.dataset import DEFAULT_NAME, Dataset
-from onefold.stream.kafka.sampling import changes_in, format_of
 
 Labels: TypeAlias = Annotated[
     Path | None, typer.Option(help="A table of known pairs, with the columns left, right and verdict.")
@@ -84,6 +83,8 @@ def init(
 
 def _topic_source(dataset: Dataset, argument: str, base: Config) -> tuple[Config, Iterable[Change]]:
     """The configuration with the topic as a source, by default named as its table is."""
+    from onefold.stream.kafka.sampling import changes_in, format_of
+
     source, _, topic = argument.rpartition("=")
     if topic == dataset.topic("changes"):
         return base, changes_in(dataset, topic, base, None)

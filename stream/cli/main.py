@@ -1,4 +1,4 @@
-"""The command line's entry point."""
+"""The command line's entry point. A command imports Kafka's libraries, which are slow, only as it runs."""
 
 import logging
 import sys

@@ -1,7 +1,7 @@
 """`onefold plan`."""
 
 from itertools import islice
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -17,7 +17,10 @@ from onefold.stream.cli.options import (
 )
 from onefold.stream.cli.printing import Json, print_json, print_table
 from onefold.stream.files.inputs import Inputs
-from onefold.stream.planning import experiments, sizing
+from onefold.stream.planning import experiments
+
+if TYPE_CHECKING:
+    from onefold.stream.planning.sizing import Plan
 
 
 def plan(
@@ -40,6 +43,9 @@ def plan(
     id_column: IdColumn = None,
 ) -> None:
     """Say how many shards and workers a load needs, and what they cost."""
+    from onefold.stream.assembly import unobserved
+    from onefold.stream.planning import sizing
+
     if simulate == bool(files):
         raise InputError("give either a sample of your records, or --simulate")
     if simulate:
@@ -55,7 +61,7 @@ def plan(
         load_config(settings) if config and settings.fields else learned_from(inputs, settings, None).config
     )
     with stderr.status("Measuring"):
-        measured = sizing.measure(settings, list(islice(inputs, sizing.SAMPLE)))
+        measured = sizing.measure(settings, list(islice(inputs, sizing.SAMPLE)), unobserved)
     found = sizing.plan(measured, records or total, rate, settings.sla)
     return print_json(found) if as_json else typer.echo(_advice(found, settings.sla.worker_hour_cost))
 
@@ -66,13 +72,14 @@ def _duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} minutes" if seconds < 7200 else f"{seconds / 3600:.1f} hours"
 
 
-def _advice(plan: sizing.Plan, price: float) -> str:
+def _advice(plan: "Plan", price: float) -> str:
     workers = "1 worker" if plan.workers == 1 else f"{plan.workers} workers"
     lines = [
         f"Measured on {plan.measured_records:,} records: "
         f"one worker takes {plan.measured_rate:,.0f} changes a second.",
         f"Projected for {plan.records:,}: it takes {plan.worker_rate:,.0f} a second, "
         f"loads them all in {_duration(plan.load_seconds)}, and stores {plan.store_bytes / 1e6:,.0f} MB.",
+        f"Any number of workers can take at most {plan.most_rate:,.0f} a second.",
         "",
         f"For {plan.rate:,.0f} changes a second, run {workers} of one core, "
         f"for {plan.monthly_cost:,.2f} a month at {price:g} an hour, with:",
@@ -80,11 +87,6 @@ def _advice(plan: sizing.Plan, price: float) -> str:
         "[service]",
         *(f"{key} = {getattr(plan, key)}" for key in ("shards", "repair_shards", "partitions")),
     ]
-    if plan.repair_shards > 1:
-        lines += [
-            "",
-            "Repair shards share the work only if weak matches do not link most records into one group.",
-        ]
     return "\n".join(lines)
 
 

@@ -28,7 +28,6 @@ from onefold.stream.events.native import read_object
 from onefold.stream.files.exports import write_goldens
 from onefold.stream.files.inputs import Inputs
 from onefold.stream.files.memberships import replacing, write_memberships
-from onefold.stream.kafka.client import Client
 from onefold.stream.kafka.dataset import DEFAULT_BROKERS, DEFAULT_NAME
 
 
@@ -46,6 +45,8 @@ def produce(
     timeout: Timeout = 600,
 ) -> None:
     """Send files' changes to Kafka, followed by a settle."""
+    from onefold.stream.kafka.client import Client
+
     inputs = Inputs(files, id_column, settings := base_config(config, overrides), source_column)
     survey = inputs.survey()
     total = survey.changes

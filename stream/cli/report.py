@@ -15,7 +15,6 @@ from onefold.stream.cli.options import (
 )
 from onefold.stream.cli.printing import Json, print_json, print_table
 from onefold.stream.kafka.dataset import DEFAULT_NAME, ServiceError
-from onefold.stream.kafka.topics import Topics
 from onefold.stream.monitoring.runs import Run, all_runs
 
 
@@ -28,6 +27,8 @@ def report(
     overrides: Overrides = None,
 ) -> None:
     """Say whether the service has kept its agreement, and at what cost."""
+    from onefold.stream.kafka.topics import Topics
+
     dataset = dataset_of(brokers, name, base_config(config, overrides))
     with Topics(dataset) as topics, dataset.explaining():
         if not topics.partitions(dataset.topic("runs")):

@@ -2,12 +2,15 @@
 
 import uuid
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from onefold.clustering.resolver import Resolver
 from onefold.stream.cli.options import base_config
 from onefold.stream.events.queries import Answer, answer, checked, read_query
-from onefold.stream.kafka.client import Client
 from onefold.stream.kafka.dataset import DEFAULT_BROKERS
+
+if TYPE_CHECKING:
+    from onefold.stream.kafka.client import Client
 
 
 def open_source(
@@ -17,13 +20,15 @@ def open_source(
     config: Path | None,
     overrides: list[str] | None,
     timeout: float = 30,
-) -> Resolver | Client:
+) -> "Resolver | Client":
     """Brokers come first: where both are set, the folder is a worker's."""
     if state and not brokers:
         return Resolver(state=state)
+    from onefold.stream.kafka.client import Client
+
     return Client(brokers or DEFAULT_BROKERS, name, timeout, base_config(config, overrides))
 
 
-def ask(source: Resolver | Client, **asked: object) -> Answer:
+def ask(source: "Resolver | Client", **asked: object) -> Answer:
     query = read_query({"query_id": uuid.uuid4().hex, **asked})
-    return source.ask(query) if isinstance(source, Client) else checked(answer(source.engine, query))
+    return checked(answer(source.engine, query)) if isinstance(source, Resolver) else source.ask(query)

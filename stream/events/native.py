@@ -28,7 +28,7 @@ def read_json(value: bytes) -> Any:
             f"the message is too large: {len(value)} bytes, over the limit of {MAX_MESSAGE_BYTES}"
         )
     try:
-        return msgspec.json.decode(value.decode("utf-8-sig"))
+        return msgspec.json.decode(value.decode().removeprefix("\ufeff"))
     except UnicodeDecodeError:
         raise InputError("the message is not UTF-8") from None
     except RecursionError:

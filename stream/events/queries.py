@@ -50,6 +50,11 @@ class Query(Struct, frozen=True, omit_defaults=True):
     after: Position | None = None
     reply_to: Text | None = None
 
+    @property
+    def is_urgent(self) -> bool:
+        """Whether it only asks for an entity's members as they are now, and so need not wait for changes."""
+        return bool(self.record or self.entity) and not self.details and not self.after
+
 
 def read_query(message: dict[str, Any]) -> Query:
     if isinstance(fields := message.get("fields"), dict):
@@ -102,13 +107,10 @@ def answer_with(found: object) -> Answer:
     if found is None:
         return {"found": False}
     if isinstance(found, Page):
-        return {"found": True, **describe(found), **({"cursor": found.cursor} if found.cursor else {})}
+        page = {"found": True, "entity": found.id, "size": found.size, "members": found.members}
+        return page | {"cursor": found.cursor} if found.cursor else page
     body: Answer = msgspec.json.decode(msgspec.json.encode(found))
     return {"found": True, **body} if isinstance(found, Details) else body
-
-
-def describe(entity: Page) -> Answer:
-    return {"entity": entity.id, "size": entity.size, "members": entity.members}
 
 
 def checked(answer: Answer) -> Answer:

@@ -6,7 +6,7 @@ from typing import TextIO
 
 import msgspec
 
-from onefold.clustering.entities.golden import Golden
+from onefold.clustering.entities.ballot import Golden
 from onefold.clustering.queries.review import ReviewItem
 from onefold.clustering.records.changes import Judge
 from onefold.stream.events.queries import Answer

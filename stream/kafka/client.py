@@ -13,7 +13,8 @@ import msgspec
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
 from onefold.clustering.config.schema import Service
-from onefold.clustering.entities.golden import Golden, GoldenRecord
+from onefold.clustering.entities.ballot import Golden
+from onefold.clustering.entities.golden import GoldenRecord
 from onefold.clustering.errors import InputError, JudgementError
 from onefold.clustering.queries.review import Queue, ReviewItem, whole_queue
 from onefold.clustering.records.changes import Change, Delete, Judge, Settle, Upsert, Verdict, split_name

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from confluent_kafka import KafkaException
-from kafka.errors import KafkaError
 
 from onefold.clustering.config.schema import Kafka
 from onefold.clustering.errors import InputError, OnefoldError
@@ -62,6 +61,8 @@ class Dataset:
     @contextmanager
     def explaining(self) -> Iterator[None]:
         """Turn the clients' errors into one that names the brokers."""
+        from kafka.errors import KafkaError  # slow to import
+
         try:
             yield
         except KafkaError as error:

@@ -11,8 +11,6 @@ from collections.abc import Callable
 from http.client import HTTPException
 from typing import NamedTuple
 
-from kafka.net.sasl.oauth import AbstractTokenProvider
-
 from onefold.clustering.config.schema import Kafka
 from onefold.clustering.errors import ConfigError
 
@@ -24,10 +22,13 @@ class Token(NamedTuple):
     expires: float
 
 
-class Tokens(AbstractTokenProvider):  # type: ignore[misc]
+class Tokens:
     """One for all of a process's clients. It fetches a new token when half of the last one's time is up."""
 
     def __init__(self, fetch: Callable[[], Token], extensions: dict[str, str]) -> None:
+        from kafka.net.sasl.oauth import AbstractTokenProvider  # slow to import
+
+        AbstractTokenProvider.register(Tokens)
         self._fetch, self._extensions = fetch, extensions
         self._token, self._renew_at = Token("", 0), 0.0
 

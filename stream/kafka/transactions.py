@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer, TopicPartition
 
@@ -30,10 +30,27 @@ class Output(NamedTuple):
     time: float = 0  # 0 is now
 
 
+def sending_settings(compresses: bool) -> dict[str, Any]:
+    return {
+        "partitioner": "murmur2_random",
+        # Any task may write to a public topic, and only gzip needs no extra in any client.
+        "compression.type": "gzip" if compresses else "none",
+        "compression.level": 1,
+        "linger.ms": 2,
+        "retry.backoff.ms": 5,
+        "message.max.bytes": MESSAGE_BYTES,
+        "batch.size": WHOLE_BYTES,
+        "queue.buffering.max.kbytes": 2**31 - 1,
+        "queue.buffering.max.messages": 0,
+    }
+
+
 class Transactions:
     """It uses confluent-kafka: aiokafka would commit a transaction in which a send had failed."""
 
-    def __init__(self, dataset: Dataset, owner: str, timeout: int = TIMEOUT_SECONDS) -> None:
+    def __init__(
+        self, dataset: Dataset, owner: str, timeout: int = TIMEOUT_SECONDS, *, compresses: bool = True
+    ) -> None:
         self.timeout = timeout
         self._position = 0
         self._producer = Producer(
@@ -41,15 +58,7 @@ class Transactions:
                 **dataset.native_settings,
                 "transactional.id": f"{dataset.name}.{owner}",
                 "transaction.timeout.ms": timeout * 1000,
-                "partitioner": "murmur2_random",
-                "compression.type": "gzip",  # the only codec that every client reads without an extra
-                "compression.level": 1,
-                "linger.ms": 2,
-                "retry.backoff.ms": 5,
-                "message.max.bytes": MESSAGE_BYTES,
-                "batch.size": WHOLE_BYTES,
-                "queue.buffering.max.kbytes": 2**31 - 1,
-                "queue.buffering.max.messages": 0,
+                **sending_settings(compresses),
                 "logger": log,
             }
         )
@@ -70,9 +79,12 @@ class Transactions:
         produce, now = self._producer.produce, time.time()
         self._producer.begin_transaction()
         for count, (topic, key, value, partition, produced) in enumerate(outputs, start=1):
-            produce(topic, value, key, partition, timestamp=int(min(max(produced, 0), now) * 1000))
+            if produced > 0:
+                produce(topic, value, key, partition, timestamp=int(min(produced, now) * 1000))
+            else:
+                produce(topic, value, key, partition)
             if count % _QUEUED == 0:
-                self._producer.flush(self.timeout)
+                self.flush()
 
     def send_state(self, changelog: str, partition: int, writes: Sequence[Write]) -> None:
         produce = self._producer.produce
@@ -86,6 +98,12 @@ class Transactions:
         send = self._producer.send_offsets_to_transaction
         within(self.timeout + 1, lambda: send([where], group, self.timeout))
 
+    def flush(self) -> None:
+        try:
+            self._producer.flush(self.timeout)
+        except SystemError as error:  # so a fatal error comes out, if a delivery is reported after it
+            raise error.__cause__ or error from None
+
     def commit(self) -> int:
         """Returns the changelog's position after the transaction."""
         self._producer.commit_transaction(self.timeout)
@@ -94,7 +112,7 @@ class Transactions:
     def write_and_abort(self, partitions: Iterable[tuple[str, int]]) -> None:
         """Append to these partitions a tombstone that no `read_committed` reader sees."""
         self.send(Output(topic, b"-", None, partition) for topic, partition in partitions)
-        self._producer.flush(self.timeout)
+        self.flush()
         self._producer.abort_transaction(self.timeout)
 
     def close(self) -> None:

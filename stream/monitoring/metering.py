@@ -21,7 +21,7 @@ from onefold.stream.monitoring.metrics import TaskMeter
 from onefold.stream.monitoring.runs import RunTotals, conclude
 from onefold.stream.runtime.processor import Processor, StepResult
 from onefold.stream.stages.inbox import as_message
-from onefold.stream.stages.messages import Barrier, Batch, Increment, LogBatch
+from onefold.stream.stages.messages import Barrier, Batch, Changes, LogBatch
 from onefold.stream.stages.stage import Applied, Emitted, Send, Setup, Stage
 
 INTAKE_REPORT_SECONDS = 5
@@ -78,9 +78,9 @@ class Metered(Stage):
         emitted: list[Emitted] = []
         for item in self._stage.take(payload, sent, now):
             if isinstance(item, Applied):
-                self._meter.produced.append(item.produced)
-                if self._name == "repair":
-                    self._oldest = min(self._oldest or item.produced, item.produced)
+                self._meter.produced += item.produced
+                if self._name == "repair" and item.produced:
+                    self._oldest = min(self._oldest or item.produced[0], *item.produced)
             elif isinstance(item, Barrier):
                 self._end_run(item.number, self._spent_since(cpu, compared))
                 cpu, compared = time.thread_time(), self.tally.comparisons
@@ -90,6 +90,9 @@ class Metered(Stage):
             self._spent_since(cpu, compared)
             self._meter.spend(self._name, time.perf_counter() - began)
         return iter(emitted)
+
+    def take_early(self, payload: Any, now: float) -> list[Emitted] | None:
+        return self._stage.take_early(payload, now)
 
     def finish(self, now: float) -> Iterator[Emitted]:
         yield from self._stage.finish(now)
@@ -160,7 +163,10 @@ class RunCounter(Metered):
             )
             for item in super().take(taken, sent, now):
                 if isinstance(item, Send) and isinstance(item.payload, Batch):
-                    self._note(totals, [e.produced for e in item.payload.entries if isinstance(e, Increment)])
+                    self._note(
+                        totals,
+                        [t for e in item.payload.entries if isinstance(e, Changes) for t in e.produced],
+                    )
                     self._totals.put(run, totals)
                 yield item
             if totals.changes >= size:

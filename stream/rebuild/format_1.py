@@ -171,10 +171,10 @@ def _turn_back_ledger(whole: Store, backlog: Backlog) -> None:
     whole.counts.put("records", 0)
     for vertex, _ in paced(graph.vertices.scan(), [whole]):
         for name in graph.records([vertex]):
-            entry, (number, fields) = ledger.find(name) or StoredRecord(), copies[name]
-            if entry.fields != fields:
+            entry, copy = ledger.find(name) or StoredRecord(), copies[name]
+            if entry.fields != copy.fields:
                 put_off(name, entry)
-                entry = StoredRecord(None, fields, number)
+                entry = StoredRecord(None, copy.fields, copy.number)
             entry.vertex = vertex
             ledger.put(name, entry)
             whole.add("records", 1)

@@ -5,6 +5,7 @@ and parted into the changelogs of a new generation. One last transaction then pu
 names the new generation. Until it commits nothing has changed, so a rebuild can be stopped and run again.
 """
 
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -22,6 +23,7 @@ from onefold.clustering.progress import progress
 from onefold.clustering.rebuild import Rebuilt, differences, rebuild_into, stored_changes
 from onefold.clustering.storage.store import Store
 from onefold.stream.assembly import make_processor, setup_for
+from onefold.stream.events.queries import Query
 from onefold.stream.kafka import pieces
 from onefold.stream.kafka.agreement import agree, announcement, needs_migration
 from onefold.stream.kafka.client import Client
@@ -155,7 +157,7 @@ def _drain(context: Context, tasks: list[Task], failures: list[BaseException]) -
 
 def _is_answered(client: Client) -> bool:
     try:
-        client.entity("-")
+        client.ask(Query(uuid.uuid4().hex, status=True))
     except ServiceError:
         return False
     return True
@@ -182,4 +184,4 @@ def _differences(dataset: Dataset, old: Engine, new: Engine) -> Iterator[Output]
     for outcome in differences(old, new):
         yield from publisher.publish([outcome])
         yield from publisher.flush()
-        new.view.goldens.forget()
+        new.view.goldens.forget(outcome.changed)

@@ -60,6 +60,8 @@ def scatter(whole: Engine, config: Config, parts: Mapping[str, Store]) -> None:
     stores = [parts.get(f"repair-{shard}", first) for shard in range(service.repair_shards)]
     for store in stores:
         _copy_counts(whole.store, store, ("prior", *_SWEEP))
+        store.counts.put("repaired", whole.ledger.number)
+    parts.get("route", first).counts.put("routed", whole.ledger.number)
     groups = Groups(parts.get("route", first), service.repair_shards)
     if service.repair_shards == 1:
         _copy(whole.store, stores[0], "repair")
@@ -78,7 +80,7 @@ def scatter(whole: Engine, config: Config, parts: Mapping[str, Store]) -> None:
         for record, entry in paced(whole.ledger.entries(), [*stores, parts["route"]]):
             if entry.vertex:
                 replicas[groups.shard(entry.vertex)].put(
-                    RecordCopy(record, Written(entry.number, entry.fields or {}))
+                    RecordCopy(record, Written(entry.number, entry.fields or {}, entry.values))
                 )
     for store in parts.values():
         store.commit()
@@ -92,10 +94,11 @@ def logged_rows(store: Store) -> Iterator[tuple[bytes, bytes]]:
 
 
 def _component(whole: Engine, start: int) -> list[int]:
-    """All that edges or shared entities connect to a vertex."""
+    """All that must be on one shard with a vertex."""
     found, seen, entities = [start], {start}, set()
     for vertex in found:
-        near, id = set(whole.repairer.topology.edges(vertex)), whole.graph.vertices[vertex].cluster
+        topology, id = whole.repairer.topology, whole.graph.vertices[vertex].cluster
+        near = {other for other, edge in topology.edges(vertex).items() if topology.joins(edge)}
         if id not in entities:
             entities.add(id)
             near |= whole.clusters[id].vertices

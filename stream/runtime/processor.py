@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -12,6 +12,7 @@ from onefold.stream.kafka.dataset import Dataset
 from onefold.stream.kafka.reader import Message
 from onefold.stream.kafka.topics import Topics
 from onefold.stream.kafka.transactions import Output
+from onefold.stream.runtime.committed import Committed
 from onefold.stream.runtime.tasks import Task
 
 
@@ -22,6 +23,7 @@ class SpoiltStepError(Exception):
 class StepResult(NamedTuple):
     taken: int  # how many of the messages are done with
     outputs: list[Output]
+    needs_more: bool = False  # the next message cannot be taken until a later one has been read
 
 
 class Processor(ABC):
@@ -29,6 +31,10 @@ class Processor(ABC):
 
     def start(self) -> None:  # noqa: B027
         """The store is restored."""
+
+    def hurry(self, messages: Sequence[Message], now: float) -> list[Output]:
+        """Called before each step with all that has been read, to deal with what must not wait its turn."""
+        return []
 
     @abstractmethod
     def step(self, messages: Sequence[Message], now: float) -> StepResult:
@@ -66,3 +72,4 @@ class Context:
     make_processor: Callable[[Task, Store], Processor]
     observer: Observer
     fail: Callable[[BaseException], None]
+    committed: Committed = field(default_factory=Committed)  # the resolve task shows its store there

@@ -16,11 +16,12 @@ from confluent_kafka import KafkaError, KafkaException
 from kafka.errors import KafkaError as AdminError
 
 from onefold.clustering.errors import StoreBusyError, StoreDamagedError
-from onefold.clustering.storage.store import Store
+from onefold.clustering.storage.store import Store, Write
 from onefold.stream.kafka.agreement import current
 from onefold.stream.kafka.dataset import INTERNAL, ServiceError
 from onefold.stream.kafka.reader import LostError, Message, Reader
 from onefold.stream.kafka.transactions import LONGEST_SECONDS, REBUILD, TIMEOUT_SECONDS, Transactions
+from onefold.stream.runtime.committed import Committed
 from onefold.stream.runtime.eraser import Eraser
 from onefold.stream.runtime.identities import is_made_anew
 from onefold.stream.runtime.processor import Context, Processor, SpoiltStepError, StepResult
@@ -29,8 +30,9 @@ from onefold.stream.runtime.tasks import Task
 from onefold.stream.runtime.throttle import WINDOW, Throttle
 from onefold.stream.runtime.transport import Assembler, LargeRows, cut_outputs
 
-POLL_SECONDS = 0.2
+POLL_SECONDS, HELD_SECONDS = 0.2, 0.05
 TRIM_SECONDS = 10
+INPUT_MESSAGES, INBOX_MESSAGES = 2_000, 256  # read ahead, of an input topic and of a stage's inbox
 GATHER_SECONDS = 0.03  # between two batches of changes, since small ones cost more for each
 ANNOUNCE_SECONDS = 0.5
 RENEW_SECONDS = 20  # a broker forgets the offsets of a group with no members, in as little as a minute
@@ -66,6 +68,8 @@ class Runner(threading.Thread):
         self.processor: Processor | None = None  # set while its store may be read, under the lock
         self.ready = False
         self._context = context
+        self._committed = context.committed if task.stage == "resolve" else Committed()
+        self._has_hurried = False  # the last commit was only for urgent messages
         self._for_rebuild = for_rebuild
         self._stopping = threading.Event()
         self._woken = threading.Event()
@@ -74,6 +78,7 @@ class Runner(threading.Thread):
         self._rejected = 0  # messages, in the last commit
         self._timeout = TIMEOUT_SECONDS
         self._slack = WINDOW // 4 if task.is_internal else 0  # offsets with no message, to leave uncommitted
+        self._read_at = 0.0  # when it last had changes
         self._oldest = time.time()  # when the next message to process was produced, or near it
 
     def stop(self) -> None:
@@ -130,7 +135,7 @@ class Runner(threading.Thread):
             store = self._store = held.enter_context(Store(self.path))
             held.callback(self._retire)
             self._transactions = held.enter_context(
-                closing(Transactions(context.dataset, task.name, self._timeout))
+                closing(Transactions(context.dataset, task.name, self._timeout, compresses=task.publishes))
             )
             self._timeout = TIMEOUT_SECONDS
             self._transactions.fence(self._check)
@@ -185,6 +190,7 @@ class Runner(threading.Thread):
             raise ServiceError(f"the dataset {dataset.name} has been rebuilt; start this worker again")
 
     def _retire(self) -> None:
+        self._committed.show(None)
         with self.lock:
             self.processor, self.ready = None, False
         self._context.observer.forget_task(self.name)
@@ -192,30 +198,41 @@ class Runner(threading.Thread):
     def _consume(self, processor: Processor) -> None:
         backlog: list[Message] = []
         between_trims = min(TRIM_SECONDS, self._context.config.service.compact_seconds)
-        trim_at, read_at = time.monotonic() + between_trims, 0.0
+        trim_at, needs_more = time.monotonic() + between_trims, False
         while True:
             self._check()
-            began = time.thread_time()
-            if held_back := not self._throttle.is_open():
-                self._stopping.wait(POLL_SECONDS / 4)
-            elif not backlog:
-                if self.task.takes_changes:
-                    self._stopping.wait(read_at + GATHER_SECONDS - time.monotonic())
-                backlog = self._inbox.read(WINDOW if self.task.is_internal else 2_000, POLL_SECONDS)
-                read_at = time.monotonic() if backlog else read_at
-                if backlog and self.task.takes_changes:
-                    self._check_inbox()
+            began, held_back = time.thread_time(), not self._throttle.is_open()
+            backlog += self._read(len(backlog), held_back, needs_more)
             with self.lock:
                 self.processor = None  # until the commit is known to be whole
-                taken = self._commit(processor, [] if held_back else backlog, is_drained=not backlog)
-                backlog = backlog[taken:]
+                step = self._step(processor, backlog, held_back)
+                self._commit(step, backlog)
+                backlog, needs_more = backlog[step.taken :], step.needs_more
                 self.processor, self.ready = processor, processor.is_ready
+            self._committed.show(self._store if self.ready else None)
             now = time.time()
             self._context.observer.stepped(self.name, time.thread_time() - began, self._rejected, now)
             self._show_lag(now, self._inbox.at_end and not backlog and not held_back)
             if self.task.is_internal and time.monotonic() > trim_at:
                 trim_at = time.monotonic() + between_trims
                 self._eraser.tend(now)
+
+    def _read(self, in_hand: int, held_back: bool, needs_more: bool) -> list[Message]:
+        """A stage reads on while it has a backlog, since a later message may be urgent."""
+        pause = POLL_SECONDS if needs_more or not in_hand else 0
+        pause = HELD_SECONDS if held_back else pause
+        if self.task.is_internal and (in_hand < INBOX_MESSAGES or needs_more):
+            return self._inbox.read(INBOX_MESSAGES, pause)
+        if in_hand or held_back:
+            self._stopping.wait(pause)
+            return []
+        if self.task.takes_changes:
+            self._stopping.wait(self._read_at + GATHER_SECONDS - time.monotonic())
+        messages = self._inbox.read(INPUT_MESSAGES, pause)
+        if messages and self.task.takes_changes:
+            self._read_at = time.monotonic()
+            self._check_inbox()
+        return messages
 
     def _show_lag(self, now: float, has_read_all: bool) -> None:
         """A task that has read all that it may is still behind, if a producer's transaction is open."""
@@ -226,40 +243,41 @@ class Runner(threading.Thread):
             self._oldest = self._oldest if behind else now
         self._context.observer.lag(self.name, behind, now - self._oldest if behind else 0)
 
-    def _commit(self, processor: Processor, messages: Sequence[Message], is_drained: bool) -> int:
+    def _commit(self, step: StepResult, messages: Sequence[Message]) -> None:
         """The order of a commit. A crash at any point leaves either all of the step or none of it."""
         task, store, transactions = self.task, self._store, self._transactions
-        self._rejected = 0
-        taken, outputs = self._step(processor, messages)
+        self._rejected, (taken, outputs, _) = 0, step
         offset = messages[taken - 1].offset + 1 if taken else store.count("input")
         told, told_at = self._announced
         waited = time.monotonic() - told_at
         # Markers and aborted messages would look like a backlog for ever, or once they expire, like a loss.
-        if is_drained and (waited > RENEW_SECONDS or self._inbox.position > offset + self._slack):
+        if not messages and (waited > RENEW_SECONDS or self._inbox.position > offset + self._slack):
             offset = max(offset, self._inbox.position)
         # Only lag tools and throttles read the group's offset, and sending it would double a commit's time.
         is_far_on = self.task.is_internal and offset > told + WINDOW // 2
         due = offset > 0 and (is_far_on or waited > (ANNOUNCE_SECONDS if offset != told else RENEW_SECONDS))
         if outputs or due or offset != store.count("input"):
             store.counts.put("input", offset)
-        logged, local = self._large_rows.cut(store.pending(local=False))
-        if not logged:
-            return 0
+        if not store.has_pending:
+            return
 
+        logged: list[Write] = []
         try:
-            transactions.send(outputs)
+            transactions.send(outputs)  # they are compressed while the rows are encoded
+            logged, local = self._large_rows.cut(store.pending(local=False))
             transactions.send_state(task.changelog, task.partition, logged)
             if due:
                 transactions.send_offset(task.inbox, task.partition, offset, self._inbox.group)
-            position = transactions.commit()
+            transactions.flush()
+            with self._committed.committing():
+                self._checkpoint.move(transactions.commit(), time.time())
+                store.commit(local)
         except KafkaException:
             values = [value for _, value in logged] + [output.value for output in outputs]
             if sum(len(value or b"") for value in values) > LARGE_BYTES:
                 self._timeout = min(4 * transactions.timeout, LONGEST_SECONDS)
             raise
 
-        self._checkpoint.move(position, time.time())
-        store.commit(local)
         self._announced = (offset, time.monotonic()) if due else self._announced
         self._throttle.spend(outputs)
         rejected = self._context.dataset.topic("rejected")
@@ -267,20 +285,24 @@ class Runner(threading.Thread):
         self._failing_since = None
         if taken:
             self._oldest = messages[min(taken, len(messages) - 1)].time
-        return taken
 
-    def _step(self, processor: Processor, messages: Sequence[Message]) -> StepResult:
+    def _step(self, processor: Processor, messages: Sequence[Message], held_back: bool) -> StepResult:
         """Between the processor's payloads and Kafka's messages."""
-        wholes = self._assembler.wholes(messages) if self.task.is_internal else messages
-        taken, outputs = processor.step(wholes, time.time())
+        task, now = self.task, time.time()
+        wholes = self._assembler.wholes(messages) if task.is_internal else messages
+        urgent = processor.hurry(wholes, now)
+        # What is urgent does not wait for a whole step, but neither may it keep the steps from coming.
+        self._has_hurried = bool(urgent) and not self._has_hurried
+        is_paused = held_back or self._has_hurried
+        taken, outputs, needs_more = processor.step([] if is_paused else wholes, now)
         if taken == len(wholes):
             taken = len(messages)
         elif taken:
             taken = bisect_right(messages, wholes[taken - 1].offset, key=lambda message: message.offset)
-        if self.task.is_internal:
+        if task.is_internal:
             self._assembler.pass_over(messages[:taken])
         inboxes = set(map(self._context.dataset.topic, INTERNAL))
-        return StepResult(taken, list(cut_outputs(outputs, inboxes, self.task.name)))
+        return StepResult(taken, list(cut_outputs(urgent + outputs, inboxes, task.name)), needs_more)
 
 
 def _describe(error: Exception) -> str:

@@ -29,6 +29,10 @@ class Task(NamedTuple):
     def takes_changes(self) -> bool:
         return self.name.startswith(("intake-changes", "intake-source"))
 
+    @property
+    def publishes(self) -> bool:
+        return self.stage in ("resolve", "repair")
+
     def store(self, dataset: Dataset, state: Path) -> Path:
         rebuilt = self.is_internal and dataset.generation
         return state / dataset.name / (f"{self.name}.{dataset.generation}" if rebuilt else self.name)
@@ -57,14 +61,14 @@ def tasks_of(dataset: Dataset, config: Config, partitions: Callable[[str], int])
     inputs |= {role: config.sources[name].topic or "" for role, name in sources.items()}
     counts = inboxes(config.service) | {role: partitions(topic) for role, topic in inputs.items()}
     stages = {
-        "log": _Stage("sequence", 3, 0, ("match", "route"))
+        "log": _Stage("sequence", 13, 0, ("match", "route"))
         if "match" in counts
-        else _Stage("resolve", 85, 0),
-        "match": _Stage("match", 11, 36),
-        "route": _Stage("route", 5, 0, ("repair",)),
-        "repair": _Stage("repair", 2, 32),
+        else _Stage("resolve", 72, 0),
+        "match": _Stage("match", 6, 8),
+        "route": _Stage("route", 7, 0, ("repair",)),
+        "repair": _Stage("repair", 4, 40),
         "queries": _Stage("intake", 1, 0),  # queries are never held back
-        "changes": _Stage("intake", 1, 14, ("log",)),
+        "changes": _Stage("intake", 4, 24, ("log",)),
     }
     tasks = []
     for role, count in counts.items():

@@ -3,7 +3,7 @@
 import logging
 import traceback
 from collections.abc import Callable, Hashable, Mapping
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, NoReturn, TypeVar
 
 from confluent_kafka import KafkaException
 from kafka.errors import KafkaError
@@ -42,15 +42,21 @@ class Faults:
 
     def attempt(self, culprit: Hashable, work: Callable[[], T], instead: Callable[[str], T]) -> T:
         """If `work` raises, then when the step is taken again, `instead` is called with the cause."""
-        if culprit in self._known:
-            return instead(self._known[culprit])
+        if cause := self.cause_of(culprit):
+            return instead(cause)
         try:
             return work()
-        except OUTAGES:
-            raise
         except Exception as error:
-            self._known[culprit] = described(error)
-            raise SpoiltStepError from None
+            self.blame(culprit, error)
+
+    def cause_of(self, culprit: Hashable) -> str | None:
+        return self._known.get(culprit)
+
+    def blame(self, culprit: Hashable, error: Exception) -> NoReturn:
+        if isinstance(error, OUTAGES):
+            raise error
+        self._known[culprit] = described(error)
+        raise SpoiltStepError from None
 
     def blame_instead(self, messages: Mapping[int, Hashable]) -> None:
         """Charge the faults of these numbered changes to their messages, so that they get no number."""

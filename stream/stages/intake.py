@@ -3,6 +3,7 @@
 import logging
 import re
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
@@ -19,17 +20,19 @@ from onefold.stream.events.debezium import TruncateError
 from onefold.stream.events.decoders import decoder
 from onefold.stream.events.keys import Row
 from onefold.stream.events.native import read_object
-from onefold.stream.events.queries import MAX_TEXT, read_query
+from onefold.stream.events.queries import MAX_TEXT, Query, read_query
 from onefold.stream.events.registry import RegistryError
 from onefold.stream.kafka.dataset import ServiceError
 from onefold.stream.kafka.reader import Message
 from onefold.stream.kafka.transactions import Output
 from onefold.stream.runtime.processor import Processor, StepResult
 from onefold.stream.runtime.tasks import Task
-from onefold.stream.stages.faults import described
+from onefold.stream.stages.faults import answered, described
 from onefold.stream.stages.inbox import as_message
 from onefold.stream.stages.messages import LogBatch, LogEntry, LoggedJudgement, LoggedQuery
-from onefold.stream.stages.rejections import original, rejection
+from onefold.stream.stages.rejections import Original, original, rejection
+from onefold.stream.stages.replies import Replies
+from onefold.stream.stages.shortcut import answer_at_once
 from onefold.stream.stages.stage import Send, Setup
 
 BATCH_ENTRIES = 250
@@ -48,6 +51,7 @@ class Intake(Processor):
 
     def __init__(self, setup: Setup, task: Task, store: Store) -> None:
         self._dataset, self._task = setup.dataset, task
+        self._committed, self._replies = setup.committed, Replies(setup)
         self._prepare = Preparer(setup.config, make_scorer(setup.config))
         self._decode = decoder(setup.config, task.source, store.table(Tables.KNOWN_KEYS, bytes, Row))
         self._inputs = [
@@ -56,31 +60,59 @@ class Intake(Processor):
         ]
 
     def step(self, messages: Sequence[Message], now: float) -> StepResult:
-        outputs: list[Output] = []
-        if self._task.inbox == self._dataset.topic("queries"):
-            results = [self._attempt(partial(self._asked, outputs), m) for m in messages[:STEP_QUERIES]]
-        else:
-            results = self._prepared(self._decoded(messages))
+        if not self._task.takes_changes:
+            return self._take_queries(messages[:STEP_QUERIES], now)
+        results, outputs = self._prepared(self._decoded(messages)), list[Output]()
         entries: list[LogEntry] = []
         sent: list[Message] = []  # the message of each entry
-        size, where = 0, (self._task.inbox, self._task.partition)
+        size = 0
         for count, (message, result) in enumerate(zip(messages, results, strict=False), start=1):
             if isinstance(result, str):
-                outputs.append(rejection(self._dataset, original(*where, message), result))
+                outputs.append(rejection(self._dataset, self._original(message), result))
             else:
-                entries += [
-                    LoggedJudgement(e, original(*where, message)) if isinstance(e, Judge) else e
-                    for e in result
-                ]
-                sent += [message] * len(result)
+                for entry in result:
+                    entries.append(
+                        LoggedJudgement(entry, self._original(message)) if isinstance(entry, Judge) else entry
+                    )
+                    sent.append(message)
                 size += len(message.value or b"")
             if len(entries) >= BATCH_ENTRIES or size >= BATCH_BYTES or count == len(results):
-                times, offsets = [m.time for m in sent], [m.offset for m in sent]
-                batch = LogBatch(*where, message.offset + 1, entries, times, offsets)
-                oldest = min(times, default=now)
-                outputs.append(as_message(self._dataset, Send("log", 0, batch, oldest)))
+                outputs.append(self._logged(entries, sent, message.offset + 1, now))
                 entries, sent, size = [], [], 0
         return StepResult(len(results), outputs)
+
+    def _take_queries(self, messages: Sequence[Message], now: float) -> StepResult:
+        outputs: list[Output] = []
+        passed_on: dict[bool, list[tuple[LoggedQuery, Message]]] = defaultdict(
+            list
+        )  # by whether it is urgent
+        for message in messages:
+            query = self._attempt(partial(self._asked, outputs), message)
+            if isinstance(query, str):
+                outputs.append(rejection(self._dataset, self._original(message), query))
+            elif answer := answered(partial(answer_at_once, self._committed, query)):
+                outputs.append(self._replies(query, answer))
+            else:
+                passed_on[query.is_urgent].append((LoggedQuery(query), message))
+        for is_urgent, both in passed_on.items():
+            entries, sent = zip(*both, strict=True)
+            outputs.append(self._logged(entries, sent, messages[-1].offset + 1, now, is_urgent))
+        return StepResult(len(messages), outputs)
+
+    def _original(self, message: Message) -> Original:
+        return original(self._task.inbox, self._task.partition, message)
+
+    def _logged(
+        self,
+        entries: Sequence[LogEntry],
+        sent: Sequence[Message],
+        end: int,
+        now: float,
+        is_urgent: bool = False,
+    ) -> Output:
+        times, offsets = [message.time for message in sent], [message.offset for message in sent]
+        batch = LogBatch(self._task.inbox, self._task.partition, end, list(entries), times, offsets)
+        return as_message(self._dataset, Send("log", 0, batch, min(times, default=now), is_urgent))
 
     def _decoded(self, messages: Sequence[Message]) -> list[list[Change] | str]:
         """For each message its changes, or why it is rejected. It ends before one that can be neither."""
@@ -98,14 +130,15 @@ class Intake(Processor):
                     log.warning("%s: %s; trying again", self._task.name, error)
                     time.sleep(2)
                 break
+            size += len(message.value or b"")
             # A nested name is repeated for each key within it.
-            names = (name for change in decoded[-1] if isinstance(change, Upsert) for name in change.fields)
-            size += len(message.value or b"") + (0 if isinstance(decoded[-1], str) else sum(map(len, names)))
+            for change in () if isinstance(decoded[-1], str) else decoded[-1]:
+                size += sum(map(len, change.fields)) if isinstance(change, Upsert) else 0
             if size > STEP_BYTES:
                 break
         return decoded
 
-    def _prepared(self, decoded: list[list[Change] | str]) -> list[Sequence[Ready | LoggedQuery] | str]:
+    def _prepared(self, decoded: list[list[Change] | str]) -> list[list[Ready] | str]:
         together = self._attempt(
             self._prepare.many, [c for cs in decoded if not isinstance(cs, str) for c in cs]
         )
@@ -126,17 +159,17 @@ class Intake(Processor):
         except Exception as error:  # no message may stop the ones behind it, even by a fault of ours
             return f"the message cannot be read: it met {described(error)}"
 
-    def _asked(self, outputs: list[Output], message: Message) -> Sequence[Ready | LoggedQuery]:
+    def _asked(self, outputs: list[Output], message: Message) -> Query:
         asked = read_object(message.value or b"")
         try:
-            return [self._query(asked)]
+            return self._query(asked)
         except InputError as error:
             if isinstance(id := asked.get("query_id"), str) and len(id) <= MAX_TEXT:
                 answer = msgspec.json.encode({"query_id": id, "error": str(error), "invalid": True})
                 outputs.append(Output(self._dataset.topic("answers"), id.encode(), answer))
             raise
 
-    def _query(self, asked: dict[str, Any]) -> LoggedQuery:
+    def _query(self, asked: dict[str, Any]) -> Query:
         query, answers = read_query(asked), self._dataset.topic("answers")
         if query.reply_to and not re.fullmatch(
             rf"{re.escape(answers)}[\w.-]{{0,100}}", query.reply_to, re.ASCII
@@ -144,4 +177,4 @@ class Intake(Processor):
             raise InputError(f'"reply_to" must begin with {answers}, and be a topic\'s name')
         if query.after and query.after.topic not in self._inputs:
             raise InputError(f'"after" must name a position in {" or ".join(self._inputs)}')
-        return LoggedQuery(query)
+        return query

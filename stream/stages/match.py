@@ -25,19 +25,18 @@ class Matching(Stage):
         self._matcher = Matcher(config, self._scorer, store, self.tally, shard, config.service.shards)
 
     def take(self, payload: MatchRequest, sent: float, now: float) -> Iterator[Emitted]:
-        result = MatchResult(payload.serial, self._shard, {}, {})
+        result = MatchResult(payload.serial, self._shard, [], {}, {}, {})
         steps = payload.steps
         founds = self._faults.attempt(
             InShard("match all", self._shard, steps[0].number if steps else 0),
             partial(self._matcher.match, steps),
             lambda _: [self._match_one(step, result) for step in steps],
         )
-        for step, found in zip(steps, founds, strict=True):
-            if found.edges or found.revised:
-                result.found[step.number] = found
+        result.edges.extend([found.edges or b"" for found in founds])
+        result.revised.update((s.number, f.revised) for s, f in zip(steps, founds, strict=True) if f.revised)
         for place, profile in payload.searches.items():
             answered(partial(self._search, place, profile, result))
-        yield Send("route", 0, result, sent)
+        yield Send("route", 0, result, sent, is_urgent=True)
         if payload.barrier:
             yield payload.barrier
 

@@ -4,16 +4,20 @@ intake -LogBatch-> sequence -MatchRequest-> match x N -MatchResult-> route -Repa
                       '---------------------Batch--------------------^  ^----PartialAnswer----'   '-Transfer-'
 """
 
-from typing import TypeAlias
+from collections.abc import Iterable
+from typing import Generic, TypeAlias, TypeVar
 
 from msgspec import Raw, Struct
 
+from onefold.clustering.edges import Edges
 from onefold.clustering.queries.questions import Question
 from onefold.clustering.records.changes import Judge, Settle
-from onefold.clustering.steps import Found, Prepared, Profile, Step
+from onefold.clustering.steps import Prepared, Profile, Step
 from onefold.stream.events.queries import Query
 from onefold.stream.stages.rejections import Original
-from onefold.stream.stages.replica import RecordCopy
+
+C = TypeVar("C")
+Revised: TypeAlias = dict[int, list[dict[int, Edges]]]  # by the step's number, where there are any
 
 
 class Barrier(Struct, array_like=True, frozen=True, tag="barrier"):
@@ -52,55 +56,72 @@ class MatchRequest(Struct, array_like=True, frozen=True):
     barrier: Barrier | None = None
 
 
-class Increment(Struct, array_like=True, tag="increment"):
-    """One change, with its number."""
+class MatchResult(Struct, array_like=True, frozen=True, tag="edges"):
+    serial: int
+    shard: int
+    edges: list[bytes]  # packed, for each step
+    revised: Revised
+    searched: dict[int, dict[int, int]]  # for each search, the scores of vertices, unless it met a fault
+    faults: dict[int, str]  # by the step's number, where one kept it from being matched
 
-    steps: list[Step]  # less their values, which repair has no use for
-    copy: RecordCopy | None  # of the record that it writes
-    produced: float
-    origin: Original | None
-    found: list[Found] = []  # for each step; the route stage fills it in
+
+class Changes(Struct, Generic[C], array_like=True, tag="changes"):
+    """Increments that came from one input partition, as columns."""
+
+    topic: str
+    partition: int
+    # For each increment:
+    ends: list[int] = []  # of its steps
+    copies: list[C] = []  # of the record that it writes. The route stage passes them on unread.
+    produced: list[float] = []
+    offsets: list[int] = []
+    # For each step:
+    steps: list[Step] = []  # less their values, which repair has no use for
+    edges: list[bytes] = []  # the route stage fills them in, with the next
+    revised: Revised = {}
+
+    def add(self, steps: Iterable[Step], copy: C, produced: float, offset: int) -> None:
+        self.steps += steps
+        self.ends.append(len(self.steps))
+        self.copies.append(copy)
+        self.produced.append(produced)
+        self.offsets.append(offset)
+
+    def spans(self) -> list[slice]:
+        """Each increment's steps."""
+        return list(map(slice, [0, *self.ends], self.ends))
+
+    def origin(self, increment: int) -> Original:
+        return Original(self.topic, self.partition, self.offsets[increment])
 
 
 class SettleAt(Struct, array_like=True, frozen=True, tag="settle"):
     number: int
 
 
-class LowerPrior(Struct, array_like=True, frozen=True, tag="prior"):
-    doublings: int
-    number: int
-
-
 class Lookup(Struct, array_like=True, frozen=True, tag="lookup"):
     query: Query
     question: Question
+    needs: int = 0  # if it is sent by itself, it may overtake all changes but those up to this number
     ticket: int = 0  # set if every repair shard is asked, and the route stage concludes
 
 
-BatchEntry: TypeAlias = Increment | SettleAt | Lookup | Barrier
+BatchEntry: TypeAlias = Changes[C] | SettleAt | Lookup | Barrier
 
 
-class Batch(Struct, array_like=True, tag="batch"):
+class Batch(Struct, Generic[C], array_like=True, tag="batch"):
     serial: int
     shards: int  # how many match shards will answer
-    entries: list[BatchEntry]
+    entries: list[BatchEntry[C]]
 
 
-class MatchResult(Struct, array_like=True, frozen=True, tag="edges"):
-    serial: int
-    shard: int
-    found: dict[int, Found]  # by the step's number, where anything was
-    searched: dict[int, dict[int, int]]  # for each search, the scores of vertices, unless it met a fault
-    faults: dict[int, str] = {}  # by the step's number, where one kept it from being matched
-
-
-class RepairRequest(Struct, array_like=True, frozen=True, tag="repair"):
-    """A repair shard's part of a batch: first the vertices to send away, then those to wait for."""
+class RepairRequest(Struct, Generic[C], array_like=True, frozen=True, tag="repair"):
+    """A repair shard's part of some batches: first the vertices to send away, then those to wait for."""
 
     serial: int
     exports: dict[int, list[int]]  # by the shard that they go to
     imports: list[int]  # the shards that they come from
-    entries: list[BatchEntry | LowerPrior]
+    entries: list[BatchEntry[C]]
 
 
 class Transfer(Struct, array_like=True, frozen=True, tag="transfer"):
@@ -117,3 +138,4 @@ class Transfer(Struct, array_like=True, frozen=True, tag="transfer"):
 class PartialAnswer(Struct, array_like=True, frozen=True, tag="answer"):
     ticket: int
     part: bytes  # empty if the shard met a fault
+    is_enough: bool = False  # the other shards' parts can add nothing

@@ -2,16 +2,30 @@
 
 from collections.abc import Iterable
 
+from msgspec import Struct
 from msgspec.json import encode
 
+from onefold.clustering.entities.ballot import Golden
 from onefold.clustering.entities.directory import PAGE
-from onefold.clustering.entities.golden import fitted
+from onefold.clustering.entities.golden import MAX_BYTES, fitted
 from onefold.clustering.queries.view import View
 from onefold.clustering.steps import Outcome
-from onefold.stream.events.queries import describe
 from onefold.stream.kafka.dataset import Dataset
 from onefold.stream.kafka.pieces import WHOLE_BYTES
 from onefold.stream.kafka.transactions import Output
+
+
+class _Membership(Struct, gc=False):
+    record: str
+    entity: str
+
+
+class _Entity(Struct, omit_defaults=True, gc=False):
+    entity: str
+    size: int
+    members: list[str]
+    golden: Golden
+    omitted: int = 0
 
 
 class Publisher:
@@ -26,37 +40,38 @@ class Publisher:
 
     def publish(self, outcomes: Iterable[Outcome]) -> list[Output]:
         """Each outcome is read before the next is asked for."""
-        return [output for outcome in outcomes for output in self._publish(outcome)]
+        outputs: list[Output] = []
+        for outcome in outcomes:
+            self._publish(outcome, outputs)
+        return outputs
 
-    def _publish(self, outcome: Outcome) -> list[Output]:
-        outputs = [
-            Output(
-                self._memberships, record.encode(), encode({"record": record, "entity": id}) if id else None
-            )
-            for record, id in outcome.memberships
-        ]
+    def _publish(self, outcome: Outcome, outputs: list[Output]) -> None:
+        for record, entity in outcome.memberships:
+            value = encode(_Membership(record, entity)) if entity else None
+            outputs.append(Output(self._memberships, record.encode(), value))
         self._goldens.follow(outcome)
-        for id in sorted({*outcome.changed, *(id for _, id in outcome.edited)}):
+        edited = outcome.edited
+        for id in sorted({*outcome.changed, *(id for _, id in edited)}) if edited else outcome.changed:
             if self._directory.clusters[id].size > PAGE:
                 self._large[id] = None
             else:
                 self._large.pop(id, None)
-                outputs += self._entity(id)
+                outputs.append(self._entity(id))
         for id, survivor in (*outcome.merged, *outcome.redirected):
             redirect = encode({"entity": id, "merged_into": survivor}) if survivor else None
             outputs.append(Output(self._entities, id.encode(), redirect))
-        return outputs + [Output(self._entities, id.encode(), None) for id in outcome.emptied]
+        for id in outcome.emptied:
+            outputs.append(Output(self._entities, id.encode(), None))
 
     def flush(self) -> list[Output]:
         large, self._large = self._large, {}
-        return [output for id in large for output in self._entity(id)]
+        return [self._entity(id) for id in large if self._directory.clusters.find(id)]
 
-    def _entity(self, id: str) -> list[Output]:
-        entity = self._directory.page(id)
-        if entity is None or entity.id != id:
-            return []
-        golden, omitted = fitted(self._goldens.current(id))
-        body = describe(entity) | {"golden": golden} | ({"omitted": omitted} if omitted else {})
-        if len(value := encode(body)) > WHOLE_BYTES:  # with a page of very long names
-            value = encode(body | {"golden": {}, "omitted": omitted + len(golden)})
-        return [Output(self._entities, id.encode(), value)]
+    def _entity(self, id: str) -> Output:
+        members, golden = self._goldens.current(id)
+        entity = _Entity(id, len(members), sorted(members)[:PAGE], golden)
+        if len(value := encode(entity)) > MAX_BYTES:
+            entity.golden, entity.omitted = fitted(golden)
+            if len(value := encode(entity)) > WHOLE_BYTES:  # with a page of very long names
+                value = encode(_Entity(id, entity.size, entity.members, {}, len(golden)))
+        return Output(self._entities, id.encode(), value)

@@ -51,9 +51,9 @@ def rejection(dataset: Dataset, message: Original, reason: str) -> Output:
     return Output(dataset.topic("rejected"), message.key, msgspec.json.encode(body))
 
 
-def unmatched(dataset: Dataset, origin: Original | None, record: str, cause: str) -> Output:
+def unmatched(dataset: Dataset, origin: Original, record: str, cause: str) -> Output:
     """Once a change has its number, later ones build on it, so the shards cannot take it back."""
-    origin = msgspec.structs.replace(origin or Original("", 0, -1), key=record.encode())
+    origin = msgspec.structs.replace(origin, key=record.encode())
     return rejection(
         dataset, origin, f"the record is stored, and may stand alone until a rebuild: it met {cause}"
     )

@@ -1,177 +1,154 @@
 """The route stage: joins the match shards' answers to a batch, and shares it out among the repair shards."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Any
 
-import msgspec
-from msgspec import Struct
-from msgspec.structs import replace
+from msgspec import Raw, msgpack
 
-from onefold.clustering.queries.locate import Locate
+from onefold.clustering.matching.scorers import make_scorer
 from onefold.clustering.queries.search import Search
-from onefold.clustering.steps import Found, Step, Tally
+from onefold.clustering.steps import Step, Tally
 from onefold.clustering.storage.store import Store
-from onefold.clustering.storage.tables import Tables
-from onefold.stream.events.queries import Answer, answer_with
-from onefold.stream.stages.faults import answered
+from onefold.stream.stages.asking import FAULT_IN_A_SHARD, Asking
 from onefold.stream.stages.groups import Groups
 from onefold.stream.stages.messages import (
     Batch,
-    Increment,
+    BatchEntry,
+    Changes,
     Lookup,
-    LowerPrior,
     MatchResult,
     PartialAnswer,
     RepairRequest,
 )
-from onefold.stream.stages.pending import Pending
 from onefold.stream.stages.rejections import unmatched
 from onefold.stream.stages.replies import Replies
-from onefold.stream.stages.stage import Emitted, Send, Setup, Stage
+from onefold.stream.stages.stage import Emitted, NotYet, Send, Setup, Stage
 
-_FAULT_IN_A_SHARD = {"error": "the query met a fault in Onefold, which the log of a worker shows"}
+# Repair shards that exchange vertices wait for each other once for each request, so batches go together.
+REQUEST_STEPS = 2_000
 
-
-class OpenQuery(Struct, array_like=True):
-    """A question that is out with every repair shard."""
-
-    lookup: Lookup
-    parts: list[bytes] = []
+_NO_COPY = Raw(msgpack.encode(None))
 
 
 class Routing(Stage):
-    takes = Batch | MatchResult | PartialAnswer
+    takes = Batch[Raw] | MatchResult | Lookup | PartialAnswer
 
     def __init__(self, setup: Setup, store: Store) -> None:
         self._setup, self._store = setup, store
         self.tally = Tally()
         self._shards = setup.config.service.repair_shards
+        self._least_match = make_scorer(setup.config).affinities(0).least_match
         self._groups = Groups(store, self._shards)
-        self._open = store.table(Tables.OPEN_QUERIES, int, OpenQuery)
         self._replies = Replies(setup)
-
-    def start(self) -> None:
-        self._pending = Pending(self._store, self.takes)
+        self._asking = Asking(store, self._groups, self._shards, self._replies)
+        self._results: dict[tuple[int, int], MatchResult] = {}  # by serial and shard
+        self._entries: list[BatchEntry[Raw]] = []  # matched, and not yet shared out
+        self._steps = 0  # among them
 
     def take(
-        self, payload: Batch | MatchResult | PartialAnswer, sent: float, now: float
+        self, payload: Batch[Raw] | MatchResult | Lookup | PartialAnswer, sent: float, now: float
     ) -> Iterator[Emitted]:
         match payload:
-            case Batch(serial):
-                self._pending.put(f"{serial}", payload)
-            case MatchResult(serial, shard):
-                self._pending.put(f"{serial} {shard}", payload)
+            case Batch(serial, shards):
+                keys = [(serial, shard) for shard in range(shards)]
+                if not all(key in self._results for key in keys):
+                    yield NotYet()
+                    return
+                yield from self._fill_in(payload, list(map(self._results.pop, keys)))
+                if self._steps >= REQUEST_STEPS or self._shards == 1:
+                    yield from self._share_out(now)
+            case MatchResult(serial, shard):  # it always comes after its batch, which has had it
+                self._results.pop((serial, shard), None)
+            case Lookup():
+                yield from self._share_out(now)
+                yield from self._asking.send(payload)
             case PartialAnswer():
-                yield from self._gather(payload, now)
-        while keys := self._next_batch():
-            self._store.add("routed", 1)
-            batch, *results = map(self._pending.take, keys)
-            yield from self._fill_in(batch, results)
-            yield from self._share_out(batch, now)
+                yield from self._share_out(now)
+                yield from self._asking.hear(payload)
+
+    def take_early(self, payload: MatchResult | Lookup | PartialAnswer, now: float) -> list[Emitted] | None:
+        if isinstance(payload, MatchResult):
+            self._results[payload.serial, payload.shard] = payload
+            return None
+        if isinstance(payload, Lookup) and payload.needs > self._store.count("routed"):
+            return None
+        return list(self.take(payload, now, now))
 
     def finish(self, now: float) -> Iterator[Emitted]:
-        self._pending.keep()
-        yield from ()
+        return self._share_out(now)
 
-    def _next_batch(self) -> list[str]:
-        """The keys of the next batch and its results, once every match shard has answered."""
-        serial = self._store.count("routed") + 1
-        if f"{serial}" not in self._pending:
-            return []
-        results = [f"{serial} {shard}" for shard in range(self._pending.peek(f"{serial}").shards)]
-        return [f"{serial}", *results] if all(key in self._pending for key in results) else []
-
-    def _fill_in(self, batch: Batch, results: list[MatchResult]) -> Iterator[Emitted]:
+    def _fill_in(self, batch: Batch[Raw], results: list[MatchResult]) -> Iterator[Emitted]:
         """Gives its changes their edges, and its searches their scores. Yields word of any faults."""
-        faults = {number: cause for result in results for number, cause in result.faults.items()}
-        entries, batch.entries = batch.entries, []
-        for place, entry in enumerate(entries):
-            if isinstance(entry, Increment):
-                entry.found = [_joined(step, results) for step in entry.steps]
-                for step in entry.steps:
-                    if cause := faults.get(step.number):
-                        yield unmatched(self._setup.dataset, entry.origin, step.record, cause)
+        edges, end = list(map(b"".join, zip(*(result.edges for result in results), strict=True))), 0
+        for place, entry in enumerate(batch.entries):
+            if isinstance(entry, Changes):
+                count = len(entry.steps)
+                entry.edges = edges[end : (end := end + count)] if results else [b""] * count
+                self._steps += count
+                if any(result.revised or result.faults for result in results):
+                    yield from self._attend(entry, results)
             elif isinstance(entry, Lookup) and isinstance(entry.question, Search):
                 if not all(place in result.searched for result in results):
-                    yield self._replies(entry.query, _FAULT_IN_A_SHARD)
+                    yield self._replies(entry.query, FAULT_IN_A_SHARD)
                     continue
                 for result in results:
                     entry.question.hear(result.searched[place])
-            batch.entries.append(entry)
+            self._entries.append(entry)
 
-    def _share_out(self, batch: Batch, now: float) -> Iterator[Send]:
-        increments = [entry for entry in batch.entries if isinstance(entry, Increment)]
-        requests = self._new_requests()
-        moves = self._groups.connect(
-            [list(zip(entry.steps, entry.found, strict=True)) for entry in increments]
-        )
-        for (source, target), vertices in moves.items():
+    def _attend(self, changes: Changes[Raw], results: list[MatchResult]) -> Iterator[Emitted]:
+        faults = {number: cause for result in results for number, cause in result.faults.items()}
+        for at, step in enumerate(changes.steps):
+            if revised := [group for result in results for group in result.revised.get(step.number, ())]:
+                changes.revised[step.number] = revised
+            if cause := faults.get(step.number):
+                origin = changes.origin(bisect_right(changes.ends, at))
+                yield unmatched(self._setup.dataset, origin, step.record, cause)
+
+    def _share_out(self, now: float) -> Iterator[Emitted]:
+        entries, self._entries, self._steps = self._entries, [], 0
+        if not entries:
+            return
+        serial, batches = self._store.add("orders", 1), [e for e in entries if isinstance(e, Changes)]
+        requests: list[RepairRequest[Raw]] = [RepairRequest(serial, {}, [], []) for _ in range(self._shards)]
+        for (source, target), vertices in self._groups.connect(batches, self._least_match).items():
             requests[source].exports[target] = vertices
             requests[target].imports.append(source)
             self.tally.transferred += len(vertices)
-        for entry in batch.entries:
-            if isinstance(entry, Increment):
-                step = entry.steps[0]
-                home = requests[self._groups.shard(step.new or step.old or 0)]
-                home.entries.append(entry)
-                for request in requests if step.doublings else ():
-                    if request is not home:
-                        request.entries.append(LowerPrior(step.doublings, entry.steps[-1].number))
+        for entry in entries:
+            shares: dict[int, Any] = dict.fromkeys(range(self._shards), entry)
+            if isinstance(entry, Changes):
+                self._store.counts.put("routed", entry.steps[-1].number)
+                shares = self._parted(entry) if self._shards > 1 else shares
             elif isinstance(entry, Lookup):
-                self._ask(entry, requests)
-            else:
-                for request in requests:
-                    request.entries.append(entry)
-        return _sends(requests, min((entry.produced for entry in increments), default=now))
+                shares = self._asking.address(entry)
+            for shard, share in shares.items():
+                requests[shard].entries.append(share)
+        oldest = min((min(changes.produced) for changes in batches), default=now)
+        for shard, request in enumerate(requests):
+            if request.exports or request.imports or request.entries:
+                yield Send("repair", shard, request, oldest)
 
-    def _ask(self, lookup: Lookup, requests: list[RepairRequest]) -> None:
-        """Even "not found" comes from every shard, so that it never precedes the record's tombstone."""
-        vertex = lookup.question.vertex if isinstance(lookup.question, Locate) else None
-        if vertex or self._shards == 1:
-            requests[self._groups.shard(vertex or 0)].entries.append(lookup)
-            return
-        lookup = replace(lookup, ticket=self._store.add("tickets", 1))
-        self._open.put(lookup.ticket, OpenQuery(lookup))
-        for request in requests:
-            request.entries.append(lookup)
-
-    def _gather(self, answer: PartialAnswer, now: float) -> Iterator[Emitted]:
-        asked = self._open[answer.ticket]
-        asked.parts.append(answer.part)
-        self._open.touch(answer.ticket)
-        if len(asked.parts) < self._shards:
-            return
-        self._open.remove(answer.ticket)
-        query, question = asked.lookup.query, asked.lookup.question
-
-        def conclude() -> Answer | Locate:
-            parts: list[Any] = [msgspec.msgpack.decode(part, type=question.PART) for part in asked.parts]
-            found = question.conclude(parts)
-            return found if isinstance(found, Locate) else answer_with(found)
-
-        found = answered(conclude) if all(asked.parts) else _FAULT_IN_A_SHARD
-        if isinstance(found, Locate):  # the id redirects, perhaps to another shard
-            self._ask(Lookup(query, found), requests := self._new_requests())
-            yield from _sends(requests, now)
-        else:
-            yield self._replies(query, found)
-
-    def _new_requests(self) -> list[RepairRequest]:
-        serial = self._store.add("orders", 1)
-        return [RepairRequest(serial, {}, [], []) for _ in range(self._shards)]
+    def _parted(self, changes: Changes[Raw]) -> dict[int, Changes[Raw]]:
+        """An increment goes to its group's shard. The others hear of it if it takes edges from a vertex."""
+        parts: list[Changes[Raw]] = [Changes(changes.topic, changes.partition) for _ in range(self._shards)]
+        for span, copy, produced, offset in zip(
+            changes.spans(), changes.copies, changes.produced, changes.offsets, strict=True
+        ):
+            steps, edges = changes.steps[span], changes.edges[span]
+            home = parts[self._groups.shard(steps[0].new or steps[0].old or 0)]
+            home.add(steps, copy, produced, offset)
+            home.edges += edges
+            home.revised = changes.revised
+            if len(steps) > 1 or steps[0].retired or steps[0].doublings:
+                for part in parts:
+                    if part is not home:
+                        part.add(map(_as_ghost, steps), _NO_COPY, produced, offset)
+                        part.edges += [
+                            own if s.new == s.old else b"" for s, own in zip(steps, edges, strict=True)
+                        ]
+        return {shard: part for shard, part in enumerate(parts) if part.steps}
 
 
-def _sends(requests: list[RepairRequest], oldest: float) -> Iterator[Send]:
-    for shard, request in enumerate(requests):
-        if request.exports or request.imports or request.entries:
-            yield Send("repair", shard, request, oldest)
-
-
-def _joined(step: Step, results: list[MatchResult]) -> Found:
-    if step.profile is None:
-        return Found()
-    parts = [result.found[step.number] for result in results if step.number in result.found]
-    if len(parts) == 1:
-        return parts[0]
-    edges = b"".join([part.edges or b"" for part in parts])
-    return Found(edges, [group for part in parts for group in part.revised])
+def _as_ghost(step: Step) -> Step:
+    return Step(step.number, "", step.old if step.retired else None, None, doublings=step.doublings)

@@ -2,24 +2,22 @@
 
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
 from onefold.clustering.errors import InputError
 from onefold.clustering.matching.prepare import Preparer
 from onefold.clustering.matching.scorers import make_scorer
 from onefold.clustering.queries.questions import Questions
 from onefold.clustering.queries.search import Search
-from onefold.clustering.records.changes import Settle
+from onefold.clustering.records.changes import Settle, full_name
 from onefold.clustering.records.ledger import Ledger
-from onefold.clustering.steps import Prepared, Step, Tally
+from onefold.clustering.steps import Prepared, Profile, Step, Tally
 from onefold.clustering.storage.store import Store
-from onefold.stream.events.queries import TOO_LATE, Query, question_of
+from onefold.stream.events.queries import TOO_LATE, Query, answer_with, question_of
 from onefold.stream.stages.faults import answered
 from onefold.stream.stages.messages import (
     Barrier,
     Batch,
     BatchEntry,
-    Increment,
+    Changes,
     LogBatch,
     LoggedJudgement,
     LoggedQuery,
@@ -46,7 +44,7 @@ class Sequencing(Stage):
         self._questions = Questions(config, scorer, prepare, self.ledger)
         self._replies = Replies(setup)
         # The batch that is being put together.
-        self._entries: list[BatchEntry] = []
+        self._entries: list[BatchEntry[RecordCopy | None]] = []
         self._to_match: list[Step] = []
 
     def start(self) -> None:
@@ -65,39 +63,48 @@ class Sequencing(Stage):
                     yield from self._look_up(entry.query)
             elif isinstance(entry, Settle):
                 self._entries.append(SettleAt(self.ledger.number))
+            elif isinstance(steps := self._steps(entry, (payload.topic, payload.partition, offset)), str):
+                origin = Original(payload.topic, payload.partition, offset)
+                quoted = entry.message if isinstance(entry, LoggedJudgement) else restated(origin, entry)
+                yield from (rejection(self._setup.dataset, quoted, steps), Applied([produced]))
+            elif steps:
+                self._changes_of(payload).add(map(_bare, steps), self._copy(entry), produced, offset)
+                self._to_match += steps
+                if isinstance(entry, LoggedJudgement):
+                    self._store.counts.put("judged", steps[-1].number)
+                if steps[-1].number % self._setup.config.repair.settle_every < len(steps):
+                    self._entries.append(SettleAt(steps[-1].number))
             else:
-                yield from self._number(entry, produced, Original(payload.topic, payload.partition, offset))
+                yield Applied([produced])
         self._waiting.advance(payload.topic, payload.partition, payload.end)
         yield from self._send(sent)
+
+    def take_early(self, payload: LogBatch, now: float) -> list[Emitted]:
+        return list(self.take(payload, now, now))
 
     def finish(self, now: float) -> Iterator[Emitted]:
         for query in self._waiting.release(now):
             yield from self._look_up(query)
         yield from self._send(now)
 
-    def _number(
-        self, entry: Prepared | LoggedJudgement, produced: float, origin: Original
-    ) -> Iterator[Emitted]:
-        steps = self._setup.faults.attempt(
-            origin, lambda: self._steps(entry), lambda cause: f"the change met {cause}"
-        )
-        if isinstance(steps, str):
-            quoted = entry.message if isinstance(entry, LoggedJudgement) else restated(origin, entry)
-            yield rejection(self._setup.dataset, quoted, steps)
-        if isinstance(steps, str) or not steps:
-            yield Applied(produced)
-            return
-        self._to_match += [step for step in steps if step.profile or step.retired]
-        self._entries.append(Increment(list(map(_bare, steps)), self._copy(entry), produced, origin))
-        if any(step.number % self._setup.config.repair.settle_every == 0 for step in steps):
-            self._entries.append(SettleAt(steps[-1].number))
-
-    def _steps(self, entry: Prepared | LoggedJudgement) -> list[Step] | str:
-        """Or why the ledger refuses it, which then has changed nothing."""
+    def _steps(self, entry: Prepared | LoggedJudgement, origin: tuple[str, int, int]) -> list[Step] | str:
+        """Or why it is rejected, which then has changed nothing."""
+        if cause := self._setup.faults.cause_of(origin):
+            return f"the change met {cause}"
         try:
             return self.ledger.sequence(entry.judge if isinstance(entry, LoggedJudgement) else entry)
         except InputError as error:
             return str(error)
+        except Exception as error:
+            self._setup.faults.blame(origin, error)
+
+    def _changes_of(self, batch: LogBatch) -> Changes[RecordCopy | None]:
+        """Those to add to."""
+        if self._entries and isinstance(last := self._entries[-1], Changes):
+            return last
+        changes: Changes[RecordCopy | None] = Changes(batch.topic, batch.partition)
+        self._entries.append(changes)
+        return changes
 
     def _copy(self, entry: Prepared | LoggedJudgement) -> RecordCopy | None:
         if isinstance(entry, LoggedJudgement):
@@ -109,8 +116,19 @@ class Sequencing(Stage):
         question = answered(lambda: question_of(query, self._questions)) if is_ready else TOO_LATE
         if isinstance(question, dict):  # the ledger alone had the answer
             yield self._replies(query, question)
-        else:
+        elif not query.is_urgent:
             self._entries.append(Lookup(query, question))
+        elif query.record and not self.ledger.find(full_name(query.record)):
+            yield self._replies(query, answer_with(None))
+        else:
+            yield Send(
+                "route", 0, Lookup(query, question, self._last_change_to(query.record)), is_urgent=True
+            )
+
+    def _last_change_to(self, record: str | None) -> int:
+        """Or a later one. Clearing a judgement can move it to an old vertex."""
+        entry = self.ledger.find(full_name(record)) if record else None
+        return max(entry.number, entry.vertex or 0, self._store.count("judged")) if entry else 0
 
     def _send(self, oldest: float, barrier: Barrier | None = None) -> Iterator[Send]:
         """A batch that needs no matching, such as one of lookups, does not go through the match shards."""
@@ -123,11 +141,26 @@ class Sequencing(Stage):
             for place, entry in enumerate(entries)
             if isinstance(entry, Lookup) and isinstance(entry.question, Search)
         }
-        shards = self._setup.config.service.shards if steps or searches or barrier else 0
+        is_matched = searches or barrier or any(step.profile or step.retired for step in steps)
+        shards = self._setup.config.service.shards if is_matched else 0
         for shard in range(shards):
             yield Send("match", shard, MatchRequest(serial, steps, searches, barrier), oldest)
         yield Send("route", 0, Batch(serial, shards, entries), oldest)
 
 
 def _bare(step: Step) -> Step:
-    return replace(step, profile=replace(step.profile, values=()), packed=b"") if step.profile else step
+    if (full := step.profile) is None:
+        return step
+    profile = Profile((), full.clean_sources, full.stands_for, full.marks)
+    return Step(
+        step.number,
+        step.record,
+        step.old,
+        step.new,
+        step.retired,
+        profile,
+        b"",
+        step.barred,
+        step.cause,
+        step.doublings,
+    )

@@ -3,14 +3,14 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from typing import Any
 
 from onefold.clustering.engine import Engine
 from onefold.clustering.steps import Prepared, Tally
 from onefold.clustering.storage.store import Store
 from onefold.stream.runtime.processor import SpoiltStepError
 from onefold.stream.stages.match import Matching
-from onefold.stream.stages.messages import Batch, Increment, LogBatch
-from onefold.stream.stages.rejections import Original
+from onefold.stream.stages.messages import Batch, Changes, LogBatch, MatchResult
 from onefold.stream.stages.repair import Repairing
 from onefold.stream.stages.replica import LedgerReplica
 from onefold.stream.stages.route import Routing
@@ -53,6 +53,9 @@ class SingleShard(Stage):
             self._replica.hold(change.record for change in writes)
         return self._pass_on([Send("log", 0, payload, sent)], now)
 
+    def take_early(self, payload: object, now: float) -> list[Emitted]:
+        return list(self.take(payload, now, now))
+
     def finish(self, now: float) -> Iterator[Emitted]:
         self._replica.hold(())
         for stage in self._stages.values() if self.is_ready else [self._stages["repair"]]:
@@ -60,23 +63,33 @@ class SingleShard(Stage):
 
     def _pass_on(self, emitted: Iterable[Emitted], now: float) -> Iterator[Emitted]:
         """Gives each payload to its stage, in the order of sending, and yields the rest."""
-        queue, origins = deque(emitted), dict[int, Original]()
+        queue, batches = deque(emitted), list[Batch[Any]]()
         while queue:
             item = queue.popleft()
             if not isinstance(item, Send):
                 yield item
                 continue
             try:
-                queue += (more := list(self._stages[item.inbox].take(item.payload, item.time, now)))
+                more = list(self._stages[item.inbox].take(item.payload, item.time, now))
             except SpoiltStepError:
                 # The ledger goes back to the last commit too, so it can still reject the change whole.
-                self._setup.faults.blame_instead(origins)
+                self._setup.faults.blame_instead(_origins(batches))
                 raise
-            origins |= _origins(more)
+            for payload in [each.payload for each in more if isinstance(each, Send)]:
+                if isinstance(payload, Batch):
+                    batches.append(payload)
+                elif isinstance(payload, MatchResult):
+                    self._stages["route"].take_early(payload, now)
+            queue += more
 
 
-def _origins(emitted: list[Emitted]) -> dict[int, Original]:
-    """By the numbers of their steps."""
-    batches = [item.payload for item in emitted if isinstance(item, Send) and isinstance(item.payload, Batch)]
-    increments = [entry for batch in batches for entry in batch.entries if isinstance(entry, Increment)]
-    return {step.number: entry.origin for entry in increments if entry.origin for step in entry.steps}
+def _origins(batches: list[Batch[Any]]) -> dict[int, tuple[str, int, int]]:
+    """Where each change's message is, by the numbers of its steps."""
+    return {
+        step.number: (changes.topic, changes.partition, offset)
+        for batch in batches
+        for changes in batch.entries
+        if isinstance(changes, Changes)
+        for span, offset in zip(changes.spans(), changes.offsets, strict=True)
+        for step in changes.steps[span]
+    }

@@ -9,6 +9,7 @@ from onefold.clustering.config.schema import Config
 from onefold.clustering.steps import Tally
 from onefold.stream.kafka.dataset import Dataset
 from onefold.stream.kafka.transactions import Output
+from onefold.stream.runtime.committed import Committed
 from onefold.stream.stages.faults import Faults
 from onefold.stream.stages.messages import Barrier
 
@@ -24,6 +25,7 @@ class Setup:
     faults: Faults = field(default_factory=Faults)
     problem_with_topic: Callable[[str], str | None] = lambda topic: None  # that a query wants its answer on
     published_to: Callable[[], dict[str, str]] = dict  # the identities of the result topics, by role
+    committed: Committed = field(default_factory=Committed)  # by the resolve task, if this worker has it
 
 
 class Send(NamedTuple):
@@ -33,16 +35,21 @@ class Send(NamedTuple):
     shard: int
     payload: object
     time: float = 0  # when its oldest change was produced; 0 is now
+    is_urgent: bool = False  # its stage is offered it before its turn
 
 
 class Applied(NamedTuple):
-    """A change needs nothing more."""
+    """Some changes need nothing more."""
 
-    produced: float
+    produced: list[float]
+
+
+class NotYet:
+    """The payload needs an urgent one that has not come. The stage will be given it again."""
 
 
 # A stage also yields each barrier, once it has done all that came before it.
-Emitted: TypeAlias = Output | Send | Applied | Barrier
+Emitted: TypeAlias = Output | list[Output] | Send | Applied | Barrier | NotYet
 
 
 class Stage(ABC):
@@ -55,6 +62,10 @@ class Stage(ABC):
     @abstractmethod
     def take(self, payload: Any, sent: float, now: float) -> Iterator[Emitted]:
         """`sent` is the `time` with which it was sent."""
+
+    def take_early(self, payload: Any, now: float) -> list[Emitted] | None:
+        """It may deal with an urgent payload now. With None it is offered that again, until its turn."""
+        return None
 
     def finish(self, now: float) -> Iterator[Emitted]:
         """Called at the end of every step, idle ones too. The store is then committed."""

@@ -13,6 +13,7 @@ from onefold.stream.monitoring.monitor import Monitor
 from onefold.stream.runtime.processor import Context
 from onefold.stream.runtime.runner import Runner
 from onefold.stream.stages.inbox import StageProcessor
+from onefold.stream.stages.shortcut import answer_at_once
 from onefold.stream.stages.single_shard import SingleShard
 
 TIMEOUT_SECONDS = 10
@@ -60,6 +61,8 @@ class WorkerBackend:
         self._connecting = threading.Lock()
 
     def ask(self, query: Query) -> Answer:
+        if found := answer_at_once(self._context.committed, query):
+            return found
         for runner in self._runners():
             if (
                 runner.task.stage == "resolve"

@@ -20,6 +20,14 @@ class Claim(msgspec.Struct):
 
 
 def share_out(tasks: Sequence[Task], claims: Mapping[str, Claim]) -> dict[int, str]:
+    """With one shard, queries are read by the worker that can answer them from its store."""
+    owners = _by_load(tasks, claims)
+    if resolving := [owner for slot, owner in owners.items() if tasks[slot].stage == "resolve"]:
+        owners |= {slot: resolving[0] for slot in owners if tasks[slot].name.startswith("intake-queries")}
+    return owners
+
+
+def _by_load(tasks: Sequence[Task], claims: Mapping[str, Claim]) -> dict[int, str]:
     """Tasks stay where they run, and then move one at a time while that evens the load."""
     workers = sorted(claims)
     owners: dict[int, str] = {}

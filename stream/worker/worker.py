@@ -6,7 +6,6 @@ import gc
 import logging
 import os
 import signal
-import sys
 import threading
 import time
 from collections.abc import Callable, Set
@@ -60,10 +59,10 @@ def serve(
     `given` returns the worker's own configuration, if need be as changes to the dataset's.
     `migrate` brings a dataset of an earlier format up to date.
     """
-    # A task that waits for Kafka must not then wait long for the interpreter, or for a search of all caches.
-    sys.setswitchinterval(0.001)
-    gc.set_threshold(50_000, 20, 100)
+    # Short searches for cycles, and seldom one through all the caches, which would hold up every task.
+    gc.set_threshold(10_000, 2, 5_000)
     compile_kernels()  # later, it would keep the heartbeats waiting
+    gc.freeze()
     (state / dataset.name).mkdir(mode=0o700, parents=True, exist_ok=True)
     with Topics(dataset) as topics:
         topics.ensure((given(None) or Config()).service, ["config"])
@@ -86,10 +85,11 @@ class Worker:
         self, dataset: Dataset, config: Config, state: Path, topics: Topics, tasks: list[Task]
     ) -> None:
         self._metrics = metrics = Metrics(config)
-        processors = partial(
-            make_processor, setup_for(dataset, config, topics), metrics, lambda: self._monitor.workers
+        setup = setup_for(dataset, config, topics)
+        processors = partial(make_processor, setup, metrics, lambda: self._monitor.workers)
+        self._context = Context(
+            dataset, config, state, topics, processors, metrics, self._fail, setup.committed
         )
-        self._context = Context(dataset, config, state, topics, processors, metrics, self._fail)
         self._monitor: Monitor = Monitor(self._context, metrics)
         sources = [source.topic for source in config.sources.values() if source.topic]
         self._topic_watch = TopicWatch(dataset, topics, [*map(dataset.topic, all_roles(config)), *sources])

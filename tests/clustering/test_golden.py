@@ -1,7 +1,10 @@
+import random
+
 import pytest
 
 from onefold import ConfigError, Resolver, Upsert, rebuild
 from onefold.clustering.entities import golden
+from onefold.clustering.entities.ballot import Ballot, GoldenValue, Vote
 from tests.support.histories import judged_history, tangle
 
 RECORDS = [
@@ -65,12 +68,35 @@ def test_those_kept_incrementally_equal_those_counted_afresh(rule, cached, monke
             for outcome in resolver.engine.advance([resolver.engine.prepare(change)]):
                 goldens.follow(outcome)
                 for id in [*outcome.changed, *dict(outcome.edited).values()]:
-                    assert goldens.current(id) == goldens.afresh(id)
+                    members, found = goldens.current(id)
+                    assert (sorted(members), found) == (resolver.entity(id).members, goldens.afresh(id))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_ballot_keeps_the_commonest_spelling_of_the_commonest_meaning(seed):
+    rng, ballot, cast = random.Random(seed), Ballot(), {}
+    for turn in range(1, 400):
+        if cast and rng.random() < (0.2 if turn % 50 < 30 else 0.8):
+            ballot.withdraw(record := rng.choice(sorted(cast)))
+            del cast[record]
+        else:
+            number, value = (
+                turn if rng.random() < 0.8 else -turn,
+                rng.choice(["ab", "Ab", "AB", "cd", "Cd", "e"]),
+            )
+            cast[str(turn)] = (number, value)
+            ballot.cast(str(turn), number, [Vote("name", "most-frequent", value, value.lower(), 0, str)])
+        values = [value for _, value in cast.values()]
+        ranked = sorted(
+            ([v.lower() for v in values].count(own.lower()), values.count(own), n, own, r)
+            for r, (n, own) in cast.items()
+        )
+        assert ballot.result() == ({"name": GoldenValue(*ranked[-1][3:])} if cast else {})
 
 
 def test_the_largest_values_are_left_out_of_one_that_would_not_fit_a_message():
     values = {
-        name: golden.GoldenValue("x" * size, "main:1")
+        name: GoldenValue("x" * size, "main:1")
         for name, size in zip("abc", (9, 300_000, 200_000), strict=True)
     }
     assert golden.fitted(values) == ({name: values[name] for name in "ac"}, 1)

@@ -14,6 +14,7 @@ from onefold.clustering.check import problems
 from onefold.clustering.evaluation.people import people
 from onefold.clustering.kernels import arena, keyed, marking
 from onefold.clustering.kernels.arrays import Int32, Int64, array_of, plain, zeros
+from onefold.clustering.matching import evidence
 from onefold.clustering.matching.holdings import Holdings
 from onefold.clustering.repair import repairer
 from onefold.clustering.repair.loading import add_clusters
@@ -86,9 +87,9 @@ def test_interpreted_kernels_give_what_compiled_ones_do(settings, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_small_input_is_resolved_without_numba():
+def test_a_small_input_is_resolved_without_numba_or_kafka():
     program = "import sys, onefold.stream.cli.main as m; m.app(standalone_mode=False)"
-    program += "; assert 'numba' not in sys.modules"
+    program += "; assert not {'numba', 'kafka'} & sys.modules.keys()"
     subprocess.run([sys.executable, "-c", program, "run", ROOT / "examples/customers.csv"], check=True)
 
 
@@ -221,3 +222,21 @@ def test_a_list_shares_the_characters_that_one_value_may_have():
         assert (value.count("\x1f"), len(value) <= 1_015) == (15, True)
         resolver.apply([Upsert("1", {"name": names}), Upsert("2", {"name": names[:15]})])
         assert resolver.entity_count == 1
+
+
+def test_pairs_compared_on_two_threads_give_what_one_gives(monkeypatch):
+    def outcomes(worth_a_thread):
+        monkeypatch.setattr(evidence, "_WORTH_A_THREAD", worth_a_thread)
+        with Resolver(learned()) as resolver:
+            return resolver.apply(people_history(3, 400)), list(resolver.engine.graph.vertices.scan())
+
+    assert outcomes(3) == outcomes(10**9)
+
+
+@pytest.mark.slow
+def test_kernels_are_loaded_from_a_cache_that_cannot_be_written():
+    program = "import os; can = os.access; os.access = lambda path, mode: mode != os.W_OK and can(path, mode)"
+    program += "\nfrom onefold.clustering.kernels import marking, compiler; marking.compile_kernels()"
+    program += "\nassert all(entry.compiled.stats.cache_hits for entry in marking._ENTRIES)"
+    program += "\nassert str(marking.cache.folder()) not in marking._ENTRIES[0].compiled.stats.cache_path"
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -4,6 +4,7 @@ import re
 import time
 from contextlib import suppress
 
+import lz4.frame
 from kafka.record import MemoryRecords
 
 from onefold import Delete, Resolver, Upsert, load_config
@@ -42,6 +43,14 @@ def test_an_embedded_store(tmp_path):
     assert not in_files(tmp_path)
 
 
+def unpacked(value):
+    """Payloads between stages are compressed by themselves."""
+    try:
+        return lz4.frame.decompress(value[1:])
+    except RuntimeError:
+        return value
+
+
 def in_segments(broker, name):
     """The dataset's topics that have a trace in the broker's own files, which are compressed."""
     found = set()
@@ -50,7 +59,7 @@ def in_segments(broker, name):
             batches = MemoryRecords(file.read_bytes())
             while batches.has_next():
                 text = b"".join(
-                    (record.key or b"") + (record.value or b"") for record in batches.next_batch()
+                    (record.key or b"") + unpacked(record.value or b"") for record in batches.next_batch()
                 )
                 if any(trace in text for trace in TRACES):
                     found.add(file.parent.name.removeprefix(f"{name}.").rpartition("-")[0])

@@ -13,7 +13,7 @@ from tests.support.faults import FAULTS, PEOPLE, Chaos, mixed_changes
 def test_nothing_is_lost_doubled_or_different_through_every_kind_of_fault(service):
     chaos = Chaos(service, seed=1)
     chaos.run(length=14_000, faults=len(FAULTS))
-    assert chaos.struck.keys() == set(FAULTS)
+    assert chaos.struck.keys() == {*FAULTS, "rebuild"}
 
 
 @pytest.mark.parametrize(("room", "cause"), [(200_000, "[Errno 27]"), (20_000_000, "IO error")])

@@ -187,15 +187,21 @@ def test_the_advice_is_steady_when_a_noisy_load_lies_on_a_boundary():
 
 
 def test_a_plan_grows_with_the_rate_and_the_records_and_has_a_ceiling():
-    costs = sizing.Costs(10_000, 1e-4, 2e-5, 3e-5, 5e-4, 3.5e-4)
-    measured = sizing.Measured(10_000, 1_200, costs, 0.25, 700)
-    small, fast, large = (
-        sizing.plan(measured, *load, Sla()) for load in ((10_000, 500), (10_000, 3_000), (160_000, 500))
+    cost = sizing.Cost
+    measured = sizing.Measured(
+        10_000, 1_200, 0.25, 700, 2e-4, 8e-4, cost(8e-5, 1e-5), cost(5e-5), cost(4e-4, 5e-5), cost(4e-4)
+    )
+    small, large, fast = (
+        sizing.plan(measured, *load, Sla()) for load in ((10_000, 500), (160_000, 400), (10_000, 3_400))
     )
     assert (small.workers, small.shards, small.worker_rate, large.worker_rate) == (1, 1, 1_000, 500)
-    assert (fast.workers, fast.shards, fast.repair_shards, large.workers) == (5, 3, 2, 2)
+    assert (large.workers, large.shards, large.repair_shards) == (2, 1, 1)
+    assert (fast.workers, fast.shards, fast.repair_shards, fast.partitions) == (7, 3, 2, 1)
+    assert small.most_rate == round(
+        1 / 1.3e-4
+    )  # with five match shards, each costs as much as the sequence stage
     with pytest.raises(InputError, match="several datasets"):
-        sizing.plan(measured, 10_000, 20_000, Sla())
+        sizing.plan(measured, 10_000, 6_000, Sla())
 
 
 def test_plan_measures_a_sample(tmp_path):

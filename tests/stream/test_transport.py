@@ -15,7 +15,7 @@ from onefold.stream.kafka.pieces import MESSAGE_BYTES
 from onefold.stream.kafka.reader import Message
 from onefold.stream.kafka.transactions import Output
 from onefold.stream.runtime.transport import Assembler, LargeRows, cut_outputs, joined_rows
-from tests.support.broker import ROOT
+from tests.support.broker import ROOT, until
 from tests.support.cli import onefold
 from tests.support.histories import TANGLE, tangle
 
@@ -86,7 +86,7 @@ def test_limits_apply_to_a_record_as_it_is_after_expanding_and_merging():
         resolver.apply([Upsert("1", {"a": "x" * 950_000})])
         with pytest.raises(InputError, match="with the values that it keeps"):
             resolver.apply([Upsert("1", {"b": "x" * 950_000}, keep=["a"])])
-        assert list(resolver.engine.ledger.written("main:1")[1]) == ["a"]
+        assert list(resolver.engine.ledger.written("main:1").fields) == ["a"]
 
 
 def test_a_stored_record_that_is_past_the_limit_survives_a_rebuild(tmp_path):
@@ -133,8 +133,8 @@ def test_large_records_pass_a_broker_with_default_limits(service):
     assert service.client.record("kept")["members"] == ["main:grown", "main:headed", "main:kept"]
     worker.stop()
     with Resolver(state=next(worker.state.glob("*/resolve*"))) as stored:
-        assert stored.engine.ledger.written("main:grown")[1] == A | {"c0": wide}
-        assert stored.engine.ledger.written("main:kept")[1] == A | {"n": 249, "notes": notes}
+        assert stored.engine.ledger.written("main:grown").fields == A | {"c0": wide}
+        assert stored.engine.ledger.written("main:kept").fields == A | {"n": 249, "notes": notes}
 
 
 @pytest.mark.parametrize("shards", [(), SHARDED], ids=["one shard", "sharded"])
@@ -146,15 +146,14 @@ def test_a_fault_in_any_step_costs_only_its_message(service, shards):
         Upsert("repair", {"name": "repairfault"}),
     ]
     service.apply(change for n, bad in enumerate(faulty) for change in (Upsert(str(n), A), bad))
-    service.send_raw("queries", [(None, '{"query_id":"q","entity":"faulty"}')])
+    service.send_raw("queries", [(None, '{"query_id":"q","entity":"faulty","details":true}')])
 
     rejected = sorted((value["offset"], key, value["reason"]) for key, value in service.read("rejected"))
     assert [found[:2] for found in rejected] == [(1, "main:sequence"), (3, "main:match"), (5, "main:repair")]
     assert all("a fault in Onefold (KeyError)" in reason for *_, reason in rejected)
     assert {"main:0", "main:1", "main:2"} <= set(service.client.record("0")["members"])
     assert [service.client.record(bad.id)["found"] for bad in faulty] == [False, bool(shards), bool(shards)]
-    service.client.entity("-")
-    assert "a fault in Onefold" in dict(service.read("answers"))["q"]["error"]
+    assert "a fault in Onefold" in until(lambda: dict(service.read("answers")).get("q"))["error"]
     worker.stop()
     assert "secret-value" not in worker.log.read_text().replace('KeyError("secret-value")', "")
     onefold("check", "--state", worker.state)

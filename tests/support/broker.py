@@ -107,6 +107,14 @@ class Broker:
         self.process.terminate()
         self.process.wait()
 
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def is_in_sync(self):
+        topics = self.admin.list_topics(timeout=30).topics.values()
+        return all(len(p.isrs) == len(p.replicas) for topic in topics for p in topic.partitions.values())
+
     def configure(self, topic, settings):
         entries = [
             ConfigEntry(key, str(value), incremental_operation=AlterConfigOpType.SET)

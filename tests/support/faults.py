@@ -11,6 +11,7 @@ from pathlib import Path
 from onefold import Delete, Settle, Upsert, load_config
 from onefold.clustering.evaluation.people import people
 from tests.support.broker import until
+from tests.support.cli import onefold
 from tests.support.expected import assert_published
 
 PEOPLE = Path(__file__).with_name("people.toml")
@@ -34,8 +35,9 @@ def mixed_changes(length, seed):
 
 
 class Chaos:
-    def __init__(self, service, seed):
-        self.service, self.rng = service, random.Random(seed)
+    def __init__(self, service, seed, brokers=()):
+        """With several `brokers` they are killed; the service's only one is stopped."""
+        self.service, self.rng, self.brokers, self.shards = service, random.Random(seed), brokers, SHARDS
         self.names = count()
         self.live = []
         self.struck = Counter()
@@ -45,9 +47,10 @@ class Chaos:
         changes = list(mixed_changes(length, self.rng.randrange(1000)))
         order = [FAULTS[number % len(FAULTS)] for number in range(faults)]
         self.rng.shuffle(order)
+        order.insert(faults // 2, "rebuild")
         self.join()
         self.join()
-        share = -(-length // faults)
+        share = -(-length // len(order))
         for number, fault in enumerate(order):
             for worker in self.live:
                 worker.ready()
@@ -63,7 +66,7 @@ class Chaos:
 
     def start(self, state):
         self.live.append(
-            self.service.start(PEOPLE, *SHARDS, f"service.session_seconds={SESSION}", state=state)
+            self.service.start(PEOPLE, *self.shards, f"service.session_seconds={SESSION}", state=state)
         )
 
     def victim(self):
@@ -108,5 +111,17 @@ class Chaos:
         self.live.append(worker)
 
     def broker(self):
-        self.service.broker.stop()
-        self.service.broker.start()
+        broker = self.rng.choice(self.brokers or [self.service.broker])
+        broker.kill() if self.brokers else broker.stop()
+        broker.start()
+        until(broker.is_in_sync, 180)
+
+    def rebuild(self):
+        """To other shard counts, with changes between the stages."""
+        while self.live:
+            self.victim().kill()
+        until(lambda: not self.service.topics.workers())
+        self.shards = ("service.shards=3", "service.repair_shards=3")
+        onefold("rebuild", *self.service.options, *(part for each in self.shards for part in ("--set", each)))
+        self.join()
+        self.join()

@@ -22,6 +22,6 @@ def plant(owner, method, is_set_off):
 
 plant(Ledger, "sequence", lambda change, _: getattr(change, "record", "") == "main:sequence")
 plant(Matcher, "match", lambda steps, _: any(s.record == "main:match" and s.packed for s in steps))
-plant(Publisher, "_entity", lambda _, outputs: outputs and b"repairfault" in outputs[0].value)
+plant(Publisher, "_entity", lambda _, output: b"repairfault" in output.value)
 plant(Locate, "look", lambda _, found: found.leads_to == "faulty")
 main()

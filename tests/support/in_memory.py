@@ -29,7 +29,7 @@ class InMemory:
         self.tasks = {task.name: task for task in tasks_of(Dataset(), config, lambda topic: 1)}
         self.stores, self._processors, self._changelogs = {}, {}, defaultdict(dict)
         self.topics = defaultdict(list)
-        self.crashed = set()
+        self.crashed, self._stuck_at = set(), {}
         for task in self.tasks.values():
             self._start(task)
 
@@ -46,8 +46,15 @@ class InMemory:
 
     def run(self, without=()):
         """Until no task has a message left, other than those named."""
-        while busy := [t for t in self.tasks.values() if t.name not in without and self._unread(t)]:
+        while busy := [t for t in self.tasks.values() if t.name not in without and self._can_go_on(t)]:
             self._step(self._rng.choice(busy))
+
+    def hurry(self, *names, but_for=0):
+        """These tasks deal only with what is urgent, but for so many messages, as if each had a backlog."""
+        for name in names:
+            self._step(self.tasks[name], but_for if self.tasks[name].is_internal else None, reads_all=True)
+        for name in names * 8:
+            self._step(self.tasks[name], 0 if self.tasks[name].is_internal else None, reads_all=True)
 
     def read(self, role):
         self.run()
@@ -65,15 +72,21 @@ class InMemory:
         messages.append(Message(len(messages), key, value, produced or time.time(), {}))
 
     def _unread(self, task):
-        start = self.stores[task.name].count("input")
-        return self.topics[task.inbox, task.partition][start : start + 200]
+        return self.topics[task.inbox, task.partition][self.stores[task.name].count("input") :]
 
-    def _step(self, task):
-        store, messages = self.stores[task.name], self._unread(task)
+    def _can_go_on(self, task):
+        return self._unread(task) and self._stuck_at.get(task.name) != len(
+            self.topics[task.inbox, task.partition]
+        )
+
+    def _step(self, task, most=None, reads_all=False):
+        store, processor, unread = self.stores[task.name], self._processors[task.name], self._unread(task)
+        messages = (
+            unread if reads_all else unread[: self._rng.choice((1, 3, 50, 200, *[None] * task.is_internal))]
+        )
         try:
-            result = self._processors[task.name].step(
-                messages[: self._rng.choice((1, 3, 50, 200))], time.time()
-            )
+            urgent = processor.hurry(messages, time.time())
+            result = processor.step(messages[:most], time.time())
         except SpoiltStepError:
             return self._restart(task, keeps_disk=True)
         if self._rng.random() < self._crashes:
@@ -81,7 +94,9 @@ class InMemory:
             return self._restart(task, keeps_disk=self._rng.random() < 0.7)
         store.add("input", result.taken)
         self._commit(task)
-        for topic, key, value, partition, produced in result.outputs:
+        if result.needs_more and len(messages) == len(unread):
+            self._stuck_at[task.name] = len(self.topics[task.inbox, task.partition])
+        for topic, key, value, partition, produced in urgent + result.outputs:
             self._append(topic, partition, key, value, produced)
         return self.metrics.collect(task.name, time.time())
 

@@ -1,0 +1,129 @@
+"""The votes of one entity's records for the values of its golden record."""
+
+from itertools import islice
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from onefold.clustering.config.schema import GoldenRule
+from onefold.clustering.steps import Scalar
+
+MAX_VALUES = 100  # under the rule "all"
+
+Value: TypeAlias = Scalar | tuple[Scalar, ...]
+
+
+class Vote(Struct, frozen=True, gc=False):
+    """One value of one record."""
+
+    column: str
+    rule: GoldenRule
+    value: Value
+    meaning: str  # the same for spellings that matching takes as equal
+    preference: int  # of its source, the higher the better, where the rule asks for that
+    kind: type  # or 1, 1.0 and true would be one vote
+
+
+class GoldenValue(Struct, frozen=True, gc=False):
+    value: Scalar | list[Scalar]
+    record: str | list[str]  # under the rule "all", one for each value
+
+
+Golden: TypeAlias = dict[str, GoldenValue]
+
+
+class _Poll(Struct, gc=False):
+    """For one column."""
+
+    voters: dict[Vote, dict[int, str]]  # who cast each vote, by change number
+    support: dict[str, int]  # by meaning
+    lead: Vote | None = None  # None until it is chosen again
+    chosen: GoldenValue | None = None
+
+
+class Ballot:
+    """The result does not depend on the order in which the votes were cast."""
+
+    __slots__ = ("_newest", "_polls", "voters")
+
+    def __init__(self) -> None:
+        self.voters: dict[str, tuple[int, list[Vote]]] = {}
+        self._polls: dict[str, _Poll] = {}  # in the order of their columns
+        self._newest = 0
+
+    def cast(self, record: str, number: int, votes: list[Vote]) -> None:
+        """A column keeps its winner where that is plain, as it mostly is for the newest record."""
+        self.voters[record], polls, columns = (number, votes), self._polls, len(self._polls)
+        is_newest, self._newest = number > self._newest, max(number, self._newest)
+        for vote in votes:
+            meaning = vote.meaning
+            if (poll := polls.get(vote.column)) is None:
+                polls[vote.column] = _Poll({vote: {number: record}}, {meaning: 1}, vote, _alone(vote, record))
+                continue
+            voters, lead = poll.voters.setdefault(vote, {}), poll.lead
+            voters[number] = record
+            support = poll.support[meaning] = poll.support.get(meaning, 0) + 1
+            if not (lead and is_newest and vote.rule == lead.rule == "most-frequent"):
+                poll.lead = None
+            elif support >= poll.support[lead.meaning]:
+                if support == len(voters) or vote == lead:
+                    poll.lead, poll.chosen = vote, _alone(vote, record)
+                else:  # it has several spellings
+                    poll.lead = None
+        if len(polls) > columns > 0:
+            self._polls = {name: polls[name] for name in sorted(polls)}
+
+    def withdraw(self, record: str) -> None:
+        number, votes = self.voters.pop(record)
+        for vote in votes:
+            poll = self._polls[vote.column]
+            poll.lead = None
+            del poll.voters[vote][number]
+            if not poll.voters[vote]:
+                del poll.voters[vote]
+            poll.support[vote.meaning] -= 1
+            if not poll.support[vote.meaning]:
+                del poll.support[vote.meaning]
+            if not poll.voters:
+                del self._polls[vote.column]
+
+    def result(self) -> Golden:
+        return {name: (poll.lead and poll.chosen) or _choose(poll) for name, poll in self._polls.items()}
+
+
+def unopposed(record: str, votes: list[Vote]) -> Golden | None:
+    """The result for an entity of one record, unless that has several votes in a column."""
+    golden = {vote.column: _alone(vote, record) for vote in votes}
+    return golden if len(golden) == len(votes) else None
+
+
+def _alone(vote: Vote, record: str) -> GoldenValue:
+    value = vote.value
+    if isinstance(value, tuple):
+        return GoldenValue(list(value), record)
+    return GoldenValue([value], [record]) if vote.rule == "all" else GoldenValue(value, record)
+
+
+def _choose(poll: _Poll) -> GoldenValue:
+    def rank(vote: Vote) -> tuple[int, int, int, str]:
+        voters = poll.voters[vote]
+        if vote.rule == "longest":
+            return len(str(vote.value)), len(voters), max(voters), ""
+        if vote.rule in ("newest", "preferred-source"):
+            return vote.preference, 0, max(voters), ""
+        return poll.support[vote.meaning], len(voters), max(voters), vote.meaning
+
+    def newest(vote: Vote) -> str:
+        return poll.voters[vote][max(poll.voters[vote])]
+
+    poll.lead = max(poll.voters, key=rank)
+    if poll.lead.rule != "all":
+        poll.chosen = _alone(poll.lead, newest(poll.lead))
+        return poll.chosen
+    distinct: dict[str, Vote] = {}
+    for vote in sorted(poll.voters, key=rank, reverse=True):
+        distinct.setdefault(vote.meaning, vote)
+    kept = list(islice(distinct.values(), MAX_VALUES))
+    values = [vote.value for vote in kept if not isinstance(vote.value, tuple)]
+    poll.chosen = GoldenValue(values, list(map(newest, kept)))
+    return poll.chosen
