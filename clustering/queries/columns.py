@@ -7,13 +7,11 @@ from typing import Any, NamedTuple
 from onefold.clustering.config.schema import Config, GoldenRule
 from onefold.clustering.entities.ballot import Value, Vote
 from onefold.clustering.memo import Memo
-from onefold.clustering.records.columns import column_key, columns_of
+from onefold.clustering.records.columns import ONLY_TEXT, column_key, columns_of
 from onefold.clustering.steps import Fields, Scalar, Written
 from onefold.clustering.values.normalise import Normaliser, as_text
 
 SHOWN_VALUE, SHOWN_RECORD = 1_000, 4_000  # characters
-
-_ONLY_TEXT = frozenset({str, type(None)})
 
 
 class _Column(NamedTuple):
@@ -63,7 +61,7 @@ class Columns:
         """In the order of their columns. A blank or a placeholder is no vote."""
         source, fields, values = record.partition(":")[0], written.fields, (*written.values, "")
         voting = self._voting(source, *fields)
-        if not (voting and written.values and _ONLY_TEXT.issuperset(map(type, fields.values()))):
+        if not (voting and written.values and ONLY_TEXT.issuperset(map(type, fields.values()))):
             return self._votes_of_any(source, fields)
         texts: Any = fields
         return [

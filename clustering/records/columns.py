@@ -15,7 +15,7 @@ from onefold.clustering.values.text import fold, words
 
 Cells: TypeAlias = tuple[Scalar | list[Scalar], ...]  # a record's, and then None for any column that it lacks
 
-_ONLY_TEXT = frozenset({str, type(None)})
+ONLY_TEXT = frozenset({str, type(None)})
 
 
 @lru_cache(maxsize=8192)
@@ -60,7 +60,7 @@ class FieldReader:
             (*fields.values(), None),
         )
         picked = [pick(cells) for pick in plan.own]
-        if _ONLY_TEXT.issuperset(map(type, cells)):
+        if ONLY_TEXT.issuperset(map(type, cells)):
             values = list(map(getitem, self._known, picked))
         else:  # a list is no key, and 1 and true would be one
             values = [read(cell) for read, cell in zip(self._readers, picked, strict=True)]
