@@ -1,6 +1,7 @@
 """The engine's four steps, joined over one open store: prepare, sequence, match, repair."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from itertools import groupby, islice
 from typing import Any
 
@@ -22,6 +23,7 @@ from onefold.clustering.repair.repairer import Increment, Repairer
 from onefold.clustering.settings.stored import adopt
 from onefold.clustering.steps import Outcome, Prepared, Step, Tally
 from onefold.clustering.storage.store import Store
+from onefold.clustering.threads import Ahead
 
 BATCH = 1_000
 
@@ -81,13 +83,26 @@ class Engine:
                 self.matcher.bulk = BulkCandidates(
                     self.config.blocking, self.matcher.keys, self.prepare.many(everything)
                 )
-            while batch := list(islice(remaining, BATCH)):
-                self.apply(batch)
+            self._apply_in_batches(remaining)
         finally:
             self.matcher.bulk = None
         self.apply([Settle()])
         while self.repairer.has_deferred:
             self.apply([Settle()])
+
+    def _apply_in_batches(self, changes: Iterator[Change]) -> None:
+        """Each is prepared while the kernels match and repair the one before."""
+
+        def advance(batch: list[Ready]) -> Iterator[Outcome]:
+            outcomes = self.advance(batch)
+            ahead.begin(list(islice(changes, BATCH)))
+            return outcomes
+
+        with closing(Ahead(self.prepare.many)) as ahead:
+            batch = self.prepare.many(islice(changes, BATCH))
+            while batch:
+                self._committed(advance, batch)
+                batch = ahead.result()
 
     def advance(self, changes: Sequence[Ready]) -> Iterator[Outcome]:
         """Apply the changes without committing. The stored entities are at each outcome as that leaves them.
@@ -113,7 +128,8 @@ class Engine:
         """Each entry is the steps of an increment, or the number at which to settle."""
         began = self._clock()
         found = self.matcher.match([step for entry in entries if isinstance(entry, list) for step in entry])
-        matched, increments, end = self._clock(), list[Increment](), 0
+        matched, end = self._clock(), 0
+        increments: list[Increment] = []
         for entry in entries:
             if isinstance(entry, list):
                 increments.append((entry, found[end : (end := end + len(entry))]))

@@ -28,7 +28,6 @@ class Arrival(Row):
     vertex: Int64
     is_held: Int64  # or another shard holds it, and this one only compares it
     # Filled in by `meet`:
-    last_pair: Int64  # where its pairs end
     left_start: Int64  # the stretch that the retired profile has left, which earlier pairs may still need
     left_words: Int64
 
@@ -47,6 +46,7 @@ class Meeting(NamedTuple):
     path: Array[Int32]
     notes: Array[Note]
     pairs: Array[Pair]
+    ends: Array[Int64]  # of each arrival's pairs
     divided: Array[Int64]  # how many blocks each rule has over the limit; a part of the index
 
 
@@ -58,8 +58,8 @@ def meet(
 
     It stops after one that leaves notes, and before one for which an array may have no room.
     """
-    pairs, half = 0, len(meeting.keys) // 2
-    for done in range(len(arrivals)):
+    pairs, half, most = 0, len(meeting.keys) // 2, min(len(arrivals), len(meeting.ends))
+    for done in range(most):
         arrival, old, new = arrivals[done], 0, 0
         retired = find(index.profiles, arrival.retired) if arrival.retired else 0
         if retired:
@@ -89,10 +89,10 @@ def meet(
                 notes = _note(meeting, notes, OVERFLOWED, key)
             elif index.blocks.rows[root].is_watched:
                 notes = _note(meeting, notes, WATCHED, key)
-        arrival.last_pair = pairs
+        meeting.ends[done] = pairs
         if notes:
             return done + 1, notes
-    return len(arrivals), 0
+    return most, 0
 
 
 @entry

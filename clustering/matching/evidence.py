@@ -5,10 +5,8 @@ values also how common the value is.
 """
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import accumulate, product
-from threading import current_thread, main_thread
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -73,7 +71,6 @@ BOTH_MISSING = -2
 _NAMES = ("given-name", "surname", "person")
 _AHEAD, _UNITS_IN_A_LINE = 4, 32  # for fetching records before they are compared
 _REMEMBERED = 1 << 14
-_WORTH_A_THREAD = 2_000  # pairs
 
 
 @row
@@ -136,13 +133,6 @@ class Comparer:
 
     @cached_property
     def _state(self) -> tuple[Comparing, Tools]:
-        return self._new_state()
-
-    @cached_property
-    def _second_state(self) -> tuple[Comparing, Tools]:
-        return self._new_state()
-
-    def _new_state(self) -> tuple[Comparing, Tools]:
         fields = len(self._fields)
         columns = max([FIRST_FIELD + fields, *(max(comparison[:2]) + 1 for comparison in self._comparisons)])
         given_name, surname = [FIRST_FIELD + field for field in self._names] or (0, 0)
@@ -151,21 +141,15 @@ class Comparer:
         return Comparing(comparisons, given_name, surname, fields, *scratch), make_tools()
 
     def __call__(self, left: Text, right: Text, pairs: Array[Pair]) -> Outcomes:
+        outcomes: Outcomes = self.flat(left, right, pairs)
+        return outcomes.reshape(len(pairs), len(self._comparisons))
+
+    def flat(self, left: Text, right: Text, pairs: Array[Pair]) -> Any:
+        """The outcomes of one pair after those of another."""
         count = len(pairs) * len(self._comparisons)
         expect(15 * count)
-        outcomes = np.empty(count)
-        # A program that runs us on a thread, as a worker does, has other uses for its cores.
-        if len(pairs) < _WORTH_A_THREAD or current_thread() is not main_thread():
-            _compare_pairs(*self._state, left, right, pairs, outcomes)
-        else:
-            half, cut = len(pairs) // 2, len(pairs) // 2 * len(self._comparisons)
-            with ThreadPoolExecutor(1) as thread:
-                rest = thread.submit(
-                    _compare_pairs, *self._second_state, left, right, pairs[half:], outcomes[cut:]
-                )
-                _compare_pairs(*self._state, left, right, pairs[:half], outcomes[:cut])
-                rest.result()
-        return outcomes.reshape(len(pairs), len(self._comparisons))
+        _compare_pairs(*self._state, left, right, pairs, outcomes := np.empty(count))
+        return outcomes
 
     def best_items(self, place: int, a: Values, b: Values, field: int) -> tuple[float, str, str]:
         """The best outcome of one comparison for any two items of a field's lists, with those items."""

@@ -40,7 +40,7 @@ class Met(NamedTuple):
     """What some arrivals in a row have found."""
 
     first: int  # the place of the first
-    ends: list[int]  # of each one's pairs
+    ends: Any  # of each one's pairs
     pairs: Any
     notes: list[tuple[int, int, int]]  # of the last: kind, key and rule
 
@@ -88,6 +88,7 @@ class Holdings:
             zeros(Int32, keys.deepest),
             zeros(Note, 2 * keys.most_keys),
             self._pairs,
+            zeros(Int64, _BATCH),
             files.array("divided", Int64, len(keys.rules)),
         )
 
@@ -107,7 +108,7 @@ class Holdings:
         numbers, end = list[int](), 0
         for (number, profile), own in zip(profiles, packed, strict=True):
             start, end = end, end + len(own) // 2
-            numbers += (number, 0, start, end, number, profile.stands_for or number, 1, 0, 0, 0)
+            numbers += (number, 0, start, end, number, profile.stands_for or number, 1, 0, 0)
         return joined(Int16, packed), rows_from(Arrival, numbers)
 
     def pack(self, profiles: Sequence[Profile]) -> list[bytes]:
@@ -125,11 +126,12 @@ class Holdings:
         first = 0
         while first < len(arrivals):
             meeting = self._meeting
-            done, notes = meet(self._index, self._keys.keying, meeting, units, arrivals[first:], compares)
+            rest = arrivals[first:] if first else arrivals
+            done, notes = meet(self._index, self._keys.keying, meeting, units, rest, compares)
             if done:
-                ends = arrivals["last_pair"][first : first + done].tolist()
                 noted: Any = meeting.notes
-                yield Met(first, ends, self._pairs[: ends[-1]], noted[:notes].tolist() if notes else [])
+                pairs = self._pairs[: meeting.ends[done - 1]]
+                yield Met(first, meeting.ends[:done], pairs, noted[:notes].tolist() if notes else [])
                 first += done
             else:  # an array has no room
                 self._pairs = zeros(Pair, max(-notes, len(self._pairs)))

@@ -110,7 +110,7 @@ class LearnedScorer:
         return cosines
 
     def find_edges(self, left: Text, right: Text, pairs: Array[Pair], clauses: Clauses | None = None) -> None:
-        outcomes: Any = self._compare(left, right, pairs).ravel()
+        outcomes = self._compare.flat(left, right, pairs)
         weigh_pairs(
             self._odds, clauses or self._rules.clauses, outcomes, self._cosines(left, right, pairs), pairs
         )

@@ -1,24 +1,27 @@
 """The match step: finds each new vertex's candidates, scores them, and gives its edges."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from functools import cached_property, partial
 from typing import Any
-
-import numpy as np
 
 from onefold.clustering.blocking.bulk.candidates import BulkCandidates
 from onefold.clustering.blocking.candidates import MENDED, OVERFLOWED, Arrival
 from onefold.clustering.blocking.keys import KeyMaker
 from onefold.clustering.config.schema import Config
-from onefold.clustering.edges import EDGE_BYTES, NO_EDGE
-from onefold.clustering.kernels.arrays import Int16, Text, joined, rows_from
+from onefold.clustering.edges import NO_EDGE
+from onefold.clustering.kernels.arrays import Array, Int16, Int64, Text, array_of, joined, rows_from, zeros
+from onefold.clustering.kernels.marking import entry
 from onefold.clustering.matching.holdings import Holdings, Met
 from onefold.clustering.matching.overflow import Overflow
 from onefold.clustering.matching.scorer import Scorer
+from onefold.clustering.matching.scorers import make_scorer
 from onefold.clustering.steps import Found, Profile, Step, Tally
 from onefold.clustering.storage.store import Store
+from onefold.clustering.threads import may_use_a_thread, side_by_side
+from onefold.clustering.values.packing import Pair
 
 _NOTHING = Found()
+_WORTH_A_THREAD = 2_000  # pairs
 
 
 def shard_of(vertex: int, shards: int) -> int:
@@ -33,7 +36,8 @@ class Matcher:
         self, config: Config, scorer: Scorer, store: Store, tally: Tally, shard: int = 0, shards: int = 1
     ) -> None:
         self._shard, self._shards = shard, shards
-        self._scorer, self._tally = scorer, tally
+        self._config, self._scorer, self._tally = config, scorer, tally
+        self._packed = zeros(Int64, 0)
         self.keys = KeyMaker(config, scorer.layout)
         self.holdings = Holdings.of(config, self.keys, scorer.layout, store)
         self.profiles = self.holdings.profiles
@@ -81,7 +85,8 @@ class Matcher:
         return self._shards == 1 or shard_of(number, self._shards) == self._shard
 
     def _arrivals(self, steps: list[Step]) -> tuple[Text, Any]:
-        numbers, parts, end, holds = list[int](), list[bytes](), 0, self._holds
+        numbers: list[int] = []
+        parts, end, holds = [], 0, self._holds
         for step in steps:
             start, number, is_held = end, 0, False
             if step.profile:
@@ -89,7 +94,7 @@ class Matcher:
                 end, number = start + len(parts[-1]) // 2, _number_of(step)
                 is_held = holds(number)
             retired = step.retired if step.retired and holds(step.retired) else 0
-            numbers += (step.number, retired, start, end, number, step.new or 0, is_held, 0, 0, 0)
+            numbers += (step.number, retired, start, end, number, step.new or 0, is_held, 0, 0)
         return joined(Int16, parts), rows_from(Arrival, numbers)
 
     def _store(self, steps: list[Step]) -> None:
@@ -102,19 +107,30 @@ class Matcher:
             if step.profile and holds(number := _number_of(step)):
                 profiles.put(number, step.profile)
 
-    def _score(self, units: Text, steps: list[Step], ends: list[int], pairs: Any) -> list[Found]:
+    def _score(self, units: Text, steps: list[Step], ends: Array[Int64], pairs: Any) -> list[Found]:
         """`ends` says where each step's pairs end."""
         if not len(pairs):
             return [Found(b"") if step.profile else _NOTHING for step in steps]
         self._tally.comparisons += len(pairs)
-        self._scorer.find_edges(units, self.holdings.index.units, pairs)
-        numbers = pairs.view(np.int64).reshape(len(pairs), -1)
-        (kept,) = (numbers[:, -1] != NO_EDGE).nonzero()
-        edges, cuts = numbers[kept, -2:].tobytes(), pairwise([0, *kept.searchsorted(ends).tolist()])
+        held, half = self.holdings.index.units, len(pairs) // 2
+        if len(pairs) >= _WORTH_A_THREAD and may_use_a_thread():
+            side_by_side(
+                partial(self._scorer.find_edges, units, held, pairs[:half]),
+                partial(self._second_scorer.find_edges, units, held, pairs[half:]),
+            )
+        else:
+            self._scorer.find_edges(units, held, pairs)
+        if len(self._packed) < 2 * len(pairs):
+            self._packed = zeros(Int64, 4 * len(pairs))
+        cuts, packed = _pack_edges(pairs, ends, self._packed), self._packed.data
         return [
-            Found(edges[EDGE_BYTES * start : EDGE_BYTES * end]) if step.profile else _NOTHING
-            for step, (start, end) in zip(steps, cuts, strict=True)
+            Found(packed[cuts[at] : cuts[at + 1]].tobytes()) if step.profile else _NOTHING
+            for at, step in enumerate(steps)
         ]
+
+    @cached_property
+    def _second_scorer(self) -> Scorer:
+        return make_scorer(self._config)
 
     def _attend(self, step: Step, units: Text, met: Met, pairs: Any) -> Found:
         """For a step that has to do with an overflowing block, or that takes its candidates from the bulk."""
@@ -136,10 +152,24 @@ class Matcher:
                 }
             pairs = self.holdings.pairs_with(list(numbers))
             units = joined(Int16, self.holdings.pack([overflow.without_shared(step.profile)]))
-        (found,) = self._score(units, [step], [len(pairs)], pairs)
+        (found,) = self._score(units, [step], array_of(Int64, [len(pairs)]), pairs)
         if watched and self._holds(number):
             overflow.follow(number, watched, pairs)
         return Found(found.edges, revised)
+
+
+@entry
+def _pack_edges(pairs: Array[Pair], ends: Array[Int64], packed: Array[Int64]) -> list[int]:
+    """Those of the pairs that have one. Returns where the edges of each stretch of pairs start and end."""
+    cuts, first, count = [0], 0, 0
+    for end in ends:
+        for pair in pairs[first:end]:
+            if pair.edge != NO_EDGE:
+                packed[count], packed[count + 1] = pair.vertex, pair.edge
+                count += 2
+        cuts.append(count)
+        first = end
+    return cuts
 
 
 def _number_of(step: Step) -> int:

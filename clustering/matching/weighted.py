@@ -1,6 +1,6 @@
 """A weighted mean of field similarities, with a threshold (Nascimento 2017, 2.2.2)."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,7 +55,7 @@ class WeightedMean:
         return SCALE if edge == BINDS else edge
 
     def find_edges(self, left: Text, right: Text, pairs: Array[Pair]) -> None:
-        outcomes: Any = self._compare(left, right, pairs).ravel()
+        outcomes = self._compare.flat(left, right, pairs)
         _average(self._mean, self._rules.clauses, outcomes, pairs)
 
     def agreement(self, left: Text, right: Text, pairs: Array[Pair]) -> NDArray[np.float64]:

@@ -34,6 +34,7 @@ from onefold.clustering.repair.network import (
 from onefold.clustering.repair.updates import (
     HAUNT,
     KEEP,
+    REPLACE,
     REVISE,
     SETTLE,
     Updates,
@@ -89,7 +90,15 @@ def repair_all(
             sizes = repair_cover(net, lifts, procedure, cover, changed, update.kind != SETTLE, update.number)
             covered, kept, visits = covered + sizes[0], kept + sizes[1], visits + net.totals[0].visits
             is_insert = end == first + 1 and update.kind != SETTLE and not update.old
-            close(net, find(net.nodes, update.new) if is_insert else 0, report)
+            inserted, start = find(net.nodes, update.new) if is_insert else 0, len(report)
+            close(net, inserted, report)
+            given = update.last_edge - updates.rows[first - 1].last_edge
+            if (
+                report[start] != CHANGED
+                and update.kind == REPLACE
+                and net.nodes.rows[inserted].degree == given > 0
+            ):
+                rewritten.pop()  # its row takes the edges as they were given
         first = end
     return first, report, rewritten, (covered, kept, visits)
 

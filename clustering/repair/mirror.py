@@ -40,7 +40,7 @@ class Mirror:
         self._clustering.clusters.prefetch(map(bytes.decode, self._topology.ids[clusters].tolist()))
         self._graph.vertices.prefetch(vertices)
 
-    def insert(self, step: Step, kind: int, slot: int) -> Outcome:
+    def insert(self, step: Step, edges: bytes, kind: int, slot: int) -> Outcome:
         """For a record that has changed nothing but the cluster that it went to."""
         clustering, record, vertex = self._clustering, step.record, step.new or 0
         if kind == JOINED:
@@ -53,7 +53,7 @@ class Mirror:
         if profile := step.profile:
             judged = profile.stands_for > 0
             self._graph.vertices.put(
-                vertex, Vertex(id, profile.clean_sources, 1, [record], b"", judged, profile.marks)
+                vertex, Vertex(id, profile.clean_sources, 1, [record], edges, judged, profile.marks)
             )
             cluster.vertices.add(vertex)
         else:

@@ -100,20 +100,23 @@ class Repairer:
         if len(increments) > 1:
             mirror.prefetch(listed)
         report = iter(listed)
-        for (steps, _), kind in zip(increments, report, strict=True):
+        for (steps, found), kind in zip(increments, report, strict=True):
             if kind == CHANGED:
                 number = steps[-1].number
                 yield mirror.close(*mirror.draft(steps, number, report), str(number), _cause(steps[0]))
             elif kind == SKIPPED:
                 yield Outcome()
             else:
-                yield mirror.insert(steps[0], kind, next(report))
-        mirror.store_edges(rewritten)
+                yield mirror.insert(steps[0], found[0].edges or b"", kind, next(report))
+        if rewritten:
+            mirror.store_edges(rewritten)
 
     def _run(self, updates: Updates) -> tuple[list[int], list[int]]:
         """Returns the report, and the vertices whose stored edges change."""
         net, tally = self.topology.changing(), self._tally
-        first, report, rewritten = 1, list[int](), list[int]()
+        report: list[int] = []
+        rewritten: list[int] = []
+        first = 1
         while True:
             first, more, numbers, (covered, kept, visits) = repair_all(
                 net, self._lifts, self._procedure, updates, first

@@ -19,14 +19,16 @@ T = TypeVar("T")
 
 _ID = "S17"
 _BATCH = 5_000
+_NO_UPDATE, _NO_MARKS = (0,) * len(Update._fields_), zeros(Int64, 0)
 
 
 class UpdateList:
     """Puts `Updates` together."""
 
     def __init__(self) -> None:
-        self._numbers, self._edges, self._marks = [0] * len(Update._fields_), list[bytes](), list[int]()
-        self._edge_bytes = 0
+        self._numbers, self._edge_bytes = list(_NO_UPDATE), 0
+        self._edges: list[bytes] = []
+        self._marks: list[int] = []
 
     def add(self, kind: int, number: int, old: int, new: int, edges: bytes = b"", marks: Marks = ()) -> None:
         self._edges.append(edges)
@@ -39,9 +41,8 @@ class UpdateList:
 
     def whole(self) -> Updates:
         expect(len(self._numbers) * 60 + self._edge_bytes * 5)
-        return Updates(
-            rows_from(Update, self._numbers), joined(PackedEdge, self._edges), array_of(Int64, self._marks)
-        )
+        marks = array_of(Int64, self._marks) if self._marks else _NO_MARKS
+        return Updates(rows_from(Update, self._numbers), joined(PackedEdge, self._edges), marks)
 
 
 class Topology:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from copy import copy
 from functools import cache
 from itertools import chain, islice
+from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import UnionType
@@ -30,6 +31,9 @@ from onefold.clustering.storage.tables import Tables
 
 FORMAT = 2
 BATCH = 5_000  # rows
+
+_TRIM_ROWS = 100  # written
+_is_changed = attrgetter("changed")
 
 Write: TypeAlias = tuple[bytes, bytes | None]
 
@@ -91,6 +95,7 @@ class Store:
         self._tables: dict[bytes, Table[Any, Any]] = {}
         self._derived: dict[str, DerivedFiles] = {}
         self._shared: dict[type, Any] = {}
+        self._untrimmed = 0
         self.counts = self.table(Tables.COUNTS, str, int)
         self.notes = self.table(Tables.NOTES, str, str)
 
@@ -166,7 +171,7 @@ class Store:
     @property
     def has_pending(self) -> bool:
         """Whether a table that is not local has changed."""
-        return any(table.is_changed and not table.is_local for table in self._tables.values())
+        return any(table.changed and not table.is_local for table in self._tables.values())
 
     def pending(self, *, local: bool) -> list[Write]:
         return list(chain(*(table.pending() for table in self._tables.values() if table.is_local == local)))
@@ -175,22 +180,25 @@ class Store:
         """Write the local tables' changes with `writes`, by default those of all other tables."""
         batch = WriteBatch(raw_mode=True)
         put = batch.put
-        changed = [table for table in self._tables.values() if table.is_changed]
-        for part in (
-            writes or (),
-            *[table.pending() for table in changed if writes is None or table.is_local],
-        ):
-            for key, value in part:
-                if value is None:
-                    batch.delete(key)
-                else:
-                    put(key, value)
+        every, changed = list(writes or ()), list(filter(_is_changed, self._tables.values()))
+        for table in changed:
+            if writes is None or table.is_local:
+                every += table.pending()
+        for key, value in every:
+            if value is None:
+                batch.delete(key)
+            else:
+                put(key, value)
         try:
             self._db.write(batch, self._write_options)
         except Exception as error:
             raise failure(error, f"the store in {self.path} cannot be written") from None
-        for table in self._tables.values():
+        for table in changed if writes is None else self._tables.values():
             table.mark_written()
+        self._untrimmed += len(every) + 1
+        if self._untrimmed > _TRIM_ROWS:  # tables that are only read grow too
+            self._untrimmed = 0
+            self.trim()
 
     def write_all(self, writes: Iterable[Write]) -> None:
         """Any number of rows from another store, in several commits. What is uncommitted goes first."""

@@ -58,15 +58,11 @@ class Table(dict[K, V]):
         self.is_local = is_local
         self._key_bytes, self._key_from = _KEY_CODECS[key]
         self._decode: Callable[[bytes], V] = msgpack.Decoder(value).decode
-        self._dirty: set[K] = set()
+        self.changed: set[K] = set()  # the keys that are uncommitted
         self._absent: set[K] = set()
         self._bytes = 0  # read or written since the cache was last emptied, so at least what it holds
-        self.touch: Callable[[K], None] = self._dirty.add
-        self.touch_all: Callable[[Iterable[K]], None] = self._dirty.update
-
-    @property
-    def is_changed(self) -> bool:
-        return bool(self._dirty)
+        self.touch: Callable[[K], None] = self.changed.add
+        self.touch_all: Callable[[Iterable[K]], None] = self.changed.update
 
     def __missing__(self, key: K) -> V:
         row = self.find(key)
@@ -110,12 +106,12 @@ class Table(dict[K, V]):
 
     def put(self, key: K, row: V) -> None:
         self[key] = row
-        self._dirty.add(key)
+        self.changed.add(key)
 
     def remove(self, key: K) -> None:
         self.pop(key, None)
         self._absent.add(key)
-        self._dirty.add(key)
+        self.changed.add(key)
 
     def scan(self, prefix: K | None = None, start: K | None = None) -> Iterator[tuple[K, V]]:
         """Rows in key order, uncommitted ones included, without filling the cache."""
@@ -123,7 +119,7 @@ class Table(dict[K, V]):
         first = within if start is None else self.prefix + self._key_bytes(start)
         dirty = {
             raw: (key, self.get(key))
-            for key in self._dirty
+            for key in self.changed
             if (raw := self.prefix + self._key_bytes(key)).startswith(within) and raw >= first
         }
         overlay = [(key, row) for _, (key, row) in sorted(dirty.items()) if row is not None]
@@ -139,36 +135,35 @@ class Table(dict[K, V]):
 
     def pending(self) -> list[tuple[bytes, bytes | None]]:
         """The uncommitted writes, encoded; None is a removal."""
-        if not self._dirty:
-            return []
-        if len(self._dirty) == 1:
-            (key,) = self._dirty
-            value = None if (row := self.get(key)) is None else _encode(row)
-            self._bytes += len(value or b"")
-            return [(self.prefix + self._key_bytes(key), value)]
-        keys = sorted(self._dirty)  # RocksDB takes them faster in order
-        rows = [None if row is None else _encode(row) for row in map(self.get, keys)]
-        self._bytes += sum(map(len, filter(None, rows)))
-        return list(zip(self._stored_keys(keys), rows, strict=True))
+        prefix, as_bytes, size = self.prefix, self._key_bytes, 0
+        writes: list[tuple[bytes, bytes | None]] = []
+        for key in sorted(self.changed):  # RocksDB takes them faster in order
+            if (row := self.get(key)) is None:
+                writes.append((prefix + as_bytes(key), None))
+            else:
+                writes.append((prefix + as_bytes(key), value := _encode(row)))
+                size += len(value)
+        self._bytes += size
+        return writes
 
     def mark_written(self) -> None:
-        self._dirty.clear()
+        self.changed.clear()
         self._absent.clear()
         if len(self) > CACHED_ROWS or self._bytes > CACHED_BYTES:
             self.trim()
 
     def trim(self) -> None:
         """Bound the cache. Call it only while nobody holds a row."""
-        if len(self) > CACHED_ROWS + len(self._dirty) or self._bytes > CACHED_BYTES:
-            kept = {key: self[key] for key in self._dirty if key in self}
+        if len(self) > CACHED_ROWS + len(self.changed) or self._bytes > CACHED_BYTES:
+            kept = {key: self[key] for key in self.changed if key in self}
             self.clear()
             self.update(kept)
             self._bytes = 0
-        if len(self._absent) > CACHED_ROWS + len(self._dirty):
-            self._absent &= self._dirty
+        if len(self._absent) > CACHED_ROWS + len(self.changed):
+            self._absent &= self.changed
 
     def forget(self) -> None:
         """Drop the cache, uncommitted writes included."""
         self.clear()
-        self._dirty.clear()
+        self.changed.clear()
         self._absent.clear()

@@ -14,7 +14,7 @@ from onefold.clustering.check import problems
 from onefold.clustering.evaluation.people import people
 from onefold.clustering.kernels import arena, keyed, marking
 from onefold.clustering.kernels.arrays import Int32, Int64, array_of, plain, zeros
-from onefold.clustering.matching import evidence
+from onefold.clustering.matching import matcher
 from onefold.clustering.matching.holdings import Holdings
 from onefold.clustering.repair import repairer
 from onefold.clustering.repair.loading import add_clusters
@@ -226,7 +226,7 @@ def test_a_list_shares_the_characters_that_one_value_may_have():
 
 def test_pairs_compared_on_two_threads_give_what_one_gives(monkeypatch):
     def outcomes(worth_a_thread):
-        monkeypatch.setattr(evidence, "_WORTH_A_THREAD", worth_a_thread)
+        monkeypatch.setattr(matcher, "_WORTH_A_THREAD", worth_a_thread)
         with Resolver(learned()) as resolver:
             return resolver.apply(people_history(3, 400)), list(resolver.engine.graph.vertices.scan())
 
