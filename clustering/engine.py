@@ -5,6 +5,7 @@ from contextlib import closing
 from itertools import groupby, islice
 from typing import Any
 
+from onefold.clustering.assistant import completed
 from onefold.clustering.blocking.bulk.candidates import BulkCandidates
 from onefold.clustering.config.schema import Config
 from onefold.clustering.entities.ballot import Golden
@@ -23,7 +24,6 @@ from onefold.clustering.repair.repairer import Increment, Repairer
 from onefold.clustering.settings.stored import adopt
 from onefold.clustering.steps import Outcome, Prepared, Step, Tally
 from onefold.clustering.storage.store import Store
-from onefold.clustering.threads import Ahead
 
 BATCH = 1_000
 
@@ -83,26 +83,15 @@ class Engine:
                 self.matcher.bulk = BulkCandidates(
                     self.config.blocking, self.matcher.keys, self.prepare.many(everything)
                 )
-            self._apply_in_batches(remaining)
+            batches = iter(lambda: list(map(self.prepare.check, islice(remaining, BATCH))), [])
+            with closing(completed(self.config, self.prepare, batches)) as prepared:
+                for batch in prepared:
+                    self._committed(self.advance, batch)
         finally:
             self.matcher.bulk = None
         self.apply([Settle()])
         while self.repairer.has_deferred:
             self.apply([Settle()])
-
-    def _apply_in_batches(self, changes: Iterator[Change]) -> None:
-        """Each is prepared while the kernels match and repair the one before."""
-
-        def advance(batch: list[Ready]) -> Iterator[Outcome]:
-            outcomes = self.advance(batch)
-            ahead.begin(list(islice(changes, BATCH)))
-            return outcomes
-
-        with closing(Ahead(self.prepare.many)) as ahead:
-            batch = self.prepare.many(islice(changes, BATCH))
-            while batch:
-                self._committed(advance, batch)
-                batch = ahead.result()
 
     def advance(self, changes: Sequence[Ready]) -> Iterator[Outcome]:
         """Apply the changes without committing. The stored entities are at each outcome as that leaves them.

@@ -4,6 +4,7 @@ import os
 import random
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
@@ -18,6 +19,7 @@ from onefold.stream.cli.run import run
 
 SET = "historical_50k"
 LOADED, SINGLES, TURNS, BATCH = 47_000, 578, 17, 1_000
+ROUNDS = 3
 
 
 def whole_load(path):
@@ -50,17 +52,9 @@ def edits(resolver, upserts):
     }
 
 
-def report():
-    """The two take turns, so a machine whose speed drifts slows both alike."""
-    path = folder(SET) / "records.csv"
-    upserts, truth = load(SET)
-    loads = [
-        (apart(whole_load, path), timed(lambda: Splink(path, len(upserts)).entities())) for _ in range(3)
-    ]
-    whole, their_load = map(median, zip(*loads, strict=True))
-    warm, cold = as_command(path)
-    splink, config, theirs, batches = Splink(path, LOADED), learn(upserts[:LOADED]).config, [], []
-    singles = {"Insert": [], "Insert, synced to the disk": []}
+def increments(path, config, upserts, truth, singles, theirs, batches):
+    """Adds its times to the last three, and returns the F1 of both."""
+    splink = Splink(path, LOADED)
     with (
         TemporaryDirectory() as state,
         Resolver(config, Path(state, "a")) as synced,
@@ -70,14 +64,29 @@ def report():
             resolver.load(upserts[:LOADED])
         for at in range(LOADED, LOADED + SINGLES, SINGLES // TURNS):
             theirs.append(splink.add(1))
-            for times, resolver in zip(singles.values(), (unsynced, synced), strict=True):
-                times += [timed(resolver.apply, [u]) for u in upserts[at : at + SINGLES // TURNS]]
+            for kind, resolver in (("Insert", unsynced), ("Insert, synced to the disk", synced)):
+                singles[kind] += [timed(resolver.apply, [u]) for u in upserts[at : at + SINGLES // TURNS]]
         splink.add(SINGLES - TURNS)
         for at in range(LOADED + SINGLES, len(upserts), BATCH):
             batches.append((timed(synced.apply, upserts[at : at + BATCH]), splink.add(BATCH)))
-        f1, their_f1 = (measure(found, truth).f1 for found in (dict(synced.memberships()), splink.entities()))
         unsynced.apply(upserts[LOADED + SINGLES :])
-        singles |= edits(unsynced, upserts)
+        for kind, times in edits(unsynced, upserts).items():
+            singles[kind] += times
+        return [measure(found, truth).f1 for found in (dict(synced.memberships()), splink.entities())]
+
+
+def report():
+    """The two take turns, so a machine whose speed drifts slows both alike."""
+    path = folder(SET) / "records.csv"
+    upserts, truth = load(SET)
+    loads = [
+        (apart(whole_load, path), timed(lambda: Splink(path, len(upserts)).entities())) for _ in range(ROUNDS)
+    ]
+    whole, their_load = map(median, zip(*loads, strict=True))
+    warm, cold = as_command(path)
+    config, singles, theirs, batches = learn(upserts[:LOADED]).config, defaultdict(list), [], []
+    for _ in range(ROUNDS):
+        f1, their_f1 = increments(path, config, upserts, truth, singles, theirs, batches)
     their_single, (rate, their_rate) = (
         median(theirs),
         (BATCH / median(side) for side in zip(*batches, strict=True)),

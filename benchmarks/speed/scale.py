@@ -23,13 +23,13 @@ from onefold.clustering.kernels.marking import compile_kernels
 
 # The records of each load, and those that its model is learned from.
 LOADS = ((100_000, 100_000), (1_000_000, 100_000), (10_000_000, 10_000_000))
-POINTS = 50
+TURNS, LEAST_TURN = 50, 10_000
 CAPPED = 100_000  # records more, after the largest load, with half the page cache
 HEADER = [
     "Records",
     "Learned from",
     "Mean rate",
-    "At the end",
+    "In the last tenth",
     "Comparisons each",
     "Heap",
     "Page cache",
@@ -43,7 +43,7 @@ class Load(NamedTuple):
     records: int
     learned_from: int
     rate: float
-    curve: list  # records so far, and the rate since the last point
+    last_rate: float  # over its last tenth
     comparisons: float
     heap: float  # the most that was seen, in MB, as are the next two
     cache: float  # the mapped pages in use, and RocksDB's files
@@ -69,11 +69,24 @@ def learned(records):
     return learn(invented_people(records, seed=0)).config
 
 
-def loaded(config, records, learned_from, own_turn, next_turn):
-    """Making up the people is not timed."""
+def repeated(config, records, learned_from, own_turn, next_turn):
+    """A small load is made several times over, so that it has as many turns as the others."""
     compile_kernels()
+    share = max(LEAST_TURN, records // TURNS)
+    loads = [
+        loaded(config, records, learned_from, share, own_turn, next_turn)
+        for _ in range(TURNS * share // records)
+    ]
+    return loads[0]._replace(
+        rate=harmonic_mean(load.rate for load in loads),
+        last_rate=harmonic_mean(load.last_rate for load in loads),
+    )
+
+
+def loaded(config, records, learned_from, share, own_turn, next_turn):
+    """Making up the people is not timed."""
     more = CAPPED if records == LOADS[-1][0] else 0
-    rows, truth, curve = people(records + more, seed=0), np.zeros(records + more, np.int32), []
+    rows, truth, rates = people(records + more, seed=0), np.zeros(records + more, np.int32), []
     heap = mapped = 0
 
     def seconds_for(count):
@@ -86,21 +99,20 @@ def loaded(config, records, learned_from, own_turn, next_turn):
         return seconds
 
     with TemporaryDirectory() as folder, Resolver(config, folder) as resolver:
-        for _ in range(POINTS):
+        for _ in range(records // share):
             own_turn.acquire()
             try:
-                rate = records / POINTS / seconds_for(records // POINTS)
+                rates.append(share / seconds_for(share))
             finally:
                 next_turn.release()
-            curve.append((resolver.record_count, rate))
-            print(f"{curve[-1][0]:,} records, {rate:,.0f}/s, {heap:,.0f} MB", file=sys.stderr, flush=True)
+            print(f"{resolver.record_count:,} records, {rates[-1]:,.0f}/s, {heap:,.0f} MB", file=sys.stderr)
         cache, disk = mapped + size_of(Path(folder).glob("*.sst")), size_of(Path(folder).rglob("*"))
-        mean, comparisons = harmonic_mean(rate for _, rate in curve), resolver.tally.comparisons / records
+        mean, comparisons = harmonic_mean(rates), resolver.tally.comparisons / records
         load = Load(
             records,
             learned_from,
             mean,
-            curve,
+            harmonic_mean(rates[-len(rates) // 10 :]),
             comparisons,
             heap,
             cache,
@@ -108,7 +120,7 @@ def loaded(config, records, learned_from, own_turn, next_turn):
             pairwise_f1(resolver, truth[:records]),
             None,
         )
-        print(load._replace(curve=[]), file=sys.stderr, flush=True)
+        print(load, file=sys.stderr, flush=True)
         if more:
             # The system, which must have no swap, is left only so much for all its page cache.
             ballast = np.ones(int((megabytes("MemAvailable", "/proc/meminfo") - cache / 2) * 2**20), np.int8)
@@ -134,7 +146,7 @@ def cells(load):
     return [
         f"{load.records:,}",
         f"{load.learned_from:,}",
-        *(f"{rate:,.0f}/s" for rate in (load.rate, load.curve[-1][1])),
+        *(f"{rate:,.0f}/s" for rate in (load.rate, load.last_rate)),
         f"{load.comparisons:.1f}",
         *(f"{size:,.0f} MB" for size in (load.heap, load.cache, load.disk)),
         load.f1,
@@ -151,7 +163,7 @@ def report():
         turns = [manager.Semaphore(int(at == 0)) for at in range(len(LOADS))]
         running = [
             processes.submit(
-                loaded, configs[sample], records, sample, turns[at], turns[(at + 1) % len(LOADS)]
+                repeated, configs[sample], records, sample, turns[at], turns[(at + 1) % len(LOADS)]
             )
             for at, (records, sample) in enumerate(LOADS)
         ]

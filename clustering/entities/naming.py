@@ -20,7 +20,22 @@ class Naming:
         self._directory = directory
 
     def close(self, draft: Draft, occasion: str, cause: Cause, tally: Tally) -> Outcome:
-        return _Closing(self._directory, draft).close(occasion, cause, tally)
+        return self._if_nothing_moved(draft) or _Closing(self._directory, draft).close(occasion, cause, tally)
+
+    def _if_nothing_moved(self, draft: Draft) -> Outcome | None:
+        """Most updates and deletes change one record, and leave every id where it is."""
+        if draft.origins or len(draft.changed) != 1 or len(draft.clusters) != len(draft.entities):
+            return None
+        directory, ((record, (id, vertex)),) = self._directory, draft.changed.items()
+        if id is None or not draft.clusters[id].size:
+            return None
+        if directory.joins.find(id) if vertex is None else draft.vertices[vertex].cluster != id:
+            return None
+        for label, cluster in draft.clusters.items():
+            directory.clusters.touch(label)
+            if cluster.stale != draft.was_stale(label):
+                directory.clustering.set_deferred(label, cluster.stale)
+        return Outcome([(record, None)], [id]) if vertex is None else Outcome(edited=[(record, id)])
 
 
 class _Closing:

@@ -4,8 +4,6 @@ They are each record's nearest neighbours by text, pairs that agree in one field
 """
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,7 +18,7 @@ from onefold.clustering.values.vectors import BUCKETS, LENGTH, Integers, squared
 Floats: TypeAlias = NDArray[np.float64]
 Flags: TypeAlias = NDArray[np.bool_]
 
-_CHUNK = 1_000
+_CHUNK = 2_000
 
 
 class Pairs(NamedTuple):
@@ -51,7 +49,7 @@ class Texts:
         self._matrix.sort_indices()
 
     def cosines(self, pairs: Pairs) -> Floats:
-        matrix, step = self._matrix, 50 * _CHUNK
+        matrix, step = self._matrix, 25 * _CHUNK
         dots = [
             matrix[pairs.left[at : at + step]].multiply(matrix[pairs.right[at : at + step]]).sum(axis=1)
             for at in range(0, len(pairs.left), step)
@@ -68,24 +66,20 @@ class Texts:
         wanted = int(
             np.clip(constants.NEAR_PAIRS // size, constants.FEWEST_NEIGHBOURS, constants.MOST_NEIGHBOURS)
         )
-
-        def of_chunk(start: int) -> Pairs:
-            products, found = rare[start : start + _CHUNK] @ transposed, []
-            for record, (first, last) in enumerate(pairwise(products.indptr.tolist()), start):
+        left, right = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
+        for start in range(0, size, _CHUNK):
+            products = rare[start : start + _CHUNK] @ transposed
+            for record, (first, last) in enumerate(
+                zip(products.indptr, products.indptr[1:], strict=False), start
+            ):
                 others, dots = products.indices[first:last].astype(np.int64), products.data[first:last]
                 allowed = _may_match(sources, record, others)
                 others, dots = others[allowed], dots[allowed]
                 if len(others) > wanted:
                     others = others[np.argpartition(-(dots * np.int64(size) + others), wanted)[:wanted]]
-                found.append(others)
-            return Pairs(
-                np.arange(start, start + len(found)).repeat(list(map(len, found))), np.concatenate(found)
-            )
-
-        with ThreadPoolExecutor(2) as threads:  # a product lets go of Python's lock
-            return Pairs(
-                *map(np.concatenate, zip(*threads.map(of_chunk, range(0, size, _CHUNK)), strict=True))
-            )
+                left.append(np.full(len(others), record))
+                right.append(others)
+        return Pairs(np.concatenate(left), np.concatenate(right))
 
 
 def draw_pairs(

@@ -32,7 +32,7 @@ from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
 from onefold.clustering.values.packing import Layout, Pair
 
-_PAIRS = 16_384  # at a time, so that their outcomes stay in the processor's cache
+_PAIRS = 65_536  # at a time
 _BATCH = 2_000
 
 

@@ -1,7 +1,9 @@
 """The match step: finds each new vertex's candidates, scores them, and gives its edges."""
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from threading import current_thread, main_thread
 from typing import Any
 
 from onefold.clustering.blocking.bulk.candidates import BulkCandidates
@@ -17,11 +19,10 @@ from onefold.clustering.matching.scorer import Scorer
 from onefold.clustering.matching.scorers import make_scorer
 from onefold.clustering.steps import Found, Profile, Step, Tally
 from onefold.clustering.storage.store import Store
-from onefold.clustering.threads import may_use_a_thread, side_by_side
 from onefold.clustering.values.packing import Pair
 
 _NOTHING = Found()
-_WORTH_A_THREAD = 2_000  # pairs
+_PIECE = 1_024  # pairs, whose outcomes stay in the processor's cache
 
 
 def shard_of(vertex: int, shards: int) -> int:
@@ -112,14 +113,10 @@ class Matcher:
         if not len(pairs):
             return [Found(b"") if step.profile else _NOTHING for step in steps]
         self._tally.comparisons += len(pairs)
-        held, half = self.holdings.index.units, len(pairs) // 2
-        if len(pairs) >= _WORTH_A_THREAD and may_use_a_thread():
-            side_by_side(
-                partial(self._scorer.find_edges, units, held, pairs[:half]),
-                partial(self._second_scorer.find_edges, units, held, pairs[half:]),
-            )
+        if len(pairs) <= _PIECE:
+            self._scorer.find_edges(units, self.holdings.index.units, pairs)
         else:
-            self._scorer.find_edges(units, held, pairs)
+            self._score_in_pieces(units, pairs)
         if len(self._packed) < 2 * len(pairs):
             self._packed = zeros(Int64, 4 * len(pairs))
         cuts, packed = _pack_edges(pairs, ends, self._packed), self._packed.data
@@ -127,6 +124,21 @@ class Matcher:
             Found(packed[cuts[at] : cuts[at + 1]].tobytes()) if step.profile else _NOTHING
             for at, step in enumerate(steps)
         ]
+
+    def _score_in_pieces(self, units: Text, pairs: Any) -> None:
+        held, starts = self.holdings.index.units, iter(range(0, len(pairs), _PIECE))
+
+        def work(scorer: Scorer) -> None:
+            for start in starts:
+                scorer.find_edges(units, held, pairs[start : start + _PIECE])
+
+        # A program that runs us on a thread, as a worker does, has other uses for its cores.
+        if current_thread() is not main_thread():
+            return work(self._scorer)
+        with ThreadPoolExecutor(1) as thread:
+            helping = thread.submit(work, self._second_scorer)
+            work(self._scorer)
+            return helping.result()
 
     @cached_property
     def _second_scorer(self) -> Scorer:

@@ -25,7 +25,20 @@ from onefold.clustering.records.changes import (
 from onefold.clustering.records.columns import FieldReader
 from onefold.clustering.steps import Content, Fields, Prepared, Profile
 
+
+class _Raw(msgspec.Struct, array_like=True, gc=False, tag="raw"):
+    """A valid upsert that is not yet normalised."""
+
+    record: str
+    source: str
+    fields: Fields
+    version: int | None = None
+    keep: list[str] | bool = False
+    former: str | None = None
+
+
 Ready: TypeAlias = Prepared | Settle | Judge
+Checked: TypeAlias = Ready | _Raw
 
 _TEXT = frozenset({str})
 _SURELY_SMALL = MAX_RECORD_BYTES // 8  # in MessagePack; JSON spells a control character in six bytes
@@ -46,31 +59,30 @@ class Preparer:
 
     def many(self, changes: Iterable[Change]) -> list[Ready]:
         """The same as one by one, and faster."""
-        changes = list(changes)
-        upserts = [change for change in changes if isinstance(change, Upsert)]
-        contents = self._contents(upserts, [self._storable(upsert.fields) for upsert in upserts])
-        prepared: list[Ready] = []
-        for change in changes:
-            if isinstance(change, Settle | Judge):
-                prepared.append(
-                    checked_judge(change.records, change.verdict) if isinstance(change, Judge) else change
-                )
-                continue
-            name, version = record_name(change.source, change.id), change.version
-            if version is not None and not (isinstance(version, int) and -(2**63) <= version < 2**63):
-                raise InputError("the version must be a whole number of at most 64 bits")
-            if isinstance(change, Upsert):
-                former = None if change.former is None else record_name(change.source, change.former)
-                prepared.append(Prepared(name, version, next(contents), change.keep, former))
-            else:
-                prepared.append(
-                    Prepared(name, version, None, where=change.where and self._storable(change.where))
-                )
-        return prepared
+        return self.complete(list(map(self.check, changes)))
+
+    def check(self, change: Change) -> Checked:
+        """The first half, which alone can refuse a change."""
+        if isinstance(change, (Settle, Judge)):
+            return checked_judge(change.records, change.verdict) if isinstance(change, Judge) else change
+        name, version = record_name(change.source, change.id), change.version
+        if version is not None and not (isinstance(version, int) and -(2**63) <= version < 2**63):
+            raise InputError("the version must be a whole number of at most 64 bits")
+        if not isinstance(change, Upsert):
+            return Prepared(name, version, None, where=change.where and self._storable(change.where))
+        former = None if change.former is None else record_name(change.source, change.former)
+        return _Raw(name, change.source, self._storable(change.fields), version, change.keep, former)
+
+    def complete(self, changes: list[Checked]) -> list[Ready]:
+        """The second half. Another process may do it."""
+        contents = self._contents([change for change in changes if isinstance(change, _Raw)])
+        return [
+            Prepared(c.record, c.version, next(contents), c.keep, c.former) if isinstance(c, _Raw) else c
+            for c in changes
+        ]
 
     def content(self, record: str, fields: Fields) -> Content:
-        source, id = split_name(record)
-        return next(self._contents([Upsert(id, fields, source)], [fields]))
+        return next(self._contents([_Raw(record, split_name(record)[0], fields)]))
 
     def matches_itself(self, content: Content) -> bool:
         return self._scorer.matches_itself(content.profile.values, content.packed)
@@ -78,16 +90,15 @@ class Preparer:
     def profile(self, fields: Fields) -> Profile:
         return Profile(self._read(self._storable(fields)))
 
-    def _contents(self, upserts: list[Upsert], stored: list[Fields]) -> Iterator[Content]:
-        rows = [self._read(fields, upsert.source) for fields, upsert in zip(stored, upserts, strict=True)]
-        if not rows:
-            return
-        scorer, is_clean = self._scorer, self._config.is_clean
-        sources = [(upsert.source,) if is_clean(upsert.source) else () for upsert in upserts]
+    def _contents(self, records: list[_Raw]) -> Iterator[Content]:
+        scorer, is_clean, rows, sources = self._scorer, self._config.is_clean, [], []
+        for raw in records:
+            rows.append(self._read(raw.fields, raw.source))
+            sources.append((raw.source,) if is_clean(raw.source) else ())
         packed = scorer.layout.pack(rows, sources)
-        for fields, values, clean, units in zip(stored, rows, sources, packed, strict=True):
+        for raw, values, clean, units in zip(records, rows, sources, packed, strict=True):
             digest = blake2b(_encode((values, clean)), digest_size=16).digest()
-            yield Content(fields, Profile(values, clean, 0, scorer.marks(values)), units, digest)
+            yield Content(raw.fields, Profile(values, clean, 0, scorer.marks(values)), units, digest)
 
     def _storable(self, fields: Fields) -> Fields:
         """A copy of the fields as the store will return them, so that a commit cannot fail on them later."""

@@ -7,6 +7,7 @@ import pytest
 from benchmarks.labelled import learned_for, load
 from onefold import Delete, Judge, Resolver, Upsert, load_config, rebuild
 from onefold.clustering.check import problems
+from onefold.clustering.entities.naming import Naming
 from tests.support.histories import history, survivors, tangle
 from tests.support.oracle import partition
 
@@ -146,3 +147,16 @@ def test_clearing_a_verdict_does_not_bring_back_what_has_been_corrected_since():
         before = ids(resolver)
         resolver.apply([Upsert("a2", bob), *judged("a b same"), Upsert("a2", typo), *judged("a b clear")])
         assert partition(ids(resolver)) == partition(before)
+
+
+@pytest.mark.parametrize("settings", [(), ("repair.max_work=5",)])
+def test_a_change_that_moves_nothing_is_closed_as_any_other_would_be(monkeypatch, settings):
+    def results():
+        with Resolver(tangle(*settings)) as resolver:
+            outcomes = resolver.apply(history(8, 600))
+            clustering = resolver.engine.directory.clustering
+            return outcomes, dict(clustering.clusters.scan()), dict(clustering.deferred.scan())
+
+    with_shortcut = results()
+    monkeypatch.setattr(Naming, "_if_nothing_moved", lambda *_: None)
+    assert results() == with_shortcut

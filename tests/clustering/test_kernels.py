@@ -225,8 +225,8 @@ def test_a_list_shares_the_characters_that_one_value_may_have():
 
 
 def test_pairs_compared_on_two_threads_give_what_one_gives(monkeypatch):
-    def outcomes(worth_a_thread):
-        monkeypatch.setattr(matcher, "_WORTH_A_THREAD", worth_a_thread)
+    def outcomes(piece):
+        monkeypatch.setattr(matcher, "_PIECE", piece)
         with Resolver(learned()) as resolver:
             return resolver.apply(people_history(3, 400)), list(resolver.engine.graph.vertices.scan())
 

@@ -1,0 +1,71 @@
+"""A load gives the same result whether its second process works, fails or never starts."""
+
+import sys
+
+import pytest
+
+from onefold import InputError, Judge, Resolver, Settle, Upsert
+from onefold.clustering import assistant, engine
+from tests.support.histories import learned, people_history
+
+CHANGES = [
+    *people_history(5, 100),
+    Judge(("1", "2"), "different"),
+    Upsert("3", {"surname": ["Ng", "Wu"], "born": 1.5, "city": None, "vip": True}, version=7, keep=["email"]),
+    Settle(),
+    *people_history(6, 100),
+]
+
+
+@pytest.fixture
+def taken(monkeypatch):
+    """The process, for each batch that it was asked for. Batches are small, and wait for it to start."""
+    processes, start, take = [], assistant._Assistant.start, assistant._Assistant.take
+    monkeypatch.setattr(engine, "BATCH", 10)
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    monkeypatch.setattr(assistant._Assistant, "start", lambda a: (start(a), a._process and a._pipe.poll(60)))
+    monkeypatch.setattr(assistant._Assistant, "take", lambda a: processes.append(a._process) or take(a))
+    return processes
+
+
+def stored(fill):
+    with Resolver(learned()) as resolver:
+        fill(resolver)
+        return dict(resolver.memberships()), dict(resolver.engine.ledger.entries())
+
+
+def applied(changes):
+    return stored(lambda resolver: resolver.apply([*changes, Settle()]))
+
+
+def test_it_does_all_but_the_first_batches_and_then_ends(taken):
+    assert stored(lambda resolver: resolver.load(CHANGES)) == applied(CHANGES)
+    assert len(taken) == 19
+    assert taken[0].poll() is not None
+
+
+def test_the_load_goes_on_when_it_is_killed(taken):
+    def changes():
+        yield from CHANGES[:100]
+        taken[0].kill()
+        yield from CHANGES[100:]
+
+    assert stored(lambda resolver: resolver.load(changes())) == applied(CHANGES)
+    assert len(taken) < 10
+
+
+@pytest.mark.parametrize("program", ["/bin/false", "/no/such/program"])
+def test_the_load_goes_on_when_it_cannot_start(taken, monkeypatch, program):
+    monkeypatch.setattr(sys, "executable", program)
+    assert stored(lambda resolver: resolver.load(CHANGES)) == applied(CHANGES)
+    assert not taken
+
+
+def test_the_batches_before_a_bad_change_are_kept(taken):
+    def fill(resolver):
+        with pytest.raises(InputError, match="the id is empty"):
+            resolver.load([*CHANGES[:55], Upsert("", {})])
+        resolver.settle()
+
+    assert stored(fill) == applied(CHANGES[:50])
+    assert taken[0].poll() is not None
