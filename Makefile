@@ -21,7 +21,9 @@ test: .venv/installed-dev
 	$(MAKE) --jobs 2 lint test-kernels
 	$(BIN)/pytest --numprocesses 3 --dist worksteal --quiet
 
+# Tests start hundreds of processes, which should find all the code compiled.
 test-kernels: .venv/installed-dev
+	$(BIN)/python -m compileall -q clustering stream onefold
 	NUMBA_BOUNDSCHECK=1 $(BIN)/onefold compile
 
 # The oldest versions that pyproject.toml allows, on the tests that touch each library.

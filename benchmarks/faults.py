@@ -3,13 +3,14 @@
 python -m benchmarks.faults [SEED [FAULTS]]
 """
 
+import os
 import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.support.broker import Broker, Service
+from tests.support.broker import SHORT_LIVED, Broker, Service
 from tests.support.faults import Chaos
 
 REPLICATED = """
@@ -22,6 +23,7 @@ broker.session.timeout.ms=5000
 
 
 def main(seed=0, faults=200):
+    os.environ["JAVA_TOOL_OPTIONS"] = SHORT_LIVED
     began, brokers = time.monotonic(), []
     with ExitStack() as held:
         for _ in range(3):

@@ -22,7 +22,7 @@ from onefold.clustering.records.changes import Change, Settle
 from onefold.clustering.records.ledger import Ledger
 from onefold.clustering.repair.repairer import Increment, Repairer
 from onefold.clustering.settings.stored import adopt
-from onefold.clustering.steps import Outcome, Prepared, Step, Tally
+from onefold.clustering.steps import Outcome, Prepared, Step, Tally, is_settle_due
 from onefold.clustering.storage.store import Store
 
 BATCH = 1_000
@@ -111,7 +111,7 @@ class Engine:
         return self._resolve(entries)
 
     def _settle_after(self, steps: list[Step]) -> list[int]:
-        return [steps[-1].number] if steps[-1].number % self.config.repair.settle_every < len(steps) else []
+        return [steps[-1].number] if is_settle_due(steps, self.config.repair.settle_every) else []
 
     def _resolve(self, entries: list[list[Step] | int]) -> Iterator[Outcome]:
         """Each entry is the steps of an increment, or the number at which to settle."""

@@ -81,6 +81,11 @@ class Step(Struct, array_like=True, frozen=True, gc=False):
     doublings: int = 0  # set when the prior steps down: how often the data has doubled since it was learned
 
 
+def is_settle_due(steps: list[Step], every: int) -> bool:
+    """Whether one of an increment's numbers is a multiple of `every`."""
+    return steps[-1].number % every < len(steps)
+
+
 class Found(Struct, array_like=True, frozen=True, gc=False):
     """What matching found for a step."""
 

@@ -6,12 +6,13 @@ from pathlib import Path
 import pytest
 
 from onefold.clustering.kernels.marking import compile_kernels
-from tests.support.broker import Broker, Service
+from tests.support.broker import SHORT_LIVED, Broker, Service
 
 
 def pytest_configure():
     """Before any test's time starts. The processes that tests start then find the kernels compiled too."""
     os.environ["NUMBA_BOUNDSCHECK"] = "1"
+    os.environ["JAVA_TOOL_OPTIONS"] = SHORT_LIVED
     compile_kernels()
 
 

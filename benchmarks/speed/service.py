@@ -7,14 +7,14 @@ from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
 from random import Random
-from statistics import median, quantiles
+from statistics import harmonic_mean, median, quantiles
 from tempfile import TemporaryDirectory
 
 from confluent_kafka import OFFSET_END, Consumer, Producer, TopicPartition
 
 from benchmarks.labelled import invented_people, load, saved, table
 from benchmarks.speed.clock import timed
-from onefold import Client, Delete, Resolver, Upsert, learn
+from onefold import Client, Delete, Position, Resolver, Upsert, learn
 from onefold.stream.assembly import unobserved
 from onefold.stream.events.native import encode_change
 from onefold.stream.planning import sizing
@@ -22,7 +22,7 @@ from tests.support.broker import Broker, Service
 
 PEOPLE, BACKLOG, CHURN = 1_000_000, 200_000, 1_000_000
 PACED = 0.2  # the share of a set that arrives at half the rate, up to 50,000 records
-LOOKUPS_A_SECOND = 20
+LOOKUPS_A_SECOND, ROUNDS = 20, 3
 
 
 def sets():
@@ -112,19 +112,41 @@ def spread(times, tail=lambda times: quantiles(times, n=100, method="inclusive")
     return f"{median(times) * 1e3:.0f} ms, {tail(times) * 1e3:.0f} ms"
 
 
-def trial(service, upserts, *settings):
-    learned = learn(upserts)
-    first, rest = upserts[: (cut := len(upserts) - min(50_000, int(PACED * len(upserts))))], upserts[cut:]
-    with Resolver(learned.config, service.folder / "embedded") as resolver:
-        alone = len(first) / timed(resolver.load, first)
+def embedded_rate(config, upserts):
+    with TemporaryDirectory() as state, Resolver(config, state) as resolver:
+        batches = (upserts[at : at + 1_000] for at in range(0, len(upserts), 1_000))
+        return len(upserts) / sum(timed(resolver.apply, batch) for batch in batches)
+
+
+def served_rates(service, upserts, stretch):
+    """Of a dataset that has had no change yet: over all, and over the last stretch."""
+    messages, ends = list(map(encode_change, upserts)), []
+    service.client.entity("-")
+    began = time.perf_counter()
+    service.send_raw("changes", messages)
+    for count in (len(upserts) - stretch, len(upserts)):
+        service.client.wait([Position(f"{service.name}.changes", 0, count - 1)])
+        ends.append(time.perf_counter())
+    return len(upserts) / (ends[1] - began), stretch / (ends[1] - ends[0])
+
+
+def trial(service, upserts):
+    """A small set is loaded several times, by the embedded engine and the service in turn."""
+    learned, stretch = learn(upserts), min(50_000, int(PACED * len(upserts)))
+    first, rest, rates = upserts[:-stretch], upserts[-stretch:], []
     measured = sizing.measure(learned.config, upserts[: sizing.SAMPLE], unobserved)
     planned = len(first) / sizing.plan(measured, len(first), 1, learned.config.sla).load_seconds
-    config, settings = saved(learned, service.folder), ("service.session_seconds=10", *settings)
-    worker = service.start(config, *settings).ready()
-    service.apply([])
-    rate = len(first) / applied(service, first)
-    with looking_up(service, first, len(rest) / (rate / 2)) as asked:
-        changes = paced(service, rest, rate / 2)
+    config, settings, whole = saved(learned, service.folder), ("service.session_seconds=10",), service
+    for number in range(ROUNDS if len(upserts) < PEOPLE else 1):
+        if service.workers:
+            service.workers[-1].stop()
+        service = whole.sibling(str(number))
+        worker = service.start(config, *settings).ready()
+        rates.append((embedded_rate(learned.config, first), *served_rates(service, first, stretch)))
+    alone, rate, last_rate = map(harmonic_mean, zip(*rates, strict=True))
+    half = last_rate / 2
+    with looking_up(service, first, stretch / half) as asked:
+        changes = paced(service, rest, half)
     worker.stop()
     restoring = timed(lambda: service.start(config, *settings, state="empty").ready())
     again = [
@@ -136,10 +158,11 @@ def trial(service, upserts, *settings):
     with looking_up(service, first, 10) as behind:
         pass
     return {
-        "Embedded": f"{alone:,.0f}/s",
+        "Embedded, in batches of 1,000": f"{alone:,.0f}/s",
         "Through one worker": f"{rate:,.0f}/s, {rate / alone:.0%} of that",
         "As `onefold plan` predicts": f"{planned:,.0f}/s, {planned / rate - 1:+.0%}",
-        "At half that rate, produce to membership: median, p99": spread(changes),
+        "Half of its rate at the end": f"{half:,.0f}/s",
+        "At that rate, produce to membership: median, p99": spread(changes),
         "A lookup meanwhile: median, p99": spread(asked.result()),
         f"A lookup behind {BACKLOG:,} changes: median, longest": spread(behind.result(), max),
         "Starting on an empty disk": f"{restoring:.0f} s",

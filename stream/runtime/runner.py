@@ -219,19 +219,19 @@ class Runner(threading.Thread):
 
     def _read(self, in_hand: int, held_back: bool, needs_more: bool) -> list[Message]:
         """A stage reads on while it has a backlog, since a later message may be urgent."""
-        pause = POLL_SECONDS if needs_more or not in_hand else 0
-        pause = HELD_SECONDS if held_back else pause
+        pause = HELD_SECONDS if held_back else POLL_SECONDS if needs_more or not in_hand else 0
         if self.task.is_internal and (in_hand < INBOX_MESSAGES or needs_more):
             return self._inbox.read(INBOX_MESSAGES, pause)
         if in_hand or held_back:
             self._stopping.wait(pause)
             return []
+        return self._read_input()
+
+    def _read_input(self) -> list[Message]:
         if self.task.takes_changes:
             self._stopping.wait(self._read_at + GATHER_SECONDS - time.monotonic())
-        messages = self._inbox.read(INPUT_MESSAGES, pause)
-        if messages and self.task.takes_changes:
+        if messages := self._inbox.read(INPUT_MESSAGES, POLL_SECONDS):
             self._read_at = time.monotonic()
-            self._check_inbox()
         return messages
 
     def _show_lag(self, now: float, has_read_all: bool) -> None:
@@ -268,6 +268,8 @@ class Runner(threading.Thread):
             transactions.send_state(task.changelog, task.partition, logged)
             if due:
                 transactions.send_offset(task.inbox, task.partition, offset, self._inbox.group)
+            if taken and task.takes_changes:
+                self._check_inbox()  # while the messages are on their way
             transactions.flush()
             with self._committed.committing():
                 self._checkpoint.move(transactions.commit(), time.time())

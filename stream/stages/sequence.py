@@ -9,7 +9,7 @@ from onefold.clustering.queries.questions import Questions
 from onefold.clustering.queries.search import Search
 from onefold.clustering.records.changes import Settle, full_name
 from onefold.clustering.records.ledger import Ledger
-from onefold.clustering.steps import Prepared, Profile, Step, Tally
+from onefold.clustering.steps import Prepared, Profile, Step, Tally, is_settle_due
 from onefold.clustering.storage.store import Store
 from onefold.stream.events.queries import TOO_LATE, Query, answer_with, question_of
 from onefold.stream.stages.faults import answered
@@ -72,7 +72,7 @@ class Sequencing(Stage):
                 self._to_match += steps
                 if isinstance(entry, LoggedJudgement):
                     self._store.counts.put("judged", steps[-1].number)
-                if steps[-1].number % self._setup.config.repair.settle_every < len(steps):
+                if is_settle_due(steps, self._setup.config.repair.settle_every):
                     self._entries.append(SettleAt(steps[-1].number))
             else:
                 yield Applied([produced])
@@ -118,17 +118,14 @@ class Sequencing(Stage):
             yield self._replies(query, question)
         elif not query.is_urgent:
             self._entries.append(Lookup(query, question))
-        elif query.record and not self.ledger.find(full_name(query.record)):
-            yield self._replies(query, answer_with(None))
+        elif not query.record:
+            yield Send("route", 0, Lookup(query, question), is_urgent=True)
+        elif entry := self.ledger.find(full_name(query.record)):
+            # Its last change, or a later one: clearing a judgement can move it to an old vertex.
+            needs = max(entry.number, entry.vertex or 0, self._store.count("judged"))
+            yield Send("route", 0, Lookup(query, question, needs), is_urgent=True)
         else:
-            yield Send(
-                "route", 0, Lookup(query, question, self._last_change_to(query.record)), is_urgent=True
-            )
-
-    def _last_change_to(self, record: str | None) -> int:
-        """Or a later one. Clearing a judgement can move it to an old vertex."""
-        entry = self.ledger.find(full_name(record)) if record else None
-        return max(entry.number, entry.vertex or 0, self._store.count("judged")) if entry else 0
+            yield self._replies(query, answer_with(None))
 
     def _send(self, oldest: float, barrier: Barrier | None = None) -> Iterator[Send]:
         """A batch that needs no matching, such as one of lookups, does not go through the match shards."""

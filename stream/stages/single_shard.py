@@ -10,7 +10,7 @@ from onefold.clustering.steps import Prepared, Tally
 from onefold.clustering.storage.store import Store
 from onefold.stream.runtime.processor import SpoiltStepError
 from onefold.stream.stages.match import Matching
-from onefold.stream.stages.messages import Batch, Changes, LogBatch, MatchResult
+from onefold.stream.stages.messages import Batch, Changes, LogBatch
 from onefold.stream.stages.repair import Repairing
 from onefold.stream.stages.replica import LedgerReplica
 from onefold.stream.stages.route import Routing
@@ -75,12 +75,16 @@ class SingleShard(Stage):
                 # The ledger goes back to the last commit too, so it can still reject the change whole.
                 self._setup.faults.blame_instead(_origins(batches))
                 raise
-            for payload in [each.payload for each in more if isinstance(each, Send)]:
-                if isinstance(payload, Batch):
-                    batches.append(payload)
-                elif isinstance(payload, MatchResult):
-                    self._stages["route"].take_early(payload, now)
-            queue += more
+            batches += [e.payload for e in more if isinstance(e, Send) and isinstance(e.payload, Batch)]
+            for each in more:
+                queue += self._offered(each, now)
+
+    def _offered(self, item: Emitted, now: float) -> list[Emitted]:
+        """What comes of an urgent payload that its stage takes early; else the item itself."""
+        if isinstance(item, Send) and item.is_urgent:
+            emitted = self._stages[item.inbox].take_early(item.payload, now)
+            return [item] if emitted is None else emitted
+        return [item]
 
 
 def _origins(batches: list[Batch[Any]]) -> dict[int, tuple[str, int, int]]:

@@ -22,6 +22,7 @@ from onefold.stream.kafka.dataset import Dataset
 from onefold.stream.kafka.topics import Topics
 
 ROOT = Path(__file__).parents[2]
+SHORT_LIVED = "-XX:TieredStopAtLevel=1"  # or Java spends more time on optimising than that saves
 QUIET = {"log_level": 0}
 PROPERTIES = """
 create.topic.policy.class.name=HostedPolicy
