@@ -115,6 +115,10 @@ GROUPS = 0.02  # a rule: a household or others at one address, and those with on
 SELECTIVE = 0.02  # a field makes such groups if fewer pairs than this have one value in it
 LOOK_ALIKES = 0.02  # a rule: strangers whose fields are not independent, as names go with age and place
 NAMESAKES = 0.01  # a rule: given names go with surnames, so whole names repeat more than their parts say
+# Emails are made from names, so those of namesakes are alike, and a guessed one may even be equal.
+# By level: how often that is believed, and how far the data may raise it.
+EMAILS_OF_NAMESAKES = (0, 0, 0.04, 0.005, 0, 0, 0.002, 0.002, 1e-6)
+MOST_EMAILS_OF_NAMESAKES = (0, 0, 0.5, 0.1, 0, 0, 0.05, 0.05, 0.02)
 TWINS, MOST_TWINS = 0.01, 0.03  # a rule: three births in a hundred are of twins, and more in some tables
 VARIANTS = 0.02  # a rule: things that differ in a number or in a word
 EDITIONS = 0.002  # things that differ in one telling field: a year, a VAT id; father and son

@@ -58,6 +58,8 @@ def estimate_field(
             learned = (pairs * last.owed[at] + constants.BELIEF * own) / (pairs.sum() + constants.BELIEF)
             own = relation.held(term, learned)
         mixed = term.by_cell(own) + (1 - own.sum()) * strangers
+        if not relation.name and term in relation.always:  # namesakes mostly have a common name
+            mixed[EQUAL:] = mixed[EQUAL:].sum() * normalised(strangers[EQUAL:])
         chances.append(chances[SAME] if term in relation.like_the_same else mixed)
         owed.append(own / by_level(mixed))
     return Estimate(np.array(chances), owed)

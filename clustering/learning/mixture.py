@@ -133,6 +133,7 @@ class Mixture:
                 self.counted[at] = min(self.counted[at], pairs[:, at].sum() / constants.LEAST_SHOWN)
         self._sizes = self._sizes_from(self.counted)
         counts = (self._matrix.T @ pairs).reshape(-1, CELLS, pairs.shape[1]).swapaxes(1, 2)
+        self._count_followers(pairs, counts)
         stride = max(1.0, self._training.weights.sum() / constants.RANDOM_PAIRS)
         unseen = max(0.0, self._sizes[UNRELATED] - self._training.weights.sum())
         for term, count in zip(self.terms, counts, strict=False):
@@ -145,6 +146,17 @@ class Mixture:
             seen = np.bincount(self._steps[chosen], same[chosen], constants.TEXT_STEPS).astype(np.float64)
             chances.append(estimate_text(self.relations, counts[-1], seen, stride))
         self._logs = np.log(chances).swapaxes(1, 2)  # by field, cell and class
+
+    def _count_followers(self, pairs: Floats, counts: Floats) -> None:
+        """Only namesakes who differ in a stable field show what their emails are like.
+
+        Any others may be one person who has moved.
+        """
+        for at, relation in enumerate(self.relations, start=RELATED):
+            for term in relation.follows:
+                denials = [other.disagrees for other in relation.never if other.is_stable]
+                shown = np.flatnonzero(np.any(denials, axis=0) & (term.cells != MISSING))
+                counts[self.terms.index(term), at] = np.bincount(term.cells[shown], pairs[shown, at], CELLS)
 
     def _sizes_from(self, counted: Floats) -> Floats:
         """Of each class, in pairs. A sample holds fewer of a record's relatives the smaller its share is."""

@@ -23,6 +23,7 @@ class Relation:
     shares: set[Term] = field(default_factory=set)  # the fields in which its pairs are believed to agree
     always: dict[Term, Floats] = field(default_factory=dict)  # the levels that a field is sure to be among
     never: list[Term] = field(default_factory=list)  # it is known by a difference in one of these
+    follows: list[Term] = field(default_factory=list)  # fields that are often made from what its pairs share
     needs: Term | None = None  # a pair that lacks this field is not of the class
     like_the_same: set[Term] = field(default_factory=set)  # the fields in which it is just as the same are
     is_near: bool = False  # its whole texts are believed to be as alike as those of the same
@@ -32,6 +33,8 @@ class Relation:
         """`own` by level, before any pair is seen."""
         if term in self.always:
             return constants.SURE * self.always[term]
+        if term in self.follows:
+            return np.array(constants.EMAILS_OF_NAMESAKES)
         if term in self.never:
             return np.zeros(LEVELS)
         if term in self.shares:
@@ -50,6 +53,8 @@ class Relation:
         believed = self.believed(term)
         if term in self.always:
             return constants.SURE * normalised(own * (believed > 1e-9))
+        if term in self.follows:
+            return np.minimum(own, constants.MOST_EMAILS_OF_NAMESAKES)
         if term in self.never:
             return believed
         if self.needs and term.kind == "identifier" and constants.EDITIONS_SHARE_IDS:
@@ -117,6 +122,7 @@ def _kin(terms: list[Term], main: Term) -> list[Relation]:
         shares=set(individual("sex")),
         always=name,
         never=apart,
+        follows=individual("email"),
         is_learned=bool(apart),
     )
     twins = Relation(

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from copy import copy
-from functools import cache
 from itertools import chain, islice
 from operator import attrgetter
 from pathlib import Path
@@ -38,16 +37,31 @@ _is_changed = attrgetter("changed")
 Write: TypeAlias = tuple[bytes, bytes | None]
 
 
-@cache
-def _block_cache() -> Cache:
-    """One for all the stores of a process."""
-    return Cache(128 << 20)
+class _BlockCache:
+    """One for all the stores of a process. It grows with the largest, to a quarter of its files.
+
+    A larger one would go on filling with the blocks of files that are gone.
+    """
+
+    LEAST, MOST = 32 << 20, 128 << 20
+
+    def __init__(self) -> None:
+        self.blocks, self._size = Cache(self.LEAST), self.LEAST
+
+    def fit(self, db: Rdict) -> None:
+        size = min((db.property_int_value("rocksdb.live-sst-files-size") or 0) // 4, self.MOST)
+        if size > self._size:
+            self._size = size
+            self.blocks.set_capacity(size)
+
+
+_CACHE = _BlockCache()
 
 
 def _options() -> Options:
     blocks = BlockBasedOptions()
     blocks.set_bloom_filter(10, False)
-    blocks.set_block_cache(_block_cache())
+    blocks.set_block_cache(_CACHE.blocks)
     blocks.set_cache_index_and_filter_blocks(True)
     # In parts, so that a store whose filters outgrow the cache slows down by degrees.
     blocks.set_index_type(BlockBasedIndexType.two_level_index_search())
@@ -89,6 +103,7 @@ class Store:
             ):
                 raise StoreBusyError(f"the store in {path} is in use by another process") from None
             raise failure(error, f"the store in {path} cannot be opened") from None
+        _CACHE.fit(self._db)
         self._write_options = WriteOptions()
         self._write_options.disable_wal = self._scratch is not None  # type: ignore[assignment, method-assign]
         self._write_options.sync = durable and self._scratch is None
@@ -199,6 +214,7 @@ class Store:
         if self._untrimmed > _TRIM_ROWS:  # tables that are only read grow too
             self._untrimmed = 0
             self.trim()
+            _CACHE.fit(self._db)
 
     def write_all(self, writes: Iterable[Write]) -> None:
         """Any number of rows from another store, in several commits. What is uncommitted goes first."""

@@ -58,6 +58,7 @@ class Chaos:
             time.sleep(self.rng.uniform(0, 0.8))
             getattr(self, fault)()
             self.struck[fault] += 1
+            print(f"{number + 1} of {len(order)}: {fault}", flush=True)
         self.service.apply([])
         assert_published(self.service, load_config(PEOPLE), [*changes, Settle()])
         assert not self.service.read("rejected")
