@@ -4,7 +4,7 @@ In a case, rows with the same first cell are one entity, and rows with different
 """
 
 import random
-from itertools import combinations
+from itertools import combinations, cycle, product
 
 import pytest
 
@@ -148,6 +148,30 @@ def distinct_people(count):
 def test_a_crowd_with_much_in_common_stays_apart(count, common):
     crowd = [person | common for person in distinct_people(count)]
     assert len(set(resolved([*crowd, *ordinary_people()])[:count])) == count
+
+
+def namesakes(count):
+    """Twelve names, with emails that are made from them."""
+    names = product(("Anna", "Mary", "Ruth"), ("Smith", "Jones", "Patel", "Khan"))
+    return [
+        person
+        | {"given_name": given, "surname": surname, "sex": "F", "email": f"{given}.{surname}{n}@example.com"}
+        for n, (person, (given, surname)) in enumerate(zip(distinct_people(count), cycle(names)))
+    ]
+
+
+def test_namesakes_stay_apart_though_their_emails_are_alike_or_guessed():
+    crowd = namesakes(600)
+    for person in crowd[::13]:
+        person["email"] = "{given_name}.{surname}@example.com".format(**person)
+    assert len(set(resolved([*crowd, *ordinary_people()])[:600])) == 600
+
+
+def test_among_namesakes_one_who_has_moved_is_still_known_by_her_email():
+    crowd, (*_, home) = namesakes(600), distinct_people(601)
+    moved = crowd[0] | {name: home[name] for name in ("address", "city", "postcode", "phone")} | {"born": ""}
+    found = resolved([moved, *crowd, *ordinary_people()])
+    assert found[0] == found[1]
 
 
 @pytest.mark.parametrize(
