@@ -1,6 +1,6 @@
 """A second process, which normalises a long load's next batch while the engine resolves this one.
 
-A thread would gain nothing, since both do most of their work in Python. The process only saves time: until
+A thread would gain little, since both do most of their work in Python. The process only saves time: until
 it has started, and if it fails, the batches are normalised here.
 """
 

@@ -62,7 +62,7 @@ def serve(
     """
     # Short searches for cycles, and seldom one through all the caches, which would hold up every task.
     gc.set_threshold(10_000, 2, 5_000)
-    sys.setswitchinterval(0.001)  # a task that has waited for Kafka would then wait 5 ms for Python's lock
+    sys.setswitchinterval(0.001)  # or a task that has waited for Kafka waits 5 ms more, for Python's lock
     compile_kernels()  # later, it would keep the heartbeats waiting
     gc.freeze()
     (state / dataset.name).mkdir(mode=0o700, parents=True, exist_ok=True)
