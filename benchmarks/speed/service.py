@@ -1,5 +1,6 @@
 """One worker through a real broker, beside the embedded engine: rate, latency, restore and memory."""
 
+import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
@@ -175,6 +176,7 @@ def report():
         for number, (name, upserts) in enumerate(sets()):
             with dataset(broker, f"speed{number}") as service:
                 columns[name] = trial(service, upserts)
+                print(columns[name], file=sys.stderr, flush=True)
     rows = next(iter(columns.values()))
     return table(["", *columns], [[row, *(column[row] for column in columns.values())] for row in rows])
 

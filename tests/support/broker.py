@@ -221,6 +221,7 @@ class Service:
         """Another dataset, which is closed with this one."""
         (self.folder / name).mkdir()
         self.siblings.append(Service(self.broker, f"{prefix}{self.name}-{name}", self.folder / name))
+        self.siblings[-1].patience = self.patience
         return self.siblings[-1]
 
     @cached_property
