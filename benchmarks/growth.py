@@ -49,7 +49,9 @@ def trial(kind, total, learned_on):
     def upserts(count, seed):
         return (Upsert(id, fields) for id, fields, _ in KINDS[kind](count, seed))
 
-    config = learn(upserts(learned_on, seed=0 if learned_on == total else 1)).config
+    config = learn(
+        upserts(learned_on, seed=0 if learned_on == total else 1), {"match": {"learn_again": False}}
+    ).config
     with Resolver(config) as resolver:
         resolver.load(upserts(total, seed=0))
         truth = {f"main:{id}": entity for id, _, entity in KINDS[kind](total, 0)}

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
+from datetime import datetime
 from itertools import groupby, islice
 from typing import Any
 
 from onefold.clustering.assistant import completed
 from onefold.clustering.blocking.bulk.candidates import BulkCandidates
-from onefold.clustering.config.schema import Config
 from onefold.clustering.entities.ballot import Golden
 from onefold.clustering.entities.directory import Directory
 from onefold.clustering.entities.naming import Naming
@@ -15,34 +15,49 @@ from onefold.clustering.garbage import uncollected
 from onefold.clustering.matching.matcher import Matcher
 from onefold.clustering.matching.prepare import Preparer, Ready
 from onefold.clustering.matching.scorers import make_scorer
+from onefold.clustering.queries.examine import Examination, Examined
 from onefold.clustering.queries.questions import Question, Questions, answer_alone
 from onefold.clustering.queries.search import Search, scores_in
 from onefold.clustering.queries.view import View
 from onefold.clustering.records.changes import Change, Settle
 from onefold.clustering.records.ledger import Ledger
 from onefold.clustering.repair.repairer import Increment, Repairer
-from onefold.clustering.settings.stored import adopt
-from onefold.clustering.steps import Outcome, Prepared, Step, Tally, is_settle_due
+from onefold.clustering.settings.load import Settings
+from onefold.clustering.settings.stored import adopt, in_force, noted
+from onefold.clustering.steps import Found, Outcome, Prepared, Step, Tally, is_settle_due
 from onefold.clustering.storage.store import Store
 
 BATCH = 1_000
 
 
 class Engine:
-    """With no `config`, it takes the store's. A `clock` times the steps, into `tally`."""
+    """With no `config`, it takes the store's. A `clock` times the steps, and `now` dates the changes."""
 
-    def __init__(self, config: Config | None, store: Store, clock: Callable[[], float] = float) -> None:
-        self.store, self._clock = store, clock
-        self.config = config = adopt(store, config)
-        self.tally = Tally()
+    def __init__(
+        self,
+        config: Settings | None,
+        store: Store,
+        clock: Callable[[], float] = float,
+        now: Callable[[], datetime | None] = lambda: None,
+    ) -> None:
+        self.store, self._clock, self.now = store, clock, now
+        self.given, self.tally = adopt(store, config), Tally()
+        self.open()
+
+    def open(self) -> None:
+        """Under the configuration that is now in force."""
+        store = self.store
+        self.config = config = in_force(self.given, noted(store, "learned"))
         self.scorer = scorer = make_scorer(config)
         self.prepare = Preparer(config, scorer)
         self.ledger = Ledger(config, self.prepare, store, self.tally)
         self.matcher = Matcher(config, scorer, store, self.tally)
+        self.match: Callable[[list[Step]], list[Found]] = self.matcher.match
         self.directory = directory = Directory(store)
         self.graph, self.clusters = directory.graph, directory.clusters
+        self.naming = Naming(directory)
         self.repairer = Repairer(
-            config.repair, scorer.affinities, self.graph, directory.clustering, Naming(directory), self.tally
+            config.repair, scorer.affinities, self.graph, directory.clustering, self.naming, self.tally
         )
         self.questions = Questions(config, scorer, self.prepare, self.ledger)
         self.view = View(config, scorer, directory, self.repairer, self.ledger.written)
@@ -52,7 +67,7 @@ class Engine:
         return self._committed(self.advance, self.prepare.many(changes))
 
     def apply_together(self, changes: Iterable[Change]) -> list[Outcome]:
-        return self._committed(self._advance_together, self.prepare.many(changes))
+        return self._committed(self.advance_together, self.prepare.many(changes))
 
     def _committed(
         self, advance: Callable[[list[Ready]], Iterable[Outcome]], changes: list[Ready]
@@ -65,16 +80,18 @@ class Engine:
             raise
         return outcomes
 
-    def _advance_together(self, changes: list[Ready]) -> Iterator[Outcome]:
+    def advance_together(self, changes: list[Ready]) -> Iterator[Outcome]:
+        time = self.now()
         for is_write, stretch in groupby(changes, lambda change: isinstance(change, Prepared)):
             if is_write:
-                steps = [s for c in stretch if isinstance(c, Prepared) for s in self.ledger.sequence(c)]
-                yield from self._resolve([steps, *self._settle_after(steps)] if steps else [])
+                steps = [s for c in stretch if isinstance(c, Prepared) for s in self.ledger.sequence(c, time)]
+                yield from self._resolve([steps, *self._settle_after(steps)] if steps else [], time)
             else:
                 yield from self.advance(list(stretch))
 
     @uncollected
     def load(self, changes: Iterable[Change]) -> None:
+        """It commits as it goes."""
         remaining = iter(changes)
         try:
             if self.config.blocking.bulk and not self.ledger.count:
@@ -89,6 +106,8 @@ class Engine:
                     self._committed(self.advance, batch)
         finally:
             self.matcher.bulk = None
+
+    def settle_all(self) -> None:
         self.apply([Settle()])
         while self.repairer.has_deferred:
             self.apply([Settle()])
@@ -98,25 +117,25 @@ class Engine:
 
         All are sequenced first, so one that the ledger refuses leaves nothing to undo but rows.
         """
-        began, ledger = self._clock(), self.ledger
+        began, ledger, time = self._clock(), self.ledger, self.now()
         if len(changes) > 1:
             ledger.prefetch(change for change in changes if isinstance(change, Prepared))
         entries: list[list[Step] | int] = []
         for change in changes:
             if isinstance(change, Settle):
                 entries.append(ledger.number)
-            elif steps := ledger.sequence(change):
+            elif steps := ledger.sequence(change, time):
                 entries += (steps, *self._settle_after(steps))
         self.tally.sequence_seconds += self._clock() - began
-        return self._resolve(entries)
+        return self._resolve(entries, time)
 
     def _settle_after(self, steps: list[Step]) -> list[int]:
         return [steps[-1].number] if is_settle_due(steps, self.config.repair.settle_every) else []
 
-    def _resolve(self, entries: list[list[Step] | int]) -> Iterator[Outcome]:
+    def _resolve(self, entries: list[list[Step] | int], time: datetime | None) -> Iterator[Outcome]:
         """Each entry is the steps of an increment, or the number at which to settle."""
         began = self._clock()
-        found = self.matcher.match([step for entry in entries if isinstance(entry, list) for step in entry])
+        found = self.match([step for entry in entries if isinstance(entry, list) for step in entry])
         matched, end = self._clock(), 0
         increments: list[Increment] = []
         for entry in entries:
@@ -124,7 +143,7 @@ class Engine:
                 increments.append((entry, found[end : (end := end + len(entry))]))
             else:
                 yield from self.repairer.repair(increments)
-                yield from self.repairer.settle(entry)
+                yield from self.repairer.settle(entry, time)
                 increments = []
         yield from self.repairer.repair(increments)
         self.tally.match_seconds += matched - began
@@ -138,10 +157,14 @@ class Engine:
         self.store.trim()
         return found
 
+    def examine(self, records: Sequence[str], with_values: bool = False) -> list[Examined]:
+        found: Examination = self.answer(self.questions.examine(records, with_values))
+        return found.examined
+
     def id_of(self, record: str) -> str | None:
         """That of a record's entity."""
-        stored = self.ledger.find(record)
-        return self.graph.vertices[stored.vertex].cluster if stored and stored.vertex else None
+        vertex = self.ledger.vertex_of(record)
+        return self.graph.vertices[vertex].cluster if vertex else None
 
     def golden(self, id: str) -> Golden | None:
         id = self.directory.follow(id)

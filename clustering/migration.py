@@ -1,10 +1,12 @@
 """Brings a store of an earlier format up to today's: its records are resolved again, and keep their ids."""
 
+from functools import partial
+
 from onefold.clustering.engine import Engine
 from onefold.clustering.errors import StoreError
 from onefold.clustering.format_1 import convert
 from onefold.clustering.progress import progress
-from onefold.clustering.rebuild import rebuild_into, stored_changes
+from onefold.clustering.rebuild import rebuild_into
 from onefold.clustering.storage.replacement import empty_staging, finish_replacing, replace_rows
 from onefold.clustering.storage.store import Store
 
@@ -19,7 +21,7 @@ def bring_up_to_date(store: Store) -> None:
     with Store() as converted, Store(empty_staging(store)) as staging:
         convert(store, converted)
         old = Engine(None, converted)
-        changes = progress(stored_changes(old), "Migrating the store", old.ledger.count)
-        rebuild_into(old, Engine(old.config, staging), changes, as_they_are=True)
+        track = partial(progress, description="Migrating the store", total=old.ledger.count)
+        rebuild_into(old, Engine(old.config, staging), track, as_they_are=True)
         staging.flush()
     replace_rows(store)

@@ -1,63 +1,16 @@
 """Resolves a store's records again under another configuration, and keeps their entity ids."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, Self, TypeAlias
+from typing import TypeAlias
 
-from onefold.clustering.config.schema import Config
 from onefold.clustering.engine import Engine
 from onefold.clustering.entities.succession import Entities, succeed
 from onefold.clustering.records.changes import Change, Delete, Upsert, split_name
-from onefold.clustering.steps import Outcome
-from onefold.clustering.storage.store import Store
+from onefold.clustering.storage.store import paced
 from onefold.clustering.storage.tables import Tables
+from onefold.clustering.stored_edges import StoredEdges, score_alike
 
 Track: TypeAlias = Callable[[Iterable[Change]], Iterable[Change]]
-
-
-class Rebuilt(NamedTuple):
-    records: int
-    entities: int
-    moved: int  # records whose entity id changed
-
-    @classmethod
-    def of(cls, old: Engine, new: Engine) -> Self:
-        return cls(new.ledger.count, new.directory.count, sum(1 for _ in _moves(old, new)))
-
-
-def _moves(old: Engine, new: Engine) -> Iterator[tuple[str, str, str]]:
-    pairs = zip(old.memberships(), new.memberships(), strict=True)
-    return ((record, before, after) for (record, before), (_, after) in pairs if before != after)
-
-
-def differences(old: Engine, new: Engine) -> Iterator[Outcome]:
-    """What a reader who knows the old entities must be told, in bounded memory."""
-    with Store() as scratch:
-        touched = scratch.table(Tables.SCRATCH, str, bool)
-        for count, (record, before, after) in enumerate(_moves(old, new)):
-            yield Outcome(memberships=[(record, after)])
-            touched.put(before, True)
-            touched.put(after, True)
-            if count % 5_000 == 0:
-                scratch.commit()
-        if _golden_settings(old.config) != _golden_settings(new.config):
-            for count, (id, _) in enumerate(new.clusters.scan()):
-                if not touched.find(id) and old.golden(id) != new.golden(id):
-                    touched.put(id, True)
-                if count % 5_000 == 0:
-                    scratch.commit()
-        for id, _ in touched.scan():
-            survivor = new.directory.follow(id)
-            yield Outcome(changed=[id]) if survivor == id else Outcome(merged=[(id, survivor)])
-            new.store.trim()
-        directory = new.directory
-        for id, survivor in old.directory.redirects.scan():
-            if (now := directory.redirects.find(id)) != survivor and not directory.clusters.find(id):
-                yield Outcome(redirected=[(id, now)])
-            new.store.trim()
-
-
-def _golden_settings(config: Config) -> object:
-    return config.golden, config.fields, config.sources
 
 
 def stored_changes(engine: Engine) -> Iterator[Change]:
@@ -72,19 +25,33 @@ def stored_changes(engine: Engine) -> Iterator[Change]:
         )
 
 
-def rebuild_into(old: Engine, new: Engine, changes: Iterable[Change], *, as_they_are: bool = False) -> None:
-    """Fill the empty `new` with the `stored_changes` of `old`. A migration keeps entities `as_they_are`."""
-    new.store.add("changes", old.ledger.number)  # so that no new id can be one that was ever given
-    new.prepare.takes_any_size = True
-    new.load(changes)
-    for count, (name, entry) in enumerate(old.ledger.entries()):  # so that the newest stays the newest
+def rebuild_into(old: Engine, new: Engine, track: Track = iter, *, as_they_are: bool = False) -> None:
+    """Fill the empty `new` with the records of `old`. A migration keeps entities `as_they_are`.
+
+    Later changes get the numbers that they would have had in `old`, and so the same new ids.
+    """
+    rebuilds = old.store.count("rebuilds") + 1
+    new.naming.prefix = f"rebuild {rebuilds} at {old.ledger.number} "
+    new.prepare.takes_any_size = new.ledger.drift.is_quiet = True
+    if not as_they_are and score_alike(old, new):
+        new.match = StoredEdges(old, new)
+    new.load(track(stored_changes(old)))
+    new.settle_all()
+    for name, entry in paced(old.ledger.entries(), [new.store]):  # so that the newest stays the newest
         if entry.fields is not None:
             new.ledger.backdate(name, entry.number)
-        if count % 5_000 == 0:
-            new.store.commit()
     if as_they_are:
         _regroup(old, new)
+    new.store.write_all(old.store.current_rows(Tables.CLAIMS))
+    for name, count in (
+        ("changes", max(old.ledger.number, new.ledger.number)),
+        ("imported", old.store.count("imported")),
+        ("rebuilds", rebuilds),
+        ("learned at", old.ledger.count),
+    ):
+        new.store.counts.put(name, count)
     succeed(_entities(old), _entities(new))
+    new.open()
 
 
 def _entities(engine: Engine) -> Entities:

@@ -1,17 +1,23 @@
 """The engine in your own process."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Self
 
+from onefold.clustering import growing
+from onefold.clustering.audit import auditing, confidence
+from onefold.clustering.audit.report import Audit
 from onefold.clustering.config.schema import Config
+from onefold.clustering.differences import Rebuilt
 from onefold.clustering.engine import Engine
 from onefold.clustering.entities.ballot import Golden
 from onefold.clustering.entities.golden import GoldenRecord
 from onefold.clustering.errors import StoreError
 from onefold.clustering.migration import bring_up_to_date
+from onefold.clustering.queries.examine import Examined
 from onefold.clustering.queries.review import Review, ReviewItem, whole_queue
-from onefold.clustering.rebuild import Rebuilt, Track, rebuild_into, stored_changes
+from onefold.clustering.rebuild import Track, rebuild_into
 from onefold.clustering.records.changes import (
     Change,
     Delete,
@@ -22,7 +28,9 @@ from onefold.clustering.records.changes import (
     full_name,
     split_name,
 )
+from onefold.clustering.records.drift import Drift
 from onefold.clustering.results import Entity, Event, Explanation, PairScore, SearchHit
+from onefold.clustering.settings.load import Settings, load_config
 from onefold.clustering.steps import Fields, Outcome
 from onefold.clustering.storage.replacement import empty_staging, replace_rows
 from onefold.clustering.storage.store import Store
@@ -32,17 +40,19 @@ class Resolver:
     """Keeps entities right as records change. It is not safe to share between threads.
 
     `state` is the folder of its store; with None the store is temporary. With no `config`, the one that the
-    store was last opened with is used. Unless it is `durable`, a power cut can lose its last changes.
-    A `clock` times the steps, into `tally`.
+    store was last opened with is used. What a `config` leaves open, as `{}` leaves all, is learned as
+    records come. Unless it is `durable`, a power cut can lose its last changes. A `clock` times the steps,
+    into `tally`, and `now` gives the time of a change that has none.
     """
 
     def __init__(
         self,
-        config: Config | None = None,
+        config: Settings | None = None,
         state: str | Path | None = None,
         *,
         durable: bool = True,
         clock: Callable[[], float] = float,
+        now: Callable[[], datetime | None] = lambda: None,
     ) -> None:
         if config is None and not (state and Store.exists(Path(state))):
             raise StoreError(
@@ -51,12 +61,17 @@ class Resolver:
         store = Store(None if state is None else Path(state), durable=durable)
         try:
             bring_up_to_date(store)
-            self.engine = Engine(config, store, clock)  # not public
+            self.engine = Engine(config, store, clock, now)  # not public
             store.commit()
         except BaseException:
             store.close()
             raise
-        self.config, self.tally = self.engine.config, self.engine.tally
+        self.tally = self.engine.tally
+
+    @property
+    def config(self) -> Config:
+        """The one in force, with any model that has been learned since it was given."""
+        return self.engine.config
 
     def upsert(self, record: str, fields: Fields, version: int | None = None) -> list[Outcome]:
         source, id = split_name(record)
@@ -76,21 +91,21 @@ class Resolver:
 
     def apply(self, changes: Iterable[Change]) -> list[Outcome]:
         """Apply each change as an increment of its own, and commit all of them or, on an error, none."""
-        return self.engine.apply(changes)
+        return growing.apply(self.engine, changes)
 
     def apply_together(self, changes: Iterable[Change]) -> list[Outcome]:
         """Apply the changes as one increment: the whole graph is updated first, and then repaired once.
 
         A judgement or a settle among them is an increment of its own, in its place.
         """
-        return self.engine.apply_together(changes)
+        return growing.apply(self.engine, changes, together=True)
 
     def load(self, changes: Iterable[Change]) -> None:
         """Apply any number of changes, committing as it goes, and then settle.
 
         Memory is bounded, unless `blocking.bulk` is set and the store is empty.
         """
-        self.engine.load(changes)
+        growing.load(self.engine, changes)
 
     def compare(self, left: Fields, right: Fields) -> PairScore:
         """The score of two records' fields, with what each field adds to it."""
@@ -138,6 +153,25 @@ class Resolver:
         """Every record with its entity, in the order of names."""
         return self.engine.memberships()
 
+    def confidences(self) -> Iterator[tuple[str, str, float]]:
+        """Every record with its entity, and the chance that it belongs there."""
+        return confidence.confidences(self)
+
+    def pairs(self) -> Iterator[confidence.ScoredPair]:
+        """Every pair that has an edge."""
+        return confidence.pairs(self)
+
+    def audit(self) -> Audit:
+        """The quality of the entities, as far as it shows without labels. It reads every record."""
+        return auditing.audit(self)
+
+    def drift(self) -> list[Drift]:
+        """The sources, columns and fields that are no longer as matching expects."""
+        return self.engine.ledger.drift.found()
+
+    def examine(self, records: Sequence[str], with_values: bool = False) -> list[Examined]:  # not public
+        return self.engine.examine(records, with_values)
+
     @property
     def record_count(self) -> int:
         return self.engine.ledger.count
@@ -160,18 +194,18 @@ class Resolver:
         self.close()
 
 
-def rebuild(state: str | Path, config: Config, track: Track = iter) -> Rebuilt:
+def rebuild(state: str | Path, config: Config, track: Track = iter, *, dry_run: bool = False) -> Rebuilt:
     """Resolve a store again under another configuration. It is untouched until the new one is whole."""
     with Resolver(state=state) as resolver:
         old = resolver.engine
         try:
-            with Store(empty_staging(old.store)) as staging:
-                new = Engine(config, staging)
-                rebuild_into(old, new, track(stored_changes(old)))
+            with Store(None if dry_run else empty_staging(old.store)) as staging:
+                rebuild_into(old, new := Engine(load_config(config), staging), track)
                 result = Rebuilt.of(old, new)
                 staging.flush()
         except BaseException:
             empty_staging(old.store)
             raise
-        replace_rows(old.store)
+        if not dry_run:
+            replace_rows(old.store)
     return result

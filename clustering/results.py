@@ -137,3 +137,4 @@ class Event(Result):
     records: int
     change: int
     cause: Cause
+    time: str | None  # of the change, as in 2030-01-31T09:00:00Z

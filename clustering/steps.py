@@ -6,12 +6,15 @@ The graph's vertices are integers: the number of the change that made them. A ve
 record, for all that are exact copies of each other, or for all that are judged to be the same.
 """
 
+from datetime import datetime
 from typing import TypeAlias
 
 from msgspec import Struct
 
 from onefold.clustering.edges import Edges
 from onefold.clustering.marks import Marks
+
+MAX_ENTITY_BYTES = 64  # of an id
 
 Scalar: TypeAlias = str | int | float | bool | None
 Fields: TypeAlias = dict[str, Scalar | list[Scalar]]
@@ -48,10 +51,12 @@ class Prepared(Struct, array_like=True, frozen=True, gc=False, tag="change"):
     keep: list[str] | bool = False
     former: str | None = None  # a record's name
     where: Fields | None = None  # the values that a delete expects
+    time: datetime | None = None
+    entity: str | None = None  # its id in an earlier system
 
 
 class Cause(Struct, frozen=True, gc=False):
-    op: str  # "insert", "update", "delete", "settle", or the verdict of a judgement
+    op: str  # "insert", "update", "delete", "settle", "rebuild", or the verdict of a judgement
     records: list[str]
 
 
@@ -64,9 +69,29 @@ class Event(Struct, frozen=True, gc=False):
     records: int
     change: int
     cause: Cause
+    time: datetime | None = None
 
 
-class Step(Struct, array_like=True, frozen=True, gc=False):
+class Move(Struct, frozen=True, gc=False):
+    """As an event, but it names the records, and they may also come from nowhere or go there."""
+
+    kind: str  # also "new" and "join" for an insert, and "emptied" and "leave" for a delete
+    before: str | None
+    after: str | None
+    records: list[str]
+    change: int
+    cause: Cause
+    time: datetime | None
+
+
+class Claim(Struct, array_like=True, frozen=True, gc=False):
+    """A record came with an id from an earlier system."""
+
+    id: str
+    vertices: list[int]  # of the live records that came with it, one for each; this one's is last
+
+
+class Step(Struct, array_like=True, gc=False):
     """A record's move between vertices. A change takes one, unless it has to do with a judged record."""
 
     number: int
@@ -79,6 +104,8 @@ class Step(Struct, array_like=True, frozen=True, gc=False):
     barred: list[int] = []  # the vertices that `new` is judged to differ from
     cause: Cause | None = None  # of its increment, where that is not this very move
     doublings: int = 0  # set when the prior steps down: how often the data has doubled since it was learned
+    time: datetime | None = None  # of its change
+    claim: Claim | None = None
 
 
 def is_settle_due(steps: list[Step], every: int) -> bool:
@@ -101,9 +128,9 @@ class Outcome(Struct, gc=False):
     merged: list[tuple[str, str]] = []  # an id that was merged away, and where it leads
     emptied: list[str] = []  # ids whose records were all deleted
     edited: list[tuple[str, str]] = []  # a record that may have changed, and the entity that it stays in
-    redirected: list[
-        tuple[str, str | None]
-    ] = []  # an id merged away earlier, and where it now leads, if at all
+    # An id that was merged away earlier, and where it now leads, if at all.
+    redirected: list[tuple[str, str | None]] = []
+    moves: list[Move] = []  # in the order in which they give the memberships
 
 
 class Tally(Struct):

@@ -2,7 +2,10 @@
 
 from typing import TYPE_CHECKING
 
+from onefold.clustering.audit.confidence import ScoredPair
+from onefold.clustering.audit.report import Audit
 from onefold.clustering.config.schema import Config
+from onefold.clustering.differences import Rebuilt
 from onefold.clustering.entities.ballot import Golden, GoldenValue
 from onefold.clustering.entities.golden import GoldenRecord
 from onefold.clustering.errors import (
@@ -15,10 +18,10 @@ from onefold.clustering.errors import (
     StoreError,
 )
 from onefold.clustering.evaluation.quality import Quality, measure
-from onefold.clustering.learning.learn import Learned, learn
+from onefold.clustering.learning.learn import Learned
 from onefold.clustering.queries.review import ReviewItem
-from onefold.clustering.rebuild import Rebuilt
 from onefold.clustering.records.changes import Change, Delete, Judge, Settle, Upsert, Verdict
+from onefold.clustering.records.drift import Drift
 from onefold.clustering.resolver import Resolver, rebuild
 from onefold.clustering.results import (
     Cause,
@@ -32,21 +35,23 @@ from onefold.clustering.results import (
     SearchHit,
 )
 from onefold.clustering.settings.load import load_config
-from onefold.clustering.steps import Fields, Outcome
+from onefold.clustering.steps import Fields, Move, Outcome
 from onefold.stream.events.queries import Position
-from onefold.stream.files.frames import resolve
+from onefold.stream.files.frames import Resolution, learn, resolve
 from onefold.stream.kafka.dataset import ServiceError
 
 if TYPE_CHECKING:
     from onefold.stream.kafka.client import Client
 
 __all__ = [
+    "Audit",
     "Cause",
     "Change",
     "Client",
     "Config",
     "ConfigError",
     "Delete",
+    "Drift",
     "Entity",
     "Event",
     "Explanation",
@@ -59,6 +64,7 @@ __all__ = [
     "JudgementError",
     "Learned",
     "Link",
+    "Move",
     "NotFound",
     "OnefoldError",
     "Outcome",
@@ -67,8 +73,10 @@ __all__ = [
     "Position",
     "Quality",
     "Rebuilt",
+    "Resolution",
     "Resolver",
     "ReviewItem",
+    "ScoredPair",
     "SearchHit",
     "ServiceError",
     "Settle",

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from onefold.clustering.config.schema import Config
+from onefold.clustering.records.drift import DriftWatch
 from onefold.clustering.storage.store import Store
 from onefold.stream.kafka.dataset import Dataset
 from onefold.stream.kafka.topics import Topics
@@ -13,7 +14,9 @@ from onefold.stream.runtime.processor import Processor
 from onefold.stream.runtime.tasks import Task
 from onefold.stream.stages.inbox import StageProcessor
 from onefold.stream.stages.intake import Intake
+from onefold.stream.stages.learning import Learning
 from onefold.stream.stages.match import Matching
+from onefold.stream.stages.renewing import Renewable
 from onefold.stream.stages.repair import Repairing
 from onefold.stream.stages.replica import StoredReplica
 from onefold.stream.stages.replies import problem_with_topic
@@ -37,29 +40,33 @@ def make_processor(
     setup: Setup, metrics: Metrics, workers: Callable[[], int], task: Task, store: Store
 ) -> Processor:
     meter = metrics.meter_for(task.name, store)
+    if task.stage == "intake":
+        return MeteredIntake(Intake(setup, task, store), meter, setup.dataset, task.takes_changes)
 
-    def metered(name: str, stage: Stage) -> Stage:
-        if name == "sequence":
-            return RunCounter(stage, store, meter, setup, workers)
-        return Metered(name, stage, store, meter)
+    def make(setup: Setup) -> Stage:
+        """Under the configuration that is in force."""
 
-    stage: Stage
-    match task.stage:
-        case "intake":
-            return MeteredIntake(Intake(setup, task, store), meter, setup.dataset, task.takes_changes)
-        case "resolve":
-            stage = SingleShard(setup, store, metered)
-        case "sequence":
-            stage = metered("sequence", Sequencing(setup, store))
-        case "match":
-            stage = metered("match", Matching(setup, store, task.partition))
-        case "route":
-            stage = metered("route", Routing(setup, store))
-        case _:
-            stage = metered("repair", Repairing(setup, store, task.partition, StoredReplica(store)))
-    return StageProcessor(setup, task.stage, stage, store)
+        def metered(name: str, stage: Stage) -> Stage:
+            if name == "sequence":
+                meter.drift = DriftWatch(setup.config, store)
+                return RunCounter(stage, store, meter, setup, workers)
+            return Metered(name, stage, store, meter)
+
+        match task.stage:
+            case "resolve":
+                return SingleShard(setup, store, metered)
+            case "sequence":
+                return metered("sequence", Sequencing(setup, store))
+            case "match":
+                return metered("match", Matching(setup, store, task.partition))
+            case "route":
+                return metered("route", Routing(setup, store))
+        return metered("repair", Repairing(setup, store, task.partition, StoredReplica(store)))
+
+    around = Learning if task.stage in ("resolve", "sequence") else Renewable
+    return StageProcessor(setup, task.stage, around(setup, task, store, make), store)
 
 
 def unobserved(setup: Setup, task: Task, store: Store) -> Processor:
     """With metrics that nobody reads."""
-    return make_processor(setup, Metrics(setup.config), lambda: 1, task, store)
+    return make_processor(setup, Metrics(), lambda: 1, task, store)

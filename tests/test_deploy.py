@@ -7,13 +7,12 @@ from prometheus_client import generate_latest
 
 from onefold.stream.monitoring.metrics import Metrics
 from tests.support.broker import ROOT
-from tests.support.histories import tangle
 
 MONITORING = ROOT / "deploy/monitoring"
 
 
 def exported():
-    types = re.findall(r"# TYPE (\S+) (\S+)", generate_latest(Metrics(tangle()).registry).decode())
+    types = re.findall(r"# TYPE (\S+) (\S+)", generate_latest(Metrics().registry).decode())
     return {name + ("_bucket" if kind == "histogram" else "") for name, kind in types}
 
 

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from onefold.clustering.errors import ConfigError
 
 CELLS = 24
+MAX_SOURCES = 100  # that are told apart when drift is looked for
 SAME, UNRELATED = 0, 1  # the first two classes
 
 Role: TypeAlias = Literal["individual", "shared", "bookkeeping"]
@@ -45,6 +46,18 @@ class RelationModel(Struct, frozen=True, omit_defaults=True):
     needs: str | None = None  # a pair that lacks this field is not of the class
 
 
+class Origin(Struct, frozen=True, kw_only=True):
+    """What a model was learned from, and what of its configuration was learned with it."""
+
+    records: Annotated[int, Meta(ge=1)]
+    sources: dict[str, int]  # about how many records of each
+    columns: list[str]  # by their keys
+    # By setting: a hash of what learning chose, and as JSON the part of it that the user had given.
+    guesses: dict[str, tuple[str, str]]
+    labels: list[tuple[str, str, bool]]
+    missed: Annotated[float, Meta(ge=0, le=1)]  # the share of the same that it expects to give no edge
+
+
 class Model(Struct, frozen=True, kw_only=True):
     format: Literal[2] = 2
     records: Annotated[int, Meta(ge=1)]  # the size of the data for which `priors` hold
@@ -52,6 +65,7 @@ class Model(Struct, frozen=True, kw_only=True):
     relations: list[RelationModel]  # the classes after the first two
     fields: dict[str, FieldModel]
     text: TextModel
+    origin: Origin | None = None  # None for a converted one
 
 
 def pack(array: NDArray[np.uint8]) -> str:

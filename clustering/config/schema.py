@@ -6,6 +6,7 @@ from typing import Annotated, Literal, TypeAlias
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from onefold.clustering.config.model import Model, Role
 
@@ -58,6 +59,9 @@ class Field(Section, frozen=True):
         return self.weight != 0 and self.role != "bookkeeping"
 
 
+NO_FIELDS_YET = {"(none)": Field(columns=["(no model is learned yet)"])}
+
+
 class Source(Section, frozen=True):
     clean: bool = False
     columns: dict[str, list[str]] = {}
@@ -90,6 +94,7 @@ class Match(Section, frozen=True):
     min_overlap: Share = 0.3
     text_weight: Weight | None = None
     clean_sources: bool = False
+    learn_again: bool = True
     veto: list[Veto] = []
     rule: list[Rule] = []
 
@@ -126,6 +131,7 @@ class Golden(Section, frozen=True):
     default: GoldenRule = "most-frequent"
     rules: dict[str, GoldenRule] = {}
     prefer: list[str] = []
+    newest_by: str | None = None
 
 
 class Service(Section, frozen=True):
@@ -194,6 +200,27 @@ class Config(Section, frozen=True):
     def is_clean(self, source: str) -> bool:
         """Whether the source holds no duplicates of its own."""
         return self.match.clean_sources or (source in self.sources and self.sources[source].clean)
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether it leaves matching to be learned. A role asks for that, since a weighted mean has none."""
+        return not self.model and (not self.fields or any(field.role for field in self.fields.values()))
+
+    def with_matching(self, other: "Config") -> "Config":
+        """With all that decides another's fingerprint."""
+        sources = {}
+        for name in self.sources | other.sources:
+            own, theirs = (config.sources.get(name, Source()) for config in (self, other))
+            if (source := replace(own, clean=theirs.clean, columns=theirs.columns)) != Source():
+                sources[name] = source
+        return replace(
+            self,
+            model=other.model,
+            fields=other.fields,
+            sources=sources,
+            match=other.match,
+            blocking=other.blocking,
+        )
 
     def changed_roles(self) -> list[str]:
         """The fields whose role is not the one that the model was learned with."""

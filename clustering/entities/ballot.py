@@ -1,14 +1,19 @@
 """The votes of one entity's records for the values of its golden record."""
 
+from collections.abc import Callable
 from itertools import islice
 from typing import TypeAlias
 
 from msgspec import Struct
 
 from onefold.clustering.config.schema import GoldenRule
+from onefold.clustering.entities.spelling import are_a_slip_apart, echo
 from onefold.clustering.steps import Scalar
 
 MAX_VALUES = 100  # under the rule "all"
+NUMBER_BITS = 48  # a record's recency is the number of its change, with any time of its own above that
+
+_MOST_FOR_AN_ECHO = 50  # records
 
 Value: TypeAlias = Scalar | tuple[Scalar, ...]
 
@@ -35,18 +40,40 @@ Golden: TypeAlias = dict[str, GoldenValue]
 class _Poll(Struct, gc=False):
     """For one column."""
 
-    voters: dict[Vote, dict[int, str]]  # who cast each vote, by change number
+    voters: dict[Vote, dict[int, str]]  # who cast each vote, by recency
     support: dict[str, int]  # by meaning
     lead: Vote | None = None  # None until it is chosen again
     chosen: GoldenValue | None = None
 
+    def rank(self, vote: Vote) -> tuple[int, int, int, str]:
+        voters = self.voters[vote]
+        if vote.rule == "longest":
+            return len(str(vote.value)), len(voters), max(voters), ""
+        if vote.rule in ("newest", "preferred-source"):
+            return vote.preference, 0, max(voters), ""
+        return self.support[vote.meaning], len(voters), max(voters), vote.meaning
+
+    def are_tied(self, one: Vote, other: Vote) -> bool:
+        """Whether their rule has no reason to prefer either."""
+        if one.rule in ("newest", "preferred-source"):
+            ours, theirs = (max(self.voters[vote]) >> NUMBER_BITS for vote in (one, other))
+            return one.preference == other.preference and ours == theirs > 0
+        return one.rule == "most-frequent" and self.support[one.meaning] == self.support[other.meaning]
+
+    def newest(self, vote: Vote) -> str:
+        return self.voters[vote][max(self.voters[vote])]
+
 
 class Ballot:
-    """The result does not depend on the order in which the votes were cast."""
+    """The result does not depend on the order in which the votes were cast.
 
-    __slots__ = ("_newest", "_polls", "voters")
+    `familiarity` says, for a column and a meaning, how much of that is known to be common.
+    """
 
-    def __init__(self) -> None:
+    __slots__ = ("_familiarity", "_newest", "_polls", "voters")
+
+    def __init__(self, familiarity: Callable[[str, str], int] = lambda column, meaning: 0) -> None:
+        self._familiarity = familiarity
         self.voters: dict[str, tuple[int, list[Vote]]] = {}
         self._polls: dict[str, _Poll] = {}  # in the order of their columns
         self._newest = 0
@@ -63,7 +90,9 @@ class Ballot:
             voters, lead = poll.voters.setdefault(vote, {}), poll.lead
             voters[number] = record
             support = poll.support[meaning] = poll.support.get(meaning, 0) + 1
-            if not (lead and is_newest and vote.rule == lead.rule == "most-frequent"):
+            if not (lead and is_newest and vote.rule == lead.rule == "most-frequent") or (
+                support == poll.support[lead.meaning] and meaning != lead.meaning
+            ):
                 poll.lead = None
             elif support >= poll.support[lead.meaning]:
                 if support == len(voters) or vote == lead:
@@ -88,7 +117,26 @@ class Ballot:
                 del self._polls[vote.column]
 
     def result(self) -> Golden:
-        return {name: (poll.lead and poll.chosen) or _choose(poll) for name, poll in self._polls.items()}
+        return {name: (poll.lead and poll.chosen) or self._choose(poll) for name, poll in self._polls.items()}
+
+    def _choose(self, poll: _Poll) -> GoldenValue:
+        ranked = sorted(poll.voters, key=poll.rank, reverse=True)
+        poll.lead = lead = ranked[0]
+        if lead.rule == "all":
+            poll.chosen = _all_of(ranked, poll)
+            return poll.chosen
+        slips = [
+            v for v in ranked[1:] if poll.are_tied(v, lead) and are_a_slip_apart(v.meaning, lead.meaning)
+        ]
+        if slips:
+            poll.lead, lead = None, max([lead, *slips], key=self._plausibility)  # other columns have a say
+        poll.chosen = _alone(lead, poll.newest(lead))
+        return poll.chosen
+
+    def _plausibility(self, vote: Vote) -> tuple[int, int]:
+        polls = self._polls.items() if len(self.voters) <= _MOST_FOR_AN_ECHO else ()
+        others = (meaning for name, poll in polls if name != vote.column for meaning in poll.support)
+        return echo(vote.meaning, others), self._familiarity(vote.column, vote.meaning)
 
 
 def unopposed(record: str, votes: list[Vote]) -> Golden | None:
@@ -104,26 +152,10 @@ def _alone(vote: Vote, record: str) -> GoldenValue:
     return GoldenValue([value], [record]) if vote.rule == "all" else GoldenValue(value, record)
 
 
-def _choose(poll: _Poll) -> GoldenValue:
-    def rank(vote: Vote) -> tuple[int, int, int, str]:
-        voters = poll.voters[vote]
-        if vote.rule == "longest":
-            return len(str(vote.value)), len(voters), max(voters), ""
-        if vote.rule in ("newest", "preferred-source"):
-            return vote.preference, 0, max(voters), ""
-        return poll.support[vote.meaning], len(voters), max(voters), vote.meaning
-
-    def newest(vote: Vote) -> str:
-        return poll.voters[vote][max(poll.voters[vote])]
-
-    poll.lead = max(poll.voters, key=rank)
-    if poll.lead.rule != "all":
-        poll.chosen = _alone(poll.lead, newest(poll.lead))
-        return poll.chosen
+def _all_of(ranked: list[Vote], poll: _Poll) -> GoldenValue:
     distinct: dict[str, Vote] = {}
-    for vote in sorted(poll.voters, key=rank, reverse=True):
+    for vote in ranked:
         distinct.setdefault(vote.meaning, vote)
     kept = list(islice(distinct.values(), MAX_VALUES))
     values = [vote.value for vote in kept if not isinstance(vote.value, tuple)]
-    poll.chosen = GoldenValue(values, list(map(newest, kept)))
-    return poll.chosen
+    return GoldenValue(values, list(map(poll.newest, kept)))

@@ -12,6 +12,7 @@ from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
 
 PAGE = 1_000
+HISTORY = 20  # events for each entity
 
 
 class Join(Struct, array_like=True, frozen=True, gc=False):

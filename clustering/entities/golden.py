@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Iterable
 from itertools import accumulate
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 from msgspec.json import encode
 
@@ -33,15 +33,19 @@ def fitted(golden: Golden) -> tuple[Golden, int]:
     return {name: chosen for name, chosen in golden.items() if name in kept}, len(golden) - len(kept)
 
 
-class Goldens:
-    """`votes` gives a record's, in the order of their columns."""
+class Voting(Protocol):
+    def votes(self, record: str, written: Written) -> list[Vote]: ...
 
-    def __init__(
-        self, directory: Directory, written: FieldsOf, votes: Callable[[str, Written], list[Vote]]
-    ) -> None:
+    def recency(self, written: Written) -> int: ...
+
+    def familiarity(self, column: str, meaning: str) -> int: ...
+
+
+class Goldens:
+    def __init__(self, directory: Directory, written: FieldsOf, voting: Voting) -> None:
         self._directory = directory
         self._written = written
-        self._votes = votes
+        self._votes, self._recency, self._familiarity = voting.votes, voting.recency, voting.familiarity
         self._ballots: OrderedDict[str, Ballot] = OrderedDict()  # the least recently used first
         self._ballot_of: dict[str, Ballot] = {}  # by record
         self._room = CACHED_RECORDS
@@ -73,7 +77,7 @@ class Goldens:
                 ballot.withdraw(record)
             if id and (ballot := self._ballots.get(id)):
                 written, self._ballot_of[record] = self._written(record), ballot
-                ballot.cast(record, written.number, self._votes(record, written))
+                ballot.cast(record, self._recency(written), self._votes(record, written))
         if outcome.emptied or outcome.merged:
             self.forget([*outcome.emptied, *dict(outcome.merged)])
         while len(self._ballot_of) > self._room:
@@ -86,7 +90,7 @@ class Goldens:
                 del self._ballot_of[record]
 
     def _count(self, records: Iterable[str]) -> Ballot:
-        ballot, written = Ballot(), {record: self._written(record) for record in records}
-        for number, record in sorted([(each.number, record) for record, each in written.items()]):
+        ballot, written = Ballot(self._familiarity), {record: self._written(record) for record in records}
+        for number, record in sorted([(self._recency(each), record) for record, each in written.items()]):
             ballot.cast(record, number, self._votes(record, written[record]))
         return ballot

@@ -3,6 +3,7 @@
 An id goes to the cluster with its largest part, and of two ids in one cluster the one with more records
 wins. But an entity remembers who joined it. When those part again, each side takes back the id that it had,
 whatever their sizes have become. And an id that was split off another gives way to that one when they meet.
+An id from an earlier system comes before any of ours.
 """
 
 from collections import defaultdict
@@ -15,7 +16,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from onefold.clustering.entities.directory import Join
-from onefold.clustering.repair.clusters import Cluster
+from onefold.clustering.repair.clusters import GIVEN, Cluster
 from onefold.clustering.steps import Event
 
 # A side of a join is known by so many of its records.
@@ -151,9 +152,10 @@ class Handover:
             for ancestor in line[1:]:
                 strength[ancestor, label] += count
 
-        def rank(claim: tuple[str, str]) -> tuple[int, int, str, int, bool, str]:
+        def rank(claim: tuple[str, str]) -> tuple[bool, int, int, str, int, bool, str]:
             id, label = claim
             return (
+                self.born[id] != GIVEN,
                 -strength[claim],
                 self.born[id],
                 id,

@@ -1,28 +1,44 @@
 """Turns the clusters that an increment leaves into entities: gives them ids, and says what changed."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from onefold.clustering.entities.directory import Directory
+from onefold.clustering.entities.directory import HISTORY, Directory
+from onefold.clustering.entities.given import Bestowal
 from onefold.clustering.entities.ids import Handover, Movement, new_id
 from onefold.clustering.repair.draft import Draft
-from onefold.clustering.steps import Cause, Event, Outcome, Tally
+from onefold.clustering.steps import Cause, Event, Move, Outcome, Step, Tally
 
-HISTORY = 20
+
+def kind_of(before: str | None, after: str | None, *, ends: bool, begins: bool) -> str:
+    """Of a move that `ends` the first entity, by a merge into the second or a delete, or `begins` that."""
+    if before is None:
+        return "new" if begins else "join"
+    if after is None:
+        return "emptied" if ends else "leave"
+    return "merge" if ends else "split" if begins else "move"
 
 
 class Naming:
-    new_id = staticmethod(new_id)
-
     def __init__(self, directory: Directory) -> None:
         self._directory = directory
+        self.prefix = ""  # of every occasion. A rebuild sets it, since it uses the numbers of changes again.
+
+    def new_id(self, occasion: str, smallest_member: str) -> str:
+        return new_id(self.prefix + occasion, smallest_member)
+
+    def bestow(self, step: Step, number: int, cause: Cause, outcome: Outcome) -> list[tuple[str, str]]:
+        assert step.claim
+        return Bestowal(self._directory, step, number, cause, outcome).carry_out(step.claim)
 
     def close(self, draft: Draft, occasion: str, cause: Cause, tally: Tally) -> Outcome:
-        return self._if_nothing_moved(draft) or _Closing(self._directory, draft).close(occasion, cause, tally)
+        return self._if_nothing_moved(draft, cause) or _Closing(self._directory, draft).close(
+            self.prefix + occasion, cause, tally
+        )
 
-    def _if_nothing_moved(self, draft: Draft) -> Outcome | None:
+    def _if_nothing_moved(self, draft: Draft, cause: Cause) -> Outcome | None:
         """Most updates and deletes change one record, and leave every id where it is."""
         if draft.origins or len(draft.changed) != 1 or len(draft.clusters) != len(draft.entities):
             return None
@@ -35,7 +51,10 @@ class Naming:
             directory.clusters.touch(label)
             if cluster.stale != draft.was_stale(label):
                 directory.clustering.set_deferred(label, cluster.stale)
-        return Outcome([(record, None)], [id]) if vertex is None else Outcome(edited=[(record, id)])
+        if vertex is not None:
+            return Outcome(edited=[(record, id)])
+        left = Move("leave", id, None, [record], draft.number, cause, draft.time)
+        return Outcome([(record, None)], [id], moves=[left])
 
 
 class _Closing:
@@ -64,11 +83,18 @@ class _Closing:
             edited=[(r, id) for r, (id, _) in sorted(self._draft.changed.items()) if id and r not in moves],
             redirected=[(id, survivor) for id, survivor in leads if id not in old],
         )
-        events = []
-        for (id, label), count in sorted(overlaps.items()):
-            if id != (now := ids[label]):
-                kind = "merge" if merged.get(id) == now else "move" if now in old else "split"
-                events.append(Event(kind, id, now, count, self._draft.number, cause))
+        went, number, time = defaultdict(list), self._draft.number, self._draft.time
+        for record, _ in outcome.memberships:
+            went[moves[record]].append(record)
+        for (before, after), records in went.items():
+            ends = merged.get(before or "") == after if after else before in outcome.emptied
+            kind = kind_of(before, after, ends=ends, begins=after not in old)
+            outcome.moves.append(Move(kind, before, after, records, number, cause, time))
+        events = [
+            Event(move.kind, move.before, move.after, len(move.records), number, cause, time)
+            for move in outcome.moves
+            if move.before and move.after
+        ]
         self._store(handover, events)
         for id in movement.joins.keys() - handover.joins.keys():
             self._directory.joins.remove(id)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from onefold.clustering.entities.directory import Directory
 from onefold.clustering.entities.ids import Handover, Movement
 from onefold.clustering.repair.topology import Topology
-from onefold.clustering.storage.store import Store
+from onefold.clustering.storage.store import Store, paced
 from onefold.clustering.storage.tables import Tables
 
 
@@ -26,19 +26,16 @@ def succeed(old: Entities, new: Entities) -> None:
     new.topology.changing()
     with Store() as scratch:
         done = scratch.table(Tables.SCRATCH, str, bool)
-        stores = (scratch, before.store, after.store)
         for table in (after.redirects, after.joins):  # of ids that nobody has seen
-            for count, (id, _) in enumerate(table.scan()):
+            for id, _ in paced(table.scan(), [after.store]):
                 table.remove(id)
-                _pace(count, after.store)
-        for count, (id, survivor) in enumerate(before.redirects.scan()):
+        for id, survivor in paced(before.redirects.scan(), [after.store]):
             after.redirects.put(id, survivor)
-            _pace(count, after.store)
-        for count, (id, _) in enumerate(before.clusters.scan()):
+        for id, _ in paced(before.clusters.scan(), [scratch, after.store]):
             if not done.find(id):
                 for handed in _hand_over(old, new, _tangle(old, new, id)):
                     done.put(handed, True)
-            _pace(count, *stores)
+                before.store.trim()
     after.store.commit()
 
 
@@ -70,20 +67,17 @@ def _hand_over(old: Entities, new: Entities, overlaps: Counter[tuple[str, str]])
     handover = Handover(movement, sorted({label for _, label in overlaps}), lambda label: label)
     for label, id in handover.ids.items():
         cluster = after.clusters[label]
-        cluster.born, cluster.parents = handover.born.get(id, cluster.born), handover.parents[id]
+        cluster.born, cluster.parents = (
+            handover.born.get(id, before.store.count("changes")),
+            handover.parents[id],
+        )
         cluster.has_strays = id in handover.with_strays
         cluster.history = handover.histories.get(id, [])
         after.clusters.remove(label)
         after.clusters.put(id, cluster)
-        new.topology.ids[new.topology.cluster_of(next(iter(cluster.vertices)))] = id
+        new.topology.set_id(new.topology.cluster_of(next(iter(cluster.vertices))), id)
         for vertex in cluster.vertices:
             after.graph.vertices[vertex].cluster = id
             after.graph.vertices.touch(vertex)
     after.remember(handover.joins, handover.redirects)
     return list(entities)
-
-
-def _pace(count: int, *stores: Store) -> None:
-    if count % 5_000 == 0:
-        for store in stores:
-            store.commit()

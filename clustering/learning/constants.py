@@ -12,10 +12,16 @@ from onefold.clustering.config.schema import Kind
 # A sample's share of the duplicate pairs is the square of its share of the records, so it grows with the root
 # of the data. The smallest takes seconds, and the largest bounds the memory.
 SMALLEST_SAMPLE, LARGEST_SAMPLE, SAMPLE_FOR_EACH_ROOT = 12_000, 60_000, 60
+# A model of fewer records is learned again each time that they have grown by this factor. All of those times
+# together cost about three times the last, which takes seconds.
+ENOUGH_RECORDS, GROWTH_TO_LEARN_AGAIN = 12_000, 1.5
+FEW_RECORDS = 100  # until then they must double
 
 # Columns
 
 ROWS_TO_RECOGNISE = 2_500  # enough to show a source that has a few percent of the rows
+ROWS_OF_A_RARE_COLUMN = 50  # are added to those, for a source or a column that has fewer among them
+MOST_RARE_ROWS, MOST_HEADERS = 500, 200  # so that records whose keys all differ do not crowd out the sample
 VALUES_TO_RECOGNISE = 300  # enough to tell a share to within a few percent
 # A column is a status or the like if so few values, each on so many rows, cover so much of it.
 CATEGORIES, ROWS_FOR_A_CATEGORY, CATEGORIES_COVER = 12, 5, 0.85

@@ -9,6 +9,7 @@ from onefold.clustering.learning.estimates import RELATED
 from onefold.clustering.learning.mixture import Mixture
 from onefold.clustering.learning.terms import Term
 from onefold.clustering.learning.training import TrainingSet
+from onefold.clustering.matching.learned import FLOOR_BITS
 from onefold.clustering.values.levels import EQUAL, MOSTLY
 
 
@@ -23,6 +24,7 @@ class Findings(NamedTuple):
     sampled: int
     duplicates: float  # the share of all records that repeat another
     doubtful: float  # the share of the duplicate pairs that is owed to pairs under 0.9
+    missed: float  # and to pairs that are too unlikely for an edge
     relatives: dict[str, int]  # about how many pairs of all the records are related in each way
     worth: dict[str, Worth]
 
@@ -43,6 +45,7 @@ def findings_of(training: TrainingSet, mixture: Mixture) -> Findings:
         sampled=int(training.copies.sum()),
         duplicates=min(float(duplicates), 1 - 1 / training.population),
         doubtful=float(pairs[mixture.same < 0.9].sum() / max(pairs.sum(), 1)),
+        missed=float(pairs[mixture.same < 1 / (1 + 2**FLOOR_BITS)].sum() / max(pairs.sum(), 1)),
         relatives={
             relation.name: round(count * training.scale**2) for relation, count in related if relation.name
         },

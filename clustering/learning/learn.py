@@ -1,21 +1,25 @@
 """From records to a whole configuration."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from onefold.clustering.config.model import MAX_SOURCES, Origin
 from onefold.clustering.config.schema import Blocking, Config
 from onefold.clustering.errors import InputError
 from onefold.clustering.garbage import uncollected
+from onefold.clustering.learning import constants
 from onefold.clustering.learning.blocking import choose_blocking
 from onefold.clustering.learning.columns import choose_fields
 from onefold.clustering.learning.findings import Findings, findings_of
+from onefold.clustering.learning.guesses import guesses_in
 from onefold.clustering.learning.mixture import Mixture
-from onefold.clustering.learning.sample import take_sample
+from onefold.clustering.learning.sample import Sample, take_sample
 from onefold.clustering.learning.training import TrainingSet
 from onefold.clustering.matching.learned import THRESHOLD
-from onefold.clustering.records.changes import Change
+from onefold.clustering.records.changes import MAX_FIELDS, Change
 from onefold.clustering.records.columns import column_key, columns_of
 from onefold.clustering.settings.load import Settings, load_config, read_config
 from onefold.clustering.settings.upgrade import without_old_guesses
@@ -39,7 +43,7 @@ def learn(
 
     `labels` says of some pairs of record names whether they are the same, as do judgements among the changes.
     """
-    labels = labels or {}
+    labels = given_labels = labels or {}
     wanted = {name for pair in labels for name in pair}
     sample = take_sample(changes, seed, wanted)
     unknown = wanted - sample.records.keys()
@@ -49,6 +53,7 @@ def learn(
         pair: same for pair, same in {**sample.judged, **labels}.items() if sample.records.keys() >= {*pair}
     }
     records, config = list(sample.records.values()), without_old_guesses(read_config(base or {}))
+    given = config
     if not records:
         raise InputError("the input has no records to learn from")
     if config.model and all(field.role for field in config.fields.values()):
@@ -64,11 +69,32 @@ def learn(
         )
     training = TrainingSet(config, sample, labels, seed)
     mixture = Mixture(training)
-    config = replace(config, model=mixture.fit())
+    config = replace(config, model=(model := mixture.fit()))
     blocking = choose_blocking(training, config, mixture, seed)
     match = replace(config.match, threshold=config.match.threshold or THRESHOLD)
-    config = load_config(replace(config, blocking=blocking, match=match))
-    return Learned(config, reasons, findings_of(training, mixture), _unused(config, reasons))
+    config, findings = replace(config, blocking=blocking, match=match), findings_of(training, mixture)
+    is_final = sample.population >= constants.ENOUGH_RECORDS
+    origin = Origin(
+        records=max(1, sample.population),
+        sources=_sources(sample),
+        columns=_columns(sample),
+        guesses=guesses_in(config, given),
+        labels=[] if is_final else [(*pair, same) for pair, same in given_labels.items()],
+        missed=round(findings.missed, 4),
+    )
+    config = load_config(replace(config, model=replace(model, origin=origin)))
+    return Learned(config, reasons, findings, _unused(config, reasons))
+
+
+def _sources(sample: Sample) -> dict[str, int]:
+    counts = Counter(sorted(record.source for record in sample.records.values()))
+    scale = sample.population / len(sample.records)
+    return {source: round(count * scale) for source, count in counts.most_common(MAX_SOURCES)}
+
+
+def _columns(sample: Sample) -> list[str]:
+    headers = {tuple(record.fields) for record in sample.records.values()}
+    return sorted({column_key(name) for header in headers for name in header})[:MAX_FIELDS]
 
 
 def _unused(config: Config, columns: Iterable[str]) -> list[str]:
@@ -77,8 +103,3 @@ def _unused(config: Config, columns: Iterable[str]) -> list[str]:
         fields = zip(config.fields.values(), columns_of(config, source), strict=True)
         read += [key for field, keys in fields if field.is_evidence for key in keys]
     return [name for name in columns if column_key(name) not in read and name not in config.fields]
-
-
-def is_partial(config: Config) -> bool:
-    """Whether it leaves matching to be learned. A role asks for that, since a weighted mean has none."""
-    return not config.model and (not config.fields or any(field.role for field in config.fields.values()))

@@ -39,7 +39,7 @@ from onefold.clustering.values.packing import ITEM_BREAK, Pair, Values
 from onefold.clustering.values.vectors import BUCKETS, find_cosines, grams_of, vectorise
 
 THRESHOLD = 0.5
-FLOOR_BITS = 3  # under the threshold, by default
+FLOOR_BITS = 3  # under even odds, by default. It does not follow the threshold, so that edges outlast that.
 TEXT = "(text)"
 _COPY_DOUBLINGS = 3  # copies never part, so they must still match when the data has grown
 _LEAST_BITS, _MOST_BITS = -32, 400  # over the threshold, past which an affinity changes no more
@@ -68,8 +68,9 @@ class LearnedScorer:
     def __init__(self, config: Config, model: Model) -> None:
         self._config, match = config, config.match
         self.threshold = _log_odds(match.threshold or THRESHOLD) + 1
-        self._floor = self.threshold - FLOOR_BITS * BIT if match.floor is None else _log_odds(match.floor)
-        if self._floor > self.threshold:
+        usual = min(1 - FLOOR_BITS * BIT, self.threshold - BIT)
+        self.floor = usual if match.floor is None else _log_odds(match.floor)
+        if self.floor > self.threshold:
             raise ConfigError(
                 "match.floor", f"must be at most match.threshold, {match.threshold or THRESHOLD}"
             )
@@ -85,7 +86,7 @@ class LearnedScorer:
         tables = {
             name: (field.table, config.fields[name].weight or field.weight) for name, field in fields.items()
         }
-        self._odds = odds_of(model, tables, self._rules.vetoing, match.text_weight, self._floor)
+        self._odds = odds_of(model, tables, self._rules.vetoing, match.text_weight, self.floor)
         self._relations = ["same", "", *(relation.name for relation in model.relations)]
 
         self._damping, self._rarity = model.text.damping, unpack(model.text.rarity).astype(np.int16)
@@ -131,6 +132,9 @@ class LearnedScorer:
         drops = _drops(self._odds.gap_bits, doublings)
         return (edge >> self._odds.gap_bits) - drops[edge % len(drops)]
 
+    def bits(self, score: int) -> float:
+        return score / BIT
+
     def affinities(self, doublings: int) -> Affinities:
         by_score, lowest = (
             _affinities(self._config.repair.no_edge_cost),
@@ -158,7 +162,7 @@ class LearnedScorer:
             parts.append(Part(name, bits[SAME] - bits[rival], *shown))
         parts.insert(0, Part("(prior)", score - sum(part.weight for part in parts)))
 
-        verdict = "match" if score >= self.threshold else "possible" if score >= self._floor else "non-match"
+        verdict = "match" if score >= self.threshold else "possible" if score >= self.floor else "non-match"
         verdict = verdict if cosine >= odds.least_cosine else "non-match"
         relation = (self._relations[rival] or None) if verdict != "match" and score < 0 else None
         scored = Scored(score, parts, verdict, probability=probability_of(score), relation=relation)

@@ -45,8 +45,8 @@ class Matcher:
         self._overflow = Overflow(config, scorer, self.keys, self.holdings, tally)
         self.bulk: BulkCandidates | None = None  # while set, it gives the candidates
 
-    def match(self, steps: Sequence[Step]) -> list[Found]:
-        """The same as one by one."""
+    def match(self, steps: Sequence[Step], *, compares: bool = True) -> list[Found]:
+        """The same as one by one. Unless it `compares`, it only keeps the profiles and the index."""
         if self.bulk and len(steps) > 1:
             return [self.match([step])[0] for step in steps]
         busy = [step for step in steps if step.profile or step.retired]
@@ -55,7 +55,7 @@ class Matcher:
         self.holdings.changing()
         units, arrivals = self._arrivals(busy)
         found: list[Found] = []
-        for met in self.holdings.take(units, arrivals):
+        for met in self.holdings.take(units, arrivals, compares=compares):
             taken = busy[met.first : met.first + len(met.ends)]
             self._store(taken)
             if met.notes or self.bulk:

@@ -1,10 +1,12 @@
 """The prepare step: validates a change, normalises it and packs it for the kernels. It keeps no state."""
 
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from hashlib import blake2b
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from onefold.clustering.blocking.keys import KeyMaker
 from onefold.clustering.config.schema import Config
@@ -18,7 +20,9 @@ from onefold.clustering.records.changes import (
     Settle,
     Upsert,
     check_size,
+    checked_entity,
     checked_judge,
+    checked_time,
     record_name,
     split_name,
 )
@@ -35,8 +39,11 @@ class _Raw(msgspec.Struct, array_like=True, gc=False, tag="raw"):
     version: int | None = None
     keep: list[str] | bool = False
     former: str | None = None
+    time: datetime | None = None
+    entity: str | None = None
 
 
+T = TypeVar("T")
 Ready: TypeAlias = Prepared | Settle | Judge
 Checked: TypeAlias = Ready | _Raw
 
@@ -63,22 +70,43 @@ class Preparer:
 
     def check(self, change: Change) -> Checked:
         """The first half, which alone can refuse a change."""
-        if isinstance(change, (Settle, Judge)):
-            return checked_judge(change.records, change.verdict) if isinstance(change, Judge) else change
+        if isinstance(change, Settle):
+            return change
+        if isinstance(change, Judge):
+            return checked_judge(change.records, change.verdict, change.time)
         name, version = record_name(change.source, change.id), change.version
         if version is not None and not (isinstance(version, int) and -(2**63) <= version < 2**63):
             raise InputError("the version must be a whole number of at most 64 bits")
+        time = checked_time(change.time)
         if not isinstance(change, Upsert):
-            return Prepared(name, version, None, where=change.where and self._storable(change.where))
+            return Prepared(
+                name, version, None, where=change.where and self._storable(change.where), time=time
+            )
         former = None if change.former is None else record_name(change.source, change.former)
-        return _Raw(name, change.source, self._storable(change.fields), version, change.keep, former)
+        fields, entity = self._storable(change.fields), checked_entity(change.entity)
+        return _Raw(name, change.source, fields, version, change.keep, former, time, entity)
 
     def complete(self, changes: list[Checked]) -> list[Ready]:
         """The second half. Another process may do it."""
         contents = self._contents([change for change in changes if isinstance(change, _Raw)])
         return [
-            Prepared(c.record, c.version, next(contents), c.keep, c.former) if isinstance(c, _Raw) else c
+            Prepared(c.record, c.version, next(contents), c.keep, c.former, None, c.time, c.entity)
+            if isinstance(c, _Raw)
+            else c
             for c in changes
+        ]
+
+    def again(self, entries: list[T]) -> list[T | Prepared]:
+        """For changes, among other things, that were prepared under another configuration."""
+        upserts = {
+            at: (entry, _Raw(entry.record, split_name(entry.record)[0], entry.content.fields))
+            for at, entry in enumerate(entries)
+            if isinstance(entry, Prepared) and entry.content
+        }
+        contents = self._contents([raw for _, raw in upserts.values()])
+        return [
+            replace(upserts[at][0], content=next(contents)) if at in upserts else entry
+            for at, entry in enumerate(entries)
         ]
 
     def content(self, record: str, fields: Fields) -> Content:

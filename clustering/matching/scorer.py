@@ -37,6 +37,7 @@ class Scorer(Protocol):
 
     scale: int  # a score divided by this is in bits, or a similarity
     threshold: int  # the least score that is a match
+    floor: int  # the least that has an edge
     layout: Layout  # of the packed records that it takes
 
     def marks(self, values: Values) -> Marks: ...
@@ -52,6 +53,9 @@ class Scorer(Protocol):
 
     def score(self, edge: int, doublings: int) -> int:
         """An edge's score, once the data has doubled so often since the model was learned."""
+
+    def bits(self, score: int) -> float:
+        """The log-odds that a pair with this score is the same."""
 
     def explain(self, a: Values, b: Values, doublings: int = 0) -> Scored: ...
 

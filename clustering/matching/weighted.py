@@ -36,7 +36,7 @@ class WeightedMean:
         if threshold < 0.2:
             raise ConfigError("match.threshold", "must be at least 0.2")
         self.threshold = round(threshold * SCALE)
-        floor = round((threshold - 0.1 if match.floor is None else match.floor) * SCALE)
+        self.floor = floor = round((threshold - 0.1 if match.floor is None else match.floor) * SCALE)
         if floor > self.threshold:
             raise ConfigError("match.floor", f"must be at most match.threshold, {threshold}")
         self._fields = [
@@ -53,6 +53,10 @@ class WeightedMean:
 
     def score(self, edge: int, doublings: int) -> int:
         return SCALE if edge == BINDS else edge
+
+    def bits(self, score: int) -> float:
+        """A mean has no odds, so it takes a tenth of similarity for three bits."""
+        return 30 * (score - self.threshold + 1) / SCALE
 
     def find_edges(self, left: Text, right: Text, pairs: Array[Pair]) -> None:
         outcomes = self._compare.flat(left, right, pairs)

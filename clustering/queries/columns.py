@@ -5,10 +5,13 @@ from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from onefold.clustering.config.schema import Config, GoldenRule
-from onefold.clustering.entities.ballot import Value, Vote
+from onefold.clustering.entities.ballot import NUMBER_BITS, Value, Vote
+from onefold.clustering.matching.frequencies import Frequencies
 from onefold.clustering.memo import Memo
 from onefold.clustering.records.columns import ONLY_TEXT, column_key, columns_of
 from onefold.clustering.steps import Fields, Scalar, Written
+from onefold.clustering.values.moments import read_moment
+from onefold.clustering.values.nicknames import given_names
 from onefold.clustering.values.normalise import Normaliser, as_text
 
 SHOWN_VALUE, SHOWN_RECORD = 1_000, 4_000  # characters
@@ -29,6 +32,10 @@ class Columns:
             name: lru_cache(4_096, typed=True)(Normaliser(field)) for name, field in config.fields.items()
         }
         self._rules = {column_key(name): rule for name, rule in config.golden.rules.items()}
+        self._dating = column_key(config.golden.newest_by or "")
+        orders = (field.date_order for field in config.fields.values() if field.kind == "date")
+        self._date_order = "mdy" if "mdy" in orders else "dmy"
+        self._frequencies = Memo[str, list[Frequencies]](self._frequencies_of)
         self._voting = lru_cache(maxsize=256)(self._voting_in)
         self._columns: Memo[str, Memo[str, _Column]] = Memo(
             lambda source: Memo(partial(self._column, source))
@@ -87,6 +94,25 @@ class Columns:
                         name, rule, value, meaning, preference, type(value)
                     )
         return sorted(votes.values(), key=lambda vote: vote.column)
+
+    def recency(self, written: Written) -> int:
+        if not self._dating:
+            return written.number
+        raw = next((raw for name, raw in written.fields.items() if column_key(name) == self._dating), None)
+        return read_moment(raw, self._date_order) << NUMBER_BITS | written.number
+
+    def familiarity(self, column: str, meaning: str) -> int:
+        """How many of its words are common in the model's data, or are known given names."""
+        field, words = self._config.fields.get(column), meaning.split()
+        whole, by_word = self._frequencies[column]
+        names = given_names() if field and field.kind in ("person", "given-name", "middle-name") else ()
+        return len(words) * bool(whole(meaning)) + sum(
+            bool(by_word(word)) + (word in names) for word in words
+        )
+
+    def _frequencies_of(self, column: str) -> list[Frequencies]:
+        field = self._config.model.fields.get(column) if self._config.model else None
+        return list(map(Frequencies, (field.values, field.words) if field else ("", "")))
 
     def excerpt(self, record: str, fields: Fields) -> dict[str, str]:
         """As text, and cut short where it is very long. The columns that are matched on come first."""

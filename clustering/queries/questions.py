@@ -1,11 +1,13 @@
 """Puts a question in the terms of the graph, with all that only the ledger knows."""
 
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
-from onefold.clustering.config.schema import Config
+from onefold.clustering.config.schema import NO_FIELDS_YET, Config
 from onefold.clustering.errors import InputError
 from onefold.clustering.matching.prepare import Preparer
 from onefold.clustering.matching.scorer import Scored, Scorer
+from onefold.clustering.queries.examine import Examine, NameNeighbours
 from onefold.clustering.queries.explain import Explain
 from onefold.clustering.queries.locate import Locate, Surround
 from onefold.clustering.queries.review import Review, ReviewBetween
@@ -17,7 +19,9 @@ from onefold.clustering.records.ledger import Ledger
 from onefold.clustering.steps import Fields
 
 # Each repair shard has a `look`. From those the question may `conclude` an answer, or a further question.
-Question: TypeAlias = Locate | Surround | Explain | Search | Review | ReviewBetween | CountAll
+Question: TypeAlias = (
+    Locate | Surround | Explain | Search | Review | ReviewBetween | CountAll | Examine | NameNeighbours
+)
 
 
 class Questions:
@@ -51,6 +55,10 @@ class Questions:
             share_a_clean_source=not set(x.profile.clean_sources).isdisjoint(y.profile.clean_sources),
         )
 
+    def examine(self, records: Iterable[str], with_values: bool) -> Examine:
+        vertices = {name: self.ledger.vertex_of(name) for name in map(full_name, records)}
+        return Examine({name: vertex for name, vertex in vertices.items() if vertex}, with_values)
+
     def compare(self, left: Fields, right: Fields) -> Scored:
         a, b = (self._prepare.profile(fields).values for fields in (left, right))
         return self._scorer.explain(a, b, self.ledger.doublings)
@@ -64,9 +72,8 @@ class Questions:
         return Search(profile, limit)
 
     def count_all(self) -> CountAll:
-        return CountAll(
-            self.ledger.count, self.ledger.judgements.count, self.ledger.number, list(self._fields)
-        )
+        ledger, fields = self.ledger, [] if self._fields == NO_FIELDS_YET else list(self._fields)
+        return CountAll(ledger.count, ledger.judgements.count, ledger.number, fields, ledger.drift.found())
 
 
 def answer_alone(question: Question, view: View) -> Any:

@@ -24,7 +24,7 @@ class View:
         self.vertices, self.clusters = directory.graph.vertices, directory.clusters
         self._scorer, self._written = scorer, written
         self._columns = Columns(config)
-        self.goldens = Goldens(self.directory, written, self._columns.votes)
+        self.goldens = Goldens(self.directory, written, self._columns)
         self.workspace = repairer.workspace
 
     @property
@@ -41,6 +41,12 @@ class View:
 
     def score(self, edge: int) -> int:
         return self._scorer.score(edge, self._doublings)
+
+    def bits(self, edge: int) -> float:
+        return self._scorer.bits(self.score(edge))
+
+    def values(self, record: str) -> Values:
+        return self._written(record).values
 
     def first_record(self, vertex: int) -> str:
         return next(self.graph.records([vertex]))

@@ -1,12 +1,13 @@
 """The changes that a user can make, and the names of records."""
 
 import re
+from datetime import UTC, datetime
 from typing import Literal, TypeAlias
 
 from msgspec import Struct, json
 
 from onefold.clustering.errors import InputError
-from onefold.clustering.steps import Fields
+from onefold.clustering.steps import MAX_ENTITY_BYTES, Fields
 
 DEFAULT_SOURCE = "main"
 MAX_ID_BYTES = 256
@@ -23,6 +24,7 @@ class Upsert(Struct, frozen=True, gc=False):
 
     `keep` names columns that keep their stored values. `former` is the record's id before a change of key:
     if the record is new, they are kept from there. `keep=True` only takes over what that record has.
+    `time` is when the change happened, and `entity` the record's entity id in an earlier system.
     """
 
     id: str
@@ -31,6 +33,8 @@ class Upsert(Struct, frozen=True, gc=False):
     version: int | None = None
     keep: list[str] | bool = False
     former: str | None = None
+    time: datetime | None = None
+    entity: str | None = None
 
 
 class Delete(Struct, frozen=True, gc=False):
@@ -40,6 +44,7 @@ class Delete(Struct, frozen=True, gc=False):
     source: str = DEFAULT_SOURCE
     version: int | None = None
     where: Fields | None = None
+    time: datetime | None = None
 
 
 class Settle(Struct, frozen=True, array_like=True, tag="settle"):
@@ -54,12 +59,13 @@ class Judge(Struct, frozen=True, array_like=True, tag="judge"):
 
     records: tuple[str, str]
     verdict: Verdict
+    time: datetime | None = None
 
 
 Change: TypeAlias = Upsert | Delete | Settle | Judge
 
 
-def checked_judge(records: object, verdict: object) -> Judge:
+def checked_judge(records: object, verdict: object, time: object = None) -> Judge:
     """With its records' names in full, and in order."""
     if verdict not in ("same", "different", "clear"):
         raise InputError('the verdict must be "same", "different" or "clear"')
@@ -68,7 +74,21 @@ def checked_judge(records: object, verdict: object) -> Judge:
     a, b = sorted(record_name(*split_name(record)) for record in records)
     if a == b:
         raise InputError("a judgement needs two different records")
-    return Judge((a, b), verdict)
+    return Judge((a, b), verdict, checked_time(time))
+
+
+def checked_time(time: object) -> datetime | None:
+    if time is None:
+        return None
+    if not isinstance(time, datetime) or time.utcoffset() is None or not 1 < time.year < 9999:
+        raise InputError("the time must be a date and time with its zone, such as 2030-01-31T09:00:00Z")
+    return datetime.fromtimestamp(time.timestamp(), UTC)
+
+
+def checked_entity(id: object) -> str | None:
+    if id is not None:
+        _check_text("entity id", id, MAX_ENTITY_BYTES)
+    return id if isinstance(id, str) else None
 
 
 def check_size(fields: Fields, what: str = "the record") -> None:
@@ -86,18 +106,22 @@ def record_name(source: str, id: str) -> str:
         and ":" not in source
     ):
         return name
-    for part, text, limit in (("source", source, MAX_SOURCE_BYTES), ("id", id, MAX_ID_BYTES)):
-        if not isinstance(text, str):
-            raise InputError(f"the {part} must be text")
-        if not text or text.isspace():
-            raise InputError(f"the {part} is empty")
-        if _CONTROL.search(text):
-            raise InputError(f"the {part} holds a control character")
-        if len(text.encode()) > limit:
-            raise InputError(f"the {part} is longer than {limit} bytes")
+    _check_text("source", source, MAX_SOURCE_BYTES)
+    _check_text("id", id, MAX_ID_BYTES)
     if ":" in source:
         raise InputError("the source holds a colon")
     return f"{source}:{id}"
+
+
+def _check_text(what: str, text: object, limit: int) -> None:
+    if not isinstance(text, str):
+        raise InputError(f"the {what} must be text")
+    if not text or text.isspace():
+        raise InputError(f"the {what} is empty")
+    if _CONTROL.search(text):
+        raise InputError(f"the {what} holds a control character")
+    if len(text.encode()) > limit:
+        raise InputError(f"the {what} is longer than {limit} bytes")
 
 
 def split_name(record: str) -> tuple[str, str]:

@@ -1,12 +1,15 @@
 """The sequence step: numbers the changes, drops stale and idle ones, and gives records their vertices."""
 
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from typing import Protocol
 
 from msgspec.structs import replace
 
 from onefold.clustering.config.schema import Config
 from onefold.clustering.records.changes import Judge, check_size
+from onefold.clustering.records.claims import Claims
+from onefold.clustering.records.drift import DriftWatch
 from onefold.clustering.records.judgements import Judgements
 from onefold.clustering.records.placement import Placement, StoredRecord
 from onefold.clustering.steps import Cause, Content, Fields, Prepared, Step, Tally, Written
@@ -29,6 +32,8 @@ class Ledger:
         self._entries = store.table(Tables.RECORDS, str, StoredRecord)
         self._placement = Placement(store, prepare.matches_itself)
         self.judgements = Judgements(store)
+        self.drift = DriftWatch(config, store)
+        self._claims = Claims(store, self.vertex_of)
 
     @property
     def number(self) -> int:
@@ -47,6 +52,10 @@ class Ledger:
     def find(self, record: str) -> StoredRecord | None:
         entry = self._entries.find(record)
         return entry if entry and entry.vertex is not None else None
+
+    def vertex_of(self, record: str) -> int | None:
+        entry = self._entries.find(record)
+        return entry.vertex if entry else None
 
     def written(self, record: str) -> Written:
         """A live record's fields, with the number of the change that gave them."""
@@ -72,12 +81,14 @@ class Ledger:
         self.judgements.prefetch(names)
         self._placement.copies.prefetch(change.content.digest for change in changes if change.content)
 
-    def sequence(self, change: Prepared | Judge) -> list[Step]:
+    def sequence(self, change: Prepared | Judge, time: datetime | None = None) -> list[Step]:
         """Record the change. It has no steps if it is stale, or moves no record.
 
-        One that is refused with an `InputError` has changed nothing.
+        One that is refused with an `InputError` has changed nothing. `time` is for one that has none.
         """
         steps = self._judge(change) if isinstance(change, Judge) else self._write(change)
+        if steps and (time := change.time or time):
+            steps[0].time = time
         self._tally.changes += 1
         return steps
 
@@ -99,12 +110,14 @@ class Ledger:
             if content is None:
                 self._tally.ignored += 1
                 return []
-        steps = []
+        steps, number = [], self.number if change.entity else 0
         if is_current:
             if change.version is not None:
                 entry.version = change.version
             if (entry.fields, entry.digest) != ((content.fields, content.digest) if content else (None, b"")):
                 steps = self._apply(name, entry, content)
+            if change.entity and entry.vertex:
+                steps = self._claimed(change.entity, name, entry, steps, number)
             if entry.vertex is None and entry.version is None:
                 if steps:
                     self._entries.remove(name)
@@ -114,8 +127,22 @@ class Ledger:
             self._tally.ignored += 1
         return steps
 
+    def _claimed(self, id: str, name: str, entry: StoredRecord, steps: list[Step], before: int) -> list[Step]:
+        """`before` is the number of the change before this one."""
+        is_importing = self._store.count("imported") == before
+        if claim := self._claims.note(id, name, entry.vertex or 0, is_importing):
+            steps = steps or [self._placement.touch(name, entry)]
+            steps[0].claim = claim
+        if is_importing:
+            self._store.counts.put("imported", self.number)
+        return steps
+
     def _apply(self, name: str, entry: StoredRecord, content: Content | None) -> list[Step]:
-        existed = entry.vertex is not None
+        existed, source = entry.vertex is not None, name.partition(":")[0]
+        if entry.fields is not None:
+            self.drift.leave(source, entry.fields)
+        if content:
+            self.drift.come(source, content.fields, content.profile.values)
         count = self._store.add("records", 0 if existed == (content is not None) else -1 if existed else 1)
         entry.fields, entry.number = (content.fields, self.number + 1) if content else (None, 0)
         entry.values = content.profile.values if content else ()
@@ -133,7 +160,7 @@ class Ledger:
             )
         # The prior steps down each time that the number of records first doubles.
         if self._learned_for and count >= self._learned_for << (self.doublings + 1):
-            steps[0] = replace(steps[0], doublings=self._store.add("doublings", 1))
+            steps[0].doublings = self._store.add("doublings", 1)
         return steps
 
     def _regroup(self, group: list[str], members: dict[str, tuple[StoredRecord, Content]]) -> list[Step]:

@@ -6,6 +6,8 @@ from onefold.clustering.steps import Event
 from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
 
+GIVEN = 0  # when an id from an earlier system was born
+
 
 class Cluster(Struct, array_like=True, gc=False):
     born: int  # the change that gave it its id

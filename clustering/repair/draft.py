@@ -1,5 +1,6 @@
 """The stored clusters while one increment changes them, and where each record came from."""
 
+from datetime import datetime
 from typing import NamedTuple
 
 from onefold.clustering.repair.clusters import Cluster, Clustering
@@ -13,15 +14,15 @@ class ChangedRecord(NamedTuple):
 
 
 class Draft:
-    """A cluster's label is the id that it had, or `+N` if this increment opened it.
+    """A cluster's label is the id that it had, or if this increment opened it, one that no id can be.
 
     Only what moves is tracked, so closing costs as much as the output, however large the clusters are.
     """
 
-    def __init__(self, graph: Graph, clustering: Clustering, number: int) -> None:
+    def __init__(self, graph: Graph, clustering: Clustering, number: int, time: datetime | None) -> None:
         self._graph = graph
         self._stored = clustering.clusters
-        self.number = number
+        self.number, self.time = number, time
         self.vertices = graph.vertices
         self.clusters: dict[str, Cluster] = {}  # those that may be changed
         self.entities: dict[str, bool] = {}  # those of them that have an id, and whether each was stale
@@ -40,7 +41,7 @@ class Draft:
         return cluster
 
     def open(self) -> str:
-        label = f"+{len(self.clusters):09}"
+        label = f"\t{len(self.clusters):09}"
         self.clusters[label] = Cluster(self.number)
         return label
 

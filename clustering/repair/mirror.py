@@ -1,6 +1,7 @@
 """Brings the stored vertices and clusters level with the network, one increment at a time, by its report."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 from itertools import islice
 from typing import Protocol
 
@@ -9,7 +10,7 @@ from onefold.clustering.repair.draft import Draft
 from onefold.clustering.repair.graph import Graph, Vertex
 from onefold.clustering.repair.increments import CHANGED, JOINED, SKIPPED
 from onefold.clustering.repair.topology import Topology
-from onefold.clustering.steps import Cause, Outcome, Step, Tally
+from onefold.clustering.steps import Cause, Move, Outcome, Step, Tally
 
 
 class Namer(Protocol):
@@ -18,6 +19,8 @@ class Namer(Protocol):
     def new_id(self, occasion: str, smallest_member: str) -> str: ...
 
     def close(self, draft: Draft, occasion: str, cause: Cause, tally: Tally) -> Outcome: ...
+
+    def bestow(self, step: Step, number: int, cause: Cause, outcome: Outcome) -> list[tuple[str, str]]: ...
 
 
 class Mirror:
@@ -40,14 +43,14 @@ class Mirror:
         self._clustering.clusters.prefetch(map(bytes.decode, self._topology.ids[clusters].tolist()))
         self._graph.vertices.prefetch(vertices)
 
-    def insert(self, step: Step, edges: bytes, kind: int, slot: int) -> Outcome:
+    def insert(self, step: Step, edges: bytes, kind: int, slot: int, occasion: str) -> Outcome:
         """For a record that has changed nothing but the cluster that it went to."""
         clustering, record, vertex = self._clustering, step.record, step.new or 0
         if kind == JOINED:
             id = self._topology.id_at(slot)
             cluster = clustering.clusters[id]
         else:
-            id = self._topology.ids[slot] = self._namer.new_id(str(step.number), record)
+            self._topology.set_id(slot, id := self._namer.new_id(occasion, record))
             cluster = Cluster(step.number)
             clustering.store.add("entities", 1)
         if profile := step.profile:
@@ -60,16 +63,26 @@ class Mirror:
             self._graph.add_record(vertex, record)
         cluster.size += 1
         clustering.clusters.put(id, cluster)
-        return Outcome([(record, id)], [id])
+        what, cause = "join" if kind == JOINED else "new", Cause("insert", [record])
+        return Outcome(
+            [(record, id)], [id], moves=[Move(what, None, id, [record], step.number, cause, step.time)]
+        )
+
+    def bestow(self, step: Step, number: int, cause: Cause, outcome: Outcome, slots: Iterable[int]) -> None:
+        """Acts on a step's claim. If the network is ahead of the rows, `slots` must have its cluster."""
+        topology, clusters = self._topology, self._clustering.clusters
+        known = {topology.id_at(slot): slot for slot in slots}
+        for old, new in self._namer.bestow(step, number, cause, outcome):
+            topology.set_id(known.get(old) or topology.cluster_of(min(clusters[new].vertices)), new)
 
     def draft(
-        self, steps: Sequence[Step], number: int, report: Iterator[int]
+        self, steps: Sequence[Step], number: int, report: Iterator[int], time: datetime | None = None
     ) -> tuple[Draft, dict[int, str]]:
         """For any other increment, whose report is read from after its first entry.
 
         With it, each slot's label.
         """
-        draft = Draft(self._graph, self._clustering, number)
+        draft = Draft(self._graph, self._clustering, number, steps[0].time if steps else time)
         for step in steps:
             draft.take(step)
         move_count, cluster_count = next(report), next(report)
@@ -94,7 +107,9 @@ class Mirror:
         outcome = self._namer.close(draft, occasion, cause, self._tally)
         for slot, label in labels.items():
             if label in draft.clusters:
-                self._topology.ids[slot] = draft.vertices[next(iter(draft.clusters[label].vertices))].cluster
+                self._topology.set_id(
+                    slot, draft.vertices[next(iter(draft.clusters[label].vertices))].cluster
+                )
         return outcome
 
     def store_edges(self, numbers: list[int]) -> None:

@@ -1,6 +1,7 @@
 """The repair step. Kernels repair the network, a batch at a time, and the stored rows then follow it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime
 from functools import cache
 from itertools import islice
 from typing import TypeAlias
@@ -82,13 +83,16 @@ class Repairer:
             steps = increment[0]
             is_verdict = steps[0].cause is not None and steps[0].cause.op in _VERDICTS
             doublings = steps[0].doublings if len(steps) == 1 else max(step.doublings for step in steps)
-            if is_verdict or doublings:
+            is_alone = _needs_the_network(steps) if steps[0].claim or len(steps) > 1 else False
+            if is_verdict or doublings or is_alone:
                 yield from self._repair(stretch)
                 stretch = []
             if doublings:
                 self.lower_prior(doublings, steps[-1].number)
             if is_verdict:
                 yield self._clear(increment) if _cause(steps[0]).op == "clear" else self._judge(increment)
+            elif is_alone:
+                yield from self._repair([increment])
             else:
                 stretch.append(increment)
         yield from self._repair(stretch)
@@ -101,13 +105,22 @@ class Repairer:
             mirror.prefetch(listed)
         report = iter(listed)
         for (steps, found), kind in zip(increments, report, strict=True):
+            first, number = steps[0], steps[-1].number
+            # An id that is claimed may be one that we gave, in another dataset, for this very change.
+            occasion = f"{number} {first.claim.id}" if first.claim else str(number)
+            slots: Iterable[int] = ()
             if kind == CHANGED:
-                number = steps[-1].number
-                yield mirror.close(*mirror.draft(steps, number, report), str(number), _cause(steps[0]))
+                draft, slots = mirror.draft(steps, number, report)
+                outcome = mirror.close(draft, slots, occasion, _cause(first))
             elif kind == SKIPPED:
-                yield Outcome()
+                outcome = Outcome()
             else:
-                yield mirror.insert(steps[0], found[0].edges or b"", kind, next(report))
+                outcome = mirror.insert(first, found[0].edges or b"", kind, slot := next(report), occasion)
+                slots = (slot,)
+            for step in steps:
+                if step.claim:
+                    mirror.bestow(step, number, _cause(step), outcome, slots)
+            yield outcome
         if rewritten:
             mirror.store_edges(rewritten)
 
@@ -182,7 +195,7 @@ class Repairer:
             "to sweep"
         )
 
-    def settle(self, number: int) -> Iterator[Outcome]:
+    def settle(self, number: int, time: datetime | None = None) -> Iterator[Outcome]:
         """Repair each deferred cluster as an increment of its own, with no filter and no cap."""
         self._sweep()
         clustering, mirror, last = self._clustering, self._mirror, ""
@@ -196,7 +209,7 @@ class Repairer:
             report = iter(self._run(listing.whole())[0])
             for id, kind in zip(page, report, strict=True):
                 if kind != SKIPPED:
-                    yield mirror.close(*mirror.draft([], number, report), f"{number} {id}", _SETTLED)
+                    yield mirror.close(*mirror.draft([], number, report, time), f"{number} {id}", _SETTLED)
             self._store.trim()
 
     def _sweep(self) -> None:
@@ -240,6 +253,12 @@ def _updates(increments: Iterable[Increment]) -> Updates:
                     )
         listing.end_increment()
     return listing.whole()
+
+
+def _needs_the_network(steps: Sequence[Step]) -> bool:
+    """Whether a claim may rename a cluster that the increment's report does not have."""
+    claims = [step.claim for step in steps if step.claim]
+    return bool(claims) and (len(steps) > 1 or steps[0].old is not None or len(claims[0].vertices) > 2)
 
 
 def _cause(step: Step) -> Cause:

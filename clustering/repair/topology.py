@@ -14,10 +14,11 @@ from onefold.clustering.repair.graph import Graph, Vertex
 from onefold.clustering.repair.loading import add_clusters, drop_vertices, fill_vertices, write_edges
 from onefold.clustering.repair.network import Bunch, HalfEdge, Network, Node, Totals
 from onefold.clustering.repair.updates import REPLACE, SPARE_CLUSTERS, Update, Updates
+from onefold.clustering.steps import MAX_ENTITY_BYTES
 
 T = TypeVar("T")
 
-_ID = "S17"
+_ID = f"S{MAX_ENTITY_BYTES}"
 _BATCH = 5_000
 _NO_UPDATE, _NO_MARKS = (0,) * len(Update._fields_), zeros(Int64, 0)
 
@@ -99,7 +100,7 @@ class Topology:
             listed = [n for _, each in some for n in (each.stale, len(each.vertices), *each.vertices)]
             expect(10 * len(listed))
             slots = add_clusters(self.make_room(len(listed)), array_of(Int64, listed))
-            self.ids[slots] = [id for id, _ in some]
+            self.ids[slots] = [id.encode() for id, _ in some]
         for rows in _batches(vertices):
             listing = UpdateList()
             for number, row in rows:
@@ -139,7 +140,10 @@ class Topology:
 
     def id_at(self, cluster: int) -> str:
         id: Any = self.ids[cluster]
-        return str(id, "ascii")
+        return str(id, "utf-8")
+
+    def set_id(self, cluster: int, id: str) -> None:
+        self.ids[cluster] = id.encode()
 
 
 def _batches(items: Iterable[T]) -> Iterator[list[T]]:

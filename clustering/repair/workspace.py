@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable, Mapping
 from functools import partial
 
-from onefold.clustering.edges import BARRED, Edges
+from onefold.clustering.edges import BARRED, Edges, unpack_edges
 from onefold.clustering.kernels.arrays import plain
 from onefold.clustering.memo import Memo
 from onefold.clustering.repair.affinity import Lifts, joining_cost, lift_of
@@ -20,6 +20,10 @@ class Workspace:
         self.edges = Memo(topology.edges)  # bars included
         self.lifts = Memo[int, int](partial(lift_of, plain(lifts)))
         self.cost, self.joining_cost = lifts.cost, partial(joining_cost, lifts)
+
+    def edges_of(self, vertices: list[int]) -> dict[int, Edges]:
+        packed = self._topology.packed_edges(vertices, only_older=False)
+        return dict(zip(vertices, map(unpack_edges, packed), strict=True))
 
     def scores(self, vertex: int) -> Edges:
         return {other: edge for other, edge in self.edges[vertex].items() if edge != BARRED}

@@ -117,6 +117,11 @@ class DerivedFiles:
         self._revision, self._maps = None, {}
         shutil.rmtree(self._folder, ignore_errors=True)
 
+    def outdate(self) -> None:
+        """Call it when their rows are replaced. Other copies of the store then know it too."""
+        self.discard()
+        self._counts.put(self._counter, (self._counts.find(self._counter) or 0) + 1)
+
     def _unstamp(self) -> None:
         """Durably, or after a power cut the stamp could stand over pages that were written since."""
         self._stamp.unlink()

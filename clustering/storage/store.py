@@ -32,6 +32,7 @@ FORMAT = 2
 BATCH = 5_000  # rows
 
 _TRIM_ROWS = 100  # written
+_DERIVED = ("match", "repair")
 _is_changed = attrgetter("changed")
 
 Write: TypeAlias = tuple[bytes, bytes | None]
@@ -111,6 +112,7 @@ class Store:
         self._derived: dict[str, DerivedFiles] = {}
         self._shared: dict[type, Any] = {}
         self._untrimmed = 0
+        self._has_taken_over = False  # since the last commit
         self.counts = self.table(Tables.COUNTS, str, int)
         self.notes = self.table(Tables.NOTES, str, str)
 
@@ -144,9 +146,27 @@ class Store:
 
     def discard_derived(self) -> None:
         """Call it before rows are replaced by those of another store."""
-        for name in ("match", "repair"):
+        for name in _DERIVED:
             self.derived(name).discard()
         self._shared.clear()
+
+    def take_over(self, replaced: Iterable[Tables], rows: Iterable[tuple[bytes, bytes]]) -> None:
+        """Give some open tables these rows in place of all theirs, as uncommitted changes.
+
+        Make all that uses the store again after it, and after a `forget` that undoes it.
+        """
+        tables = {
+            which.prefix: self._tables[which.prefix] for which in replaced if which.prefix in self._tables
+        }
+        for table in tables.values():
+            for key, _ in list(table.scan()):
+                table.remove(key)
+        for key, value in rows:
+            tables[key[:1]].put(*tables[key[:1]].decode(key, value))
+        for name in _DERIVED:
+            self.derived(name).outdate()
+        self._shared.clear()
+        self._has_taken_over = True
 
     def count(self, name: str) -> int:
         return self.counts.find(name) or 0
@@ -179,6 +199,12 @@ class Store:
         """A table's committed rows, as they are stored."""
         return stored_rows(self._db, prefix, prefix)
 
+    def current_rows(self, table: Tables) -> Iterator[tuple[bytes, bytes]]:
+        """Likewise, but as its uncommitted changes leave them, and in no order."""
+        pending = dict(self._tables[table.prefix].pending()) if table.prefix in self._tables else {}
+        yield from (row for row in self.rows(table.prefix) if row[0] not in pending)
+        yield from ((key, value) for key, value in pending.items() if value is not None)
+
     def row(self, key: bytes) -> bytes | None:
         """One committed row, as it is stored."""
         return next((value for found, value in islice(self.rows(key), 1) if found == key), None)
@@ -210,6 +236,7 @@ class Store:
             raise failure(error, f"the store in {self.path} cannot be written") from None
         for table in changed if writes is None else self._tables.values():
             table.mark_written()
+        self._has_taken_over = False
         self._untrimmed += len(every) + 1
         if self._untrimmed > _TRIM_ROWS:  # tables that are only read grow too
             self._untrimmed = 0
@@ -228,6 +255,9 @@ class Store:
         """Drop everything uncommitted, and every cached row."""
         for table in self._tables.values():
             table.forget()
+        if self._has_taken_over:
+            self._has_taken_over = False
+            self.discard_derived()
 
     def trim(self) -> None:
         for table in self._tables.values():
@@ -273,6 +303,15 @@ class Store:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def paced(items: Iterable[V], stores: list[Store]) -> Iterator[V]:
+    """Commits the stores now and then, so that what is done with the items takes bounded memory."""
+    for count, item in enumerate(items, start=1):
+        yield item
+        if count % BATCH == 0:
+            for store in stores:
+                store.commit()
 
 
 def _is_unused(path: Path) -> bool:

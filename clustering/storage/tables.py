@@ -4,8 +4,9 @@ from enum import Enum
 from typing import Literal, NamedTuple, TypeAlias
 
 # "ledger", "match" and "repair" are the engine's state, which a rebuild gathers from the shards. "waiting"
-# also outlasts a rebuild. "task" is one task's own. "local" is never logged: it is derived, or per disk.
-Owner: TypeAlias = Literal["ledger", "match", "repair", "waiting", "task", "local"]
+# also outlasts a rebuild, and "shards" follows from how that state is parted. "task" is one task's own.
+# "local" is never logged: it is derived, or per disk.
+Owner: TypeAlias = Literal["ledger", "match", "repair", "waiting", "shards", "task", "local"]
 
 
 class TableInfo(NamedTuple):
@@ -21,6 +22,8 @@ class Tables(TableInfo, Enum):
     RECORDS = b"r", "ledger"
     COPIES = b"d", "ledger"
     JUDGEMENTS = b"j", "ledger"
+    CLAIMS = b"C", "ledger"
+    SOURCES = b"S", "ledger"
 
     PROFILES = b"p", "match"
     SHARED_VALUES = b"s", "match"
@@ -36,10 +39,10 @@ class Tables(TableInfo, Enum):
 
     WAITING_QUERIES = b"w", "waiting"
     KNOWN_KEYS = b"a", "task"
-    GROUP_MEMBERS = b"e", "task"
-    LAST_VERTICES = b"l", "task"
+    GROUP_MEMBERS = b"e", "shards"
+    LAST_VERTICES = b"l", "shards"
     OPEN_QUERIES = b"f", "task"
-    RECORD_COPIES = b"h", "task"
+    RECORD_COPIES = b"h", "shards"
     PENDING = b"z", "task"  # only in format 1
     TAKEN_EARLY = b"E", "task"
     REPUBLISHING = b"R", "task"

@@ -30,6 +30,11 @@ groups:
         for: 1h
         labels: {severity: ticket}
         annotations: {summary: "The data has outgrown the blocking rule {{ $labels.rule }}"}
+      - alert: OnefoldDrift
+        expr: sum by (kind) (onefold_drifted_records) > 0
+        for: 10m
+        labels: {severity: ticket}
+        annotations: {summary: "Records are not as matching expects: {{ $labels.kind }}"}
       - alert: OnefoldLate
         expr: sum(increase(onefold_sla_violations_total[15m])) > 0
         labels: {severity: ticket}

@@ -18,6 +18,7 @@ from onefold.stream.cli.options import (
     Brokers,
     CleanSources,
     ConfigFile,
+    EntityColumn,
     IdColumn,
     Name,
     Overrides,
@@ -37,6 +38,12 @@ Labels: TypeAlias = Annotated[
 ]
 
 
+SourceTopics: TypeAlias = Annotated[
+    list[str] | None,
+    typer.Option(metavar="[SOURCE=]TOPIC", help="Learn from a topic, and name it as a source."),
+]
+
+
 def learned_from(changes: Iterable[Change], base: Config, labels: Path | None, seed: int = 0) -> Learned:
     with stderr.status("Learning"):
         return learn(changes, base, read_labels(labels) if labels else None, seed)
@@ -45,10 +52,7 @@ def learned_from(changes: Iterable[Change], base: Config, labels: Path | None, s
 def init(
     out: Annotated[Path, typer.Option("--out", "-o", dir_okay=False, help="The configuration to write.")],
     files: Annotated[list[str] | None, typer.Argument(metavar="[FILE]...", help="As for `run`.")] = None,
-    topic: Annotated[
-        list[str] | None,
-        typer.Option(metavar="[SOURCE=]TOPIC", help="Learn from a topic, and name it as a source."),
-    ] = None,
+    topic: SourceTopics = None,
     brokers: Brokers = None,
     name: Name = DEFAULT_NAME,
     config: ConfigFile = None,
@@ -57,6 +61,7 @@ def init(
     clean_sources: CleanSources = False,
     id_column: IdColumn = None,
     source_column: SourceColumn = None,
+    entity_column: EntityColumn = None,
     seed: Annotated[int, typer.Option(min=0, help="Chooses the sample.")] = 0,
 ) -> None:
     """Learn a configuration and a model from a sample of files or topics."""
@@ -68,11 +73,11 @@ def init(
     if not files and not topic:
         raise InputError("give a file, or a topic with --topic")
     base = base_config(config, overrides, clean_sources)
-    tables = Inputs(files or (), id_column, base, source_column)
+    tables = Inputs(files or (), id_column, base, source_column, entity_column)
     check_output(model_file, None, labels, *(file.path for file in tables.files))
     inputs: list[Iterable[Change]] = [tables]
     for argument in topic or ():
-        base, changes = _topic_source(dataset_of(brokers, name, base), argument, base)
+        base, changes = topic_source(dataset_of(brokers, name, base), argument, base)
         inputs.append(changes)
     with replacing(out) as toml, replacing(model_file) as model:
         learned = learned_from(chain(*inputs), base, labels, seed)
@@ -81,7 +86,7 @@ def init(
     typer.echo(f"{report(learned)}\n\nWrote {out} and {model_file}")
 
 
-def _topic_source(dataset: Dataset, argument: str, base: Config) -> tuple[Config, Iterable[Change]]:
+def topic_source(dataset: Dataset, argument: str, base: Config) -> tuple[Config, Iterable[Change]]:
     """The configuration with the topic as a source, by default named as its table is."""
     from onefold.stream.kafka.sampling import changes_in, format_of
 

@@ -9,6 +9,7 @@ import typer
 
 from onefold.clustering.errors import OnefoldError
 from onefold.stream.cli import (
+    audit,
     check,
     compile,
     evaluate,
@@ -32,6 +33,7 @@ for command in (
     remote.produce,
     remote.query,
     remote.export,
+    audit.audit,
     trust.explain,
     trust.review,
     trust.judge,

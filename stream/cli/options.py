@@ -1,5 +1,6 @@
 """The options that commands share, each with its ONEFOLD_* variable."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
@@ -49,6 +50,21 @@ SourceColumn: TypeAlias = Annotated[
         envvar="ONEFOLD_SOURCE_COLUMN", help="The column of sources; else SOURCE=FILE, or else `source`."
     ),
 ]
+EntityColumn: TypeAlias = Annotated[
+    str | None, typer.Option(help="The column of entity ids from an earlier system, which are then kept.")
+]
+Snapshot: TypeAlias = Annotated[
+    bool,
+    typer.Option(
+        "--snapshot", help="The files hold all of their sources; delete the records that they lack."
+    ),
+]
+Force: TypeAlias = Annotated[
+    bool, typer.Option("--force", help="Let a snapshot delete over half of a source.")
+]
+Confidence: TypeAlias = Annotated[
+    bool, typer.Option("--confidence", help="Add the chance that each record belongs where it is.")
+]
 CleanSources: TypeAlias = Annotated[
     bool,
     typer.Option(
@@ -60,6 +76,10 @@ Timeout: TypeAlias = Annotated[
 ]
 
 stderr = Console(stderr=True, markup=False, highlight=False, soft_wrap=True, emoji=False)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
 
 
 def dataset_of(brokers: str | None, name: str, settings: Config) -> Dataset:

@@ -1,15 +1,18 @@
 """`onefold rebuild` and `resume`."""
 
+import logging
 from collections.abc import Iterable
+from typing import Annotated
 
 import typer
 from msgspec.structs import replace
 
 from onefold.clustering import resolver as embedded
-from onefold.clustering.config.schema import Blocking, Config
+from onefold.clustering.config.schema import NO_FIELDS_YET, Blocking, Config
+from onefold.clustering.differences import Rebuilt
 from onefold.clustering.engine import Engine
 from onefold.clustering.errors import InputError
-from onefold.clustering.learning.learn import is_partial
+from onefold.clustering.learning.guesses import without_guesses
 from onefold.clustering.progress import progress
 from onefold.clustering.rebuild import stored_changes
 from onefold.clustering.records.changes import Change
@@ -27,6 +30,7 @@ from onefold.stream.cli.options import (
     dataset_of,
     stderr,
 )
+from onefold.stream.cli.printing import counted
 from onefold.stream.kafka.dataset import DEFAULT_NAME
 
 
@@ -37,10 +41,14 @@ def rebuild(
     config: ConfigFile = None,
     overrides: Overrides = None,
     labels: Labels = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Change nothing, and say what would change.")
+    ] = False,
 ) -> None:
     """Resolve a store or a dataset again under a new configuration, and keep its entity ids.
 
     With neither --config nor --set, or with --labels, the model is learned again from the stored records.
+    A dataset's workers may go on running.
     """
     total, given = 0, base_config(config, [key for key in overrides or () if key.startswith("kafka.")])
     if not given.fields:  # a file with only [kafka] says how to connect, not how to match
@@ -50,13 +58,14 @@ def rebuild(
     def choose(stored: Engine) -> Config:
         nonlocal total
         total = stored.ledger.count
-        settings = read_config(config or stored.config, overrides or ())
-        if labels or settings.changed_roles() or is_partial(settings) or not (config or overrides):
-            if not (config or settings.model or is_partial(settings)):
+        has_model = stored.config.fields != NO_FIELDS_YET
+        settings = read_config(config or (stored.config if has_model else stored.given), overrides or ())
+        if labels or settings.changed_roles() or settings.is_partial or not (config or overrides):
+            if not (config or settings.model or settings.is_partial):
                 raise InputError(
                     "its matching was configured, not learned; give the new one with --config or --set"
                 )
-            base = settings if config else replace(settings, blocking=Blocking(limit=settings.blocking.limit))
+            base = settings if config else _to_learn_again(settings)
             learned = learned_from(stored_changes(stored), base, labels)
             stderr.print(summary(learned))
             settings = learned.config
@@ -68,14 +77,33 @@ def rebuild(
     if brokers:
         from onefold.stream.rebuild import rebuild as service  # it brings in all of the worker
 
-        result = service.rebuild(dataset_of(brokers, name, given), choose)
+        logging.basicConfig(format="%(message)s")
+        logging.getLogger("onefold").setLevel(logging.INFO)
+        logging.getLogger("onefold.kafka").setLevel(logging.CRITICAL)
+        result = service.rebuild(dataset_of(brokers, name, given), choose, dry_run)
     elif state:
         with Resolver(state=state) as stored:
             settings = choose(stored.engine)
-        result = embedded.rebuild(state, settings, track)
+        result = embedded.rebuild(state, settings, track, dry_run=dry_run)
     else:
         raise InputError("give a store with --state, or a dataset with --brokers")
-    typer.echo(f"{result.records:,} records in {result.entities:,} entities; {result.moved:,} changed entity")
+    typer.echo(_report(result, dry_run))
+
+
+def _to_learn_again(settings: Config) -> Config:
+    if settings.model and settings.model.origin:
+        return without_guesses(settings)
+    return replace(settings, blocking=Blocking(limit=settings.blocking.limit)) if settings.model else settings
+
+
+def _report(result: Rebuilt, dry_run: bool) -> str:
+    verb = "would change" if dry_run else "changed"
+    lines = [f"{result.records:,} records in {result.entities:,} entities; {result.moved:,} {verb} entity"]
+    if result.moved:
+        merges, splits = counted(result.merges, "merge"), counted(result.splits, "split")
+        lines.append(f"{merges}, {splits} and {counted(result.moves, 'move')}, such as:")
+        lines += [f"  {m.kind:5}  {m.before} -> {m.after}  {', '.join(m.records)}" for m in result.examples]
+    return "\n".join([*lines, "This was a dry run: nothing was changed."] if dry_run else lines)
 
 
 def resume(

@@ -1,6 +1,7 @@
 """`onefold produce`, `query` and `export`."""
 
 import json
+from contextlib import ExitStack
 from itertools import chain
 from typing import Annotated
 
@@ -11,23 +12,29 @@ from onefold.clustering.progress import progress
 from onefold.clustering.records.changes import Settle
 from onefold.stream.cli.options import (
     Brokers,
+    Confidence,
     ConfigFile,
+    EntityColumn,
     Files,
+    Force,
     IdColumn,
     Name,
     Out,
     Overrides,
+    Snapshot,
     SourceColumn,
     State,
     Timeout,
     base_config,
 )
+from onefold.stream.cli.printing import counted
 from onefold.stream.cli.safety import check_output, check_row_numbers
 from onefold.stream.cli.sources import ask, open_source
 from onefold.stream.events.native import read_object
-from onefold.stream.files.exports import write_goldens
+from onefold.stream.files.exports import write_goldens, write_pairs
 from onefold.stream.files.inputs import Inputs
-from onefold.stream.files.memberships import replacing, write_memberships
+from onefold.stream.files.memberships import replacing, write_confidences, write_memberships
+from onefold.stream.files.snapshots import deletes_for
 from onefold.stream.kafka.dataset import DEFAULT_BROKERS, DEFAULT_NAME
 
 
@@ -39,6 +46,9 @@ def produce(
     overrides: Overrides = None,
     id_column: IdColumn = None,
     source_column: SourceColumn = None,
+    entity_column: EntityColumn = None,
+    snapshot: Snapshot = False,
+    force: Force = False,
     wait: Annotated[
         bool, typer.Option("--wait", help="Return only once the service has applied them.")
     ] = False,
@@ -47,15 +57,22 @@ def produce(
     """Send files' changes to Kafka, followed by a settle."""
     from onefold.stream.kafka.client import Client
 
-    inputs = Inputs(files, id_column, settings := base_config(config, overrides), source_column)
+    inputs = Inputs(
+        files, id_column, settings := base_config(config, overrides), source_column, entity_column
+    )
     survey = inputs.survey()
     total = survey.changes
-    with Client(brokers or DEFAULT_BROKERS, name, timeout, settings) as client:
-        if survey.numbered and (earlier := client.last_positions()):
-            client.wait(earlier)
+    with Client(brokers or DEFAULT_BROKERS, name, timeout, settings) as client, ExitStack() as held:
+        client.wait(earlier := client.last_positions() if survey.numbered or snapshot else [])
+        if survey.numbered and earlier:
             firsts = {row.source: row for row in inputs.numbered() if row.id == "1"}
             check_row_numbers(inputs, firsts.values(), lambda row: client.record(f"{row.source}:1")["found"])
-        positions = client.send(chain(progress(inputs, "Sending", total), [Settle()]))
+        stored = (record for record, _ in client.memberships()) if earlier else ()
+        gone, deletes = held.enter_context(deletes_for(inputs, stored, force)) if snapshot else (0, iter(()))
+        total += gone
+        positions = client.send(chain(progress(chain(inputs, deletes), "Sending", total), [Settle()]))
+        if snapshot:
+            typer.echo(f"{counted(gone, 'record')} deleted, which the snapshot lacks", err=True)
         ends = ", ".join(f"{position.partition}:{position.offset}" for position in positions)
         typer.echo(f"{total:,} changes sent to {positions[0].topic}, up to {ends}")
         if wait:
@@ -105,16 +122,25 @@ def export(
     golden: Annotated[
         bool, typer.Option("--golden", help="One row for each entity, with its values.")
     ] = False,
+    pairs: Annotated[bool, typer.Option("--pairs", help="One row for each scored pair.")] = False,
+    confidence: Confidence = False,
     state: State = None,
     brokers: Brokers = None,
     name: Name = DEFAULT_NAME,
     config: ConfigFile = None,
     overrides: Overrides = None,
 ) -> None:
-    """Write the current memberships as id,source,entity, or the golden records."""
+    """Write the current memberships as id,source,entity, the golden records, or the scored pairs."""
+    if golden + pairs + confidence > 1:
+        raise InputError("give only one of --golden, --pairs and --confidence")
     check_output(out, config)
     with open_source(state, brokers, name, config, overrides) as source, replacing(out) as file:
-        written = (
-            write_goldens(file, source.goldens()) if golden else write_memberships(file, source.memberships())
-        )
-    typer.echo(f"{written:,} {'entities' if golden else 'records'}", err=out is None)
+        if golden:
+            written = f"{write_goldens(file, source.goldens()):,} entities"
+        elif pairs:
+            written = f"{write_pairs(file, source.pairs()):,} pairs"
+        elif confidence:
+            written = f"{write_confidences(file, source.confidences()):,} records"
+        else:
+            written = f"{write_memberships(file, source.memberships()):,} records"
+    typer.echo(written, err=out is None)

@@ -1,13 +1,15 @@
 """`onefold run`."""
 
 import time
+from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 
 import typer
 
-from onefold.clustering.config.schema import Config
+from onefold.clustering.audit.auditing import headlines
+from onefold.clustering.config.schema import NO_FIELDS_YET, Config
 from onefold.clustering.errors import InputError
-from onefold.clustering.learning.learn import is_partial
 from onefold.clustering.progress import progress
 from onefold.clustering.records.changes import Upsert
 from onefold.clustering.records.columns import column_key, columns_of
@@ -18,20 +20,26 @@ from onefold.stream.cli.findings import summary
 from onefold.stream.cli.init import Labels, learned_from
 from onefold.stream.cli.options import (
     CleanSources,
+    Confidence,
     ConfigFile,
+    EntityColumn,
     Files,
+    Force,
     IdColumn,
     Out,
     Overrides,
+    Snapshot,
     SourceColumn,
     State,
     base_config,
+    now,
     stderr,
 )
 from onefold.stream.cli.printing import counted
 from onefold.stream.cli.safety import check_output, check_row_numbers
 from onefold.stream.files.inputs import Inputs, Survey
-from onefold.stream.files.memberships import replacing, write_memberships
+from onefold.stream.files.memberships import replacing, write_confidences, write_memberships
+from onefold.stream.files.snapshots import deletes_for
 
 
 def run(
@@ -44,6 +52,10 @@ def run(
     source_column: SourceColumn = None,
     clean_sources: CleanSources = False,
     labels: Labels = None,
+    entity_column: EntityColumn = None,
+    snapshot: Snapshot = False,
+    force: Force = False,
+    confidence: Confidence = False,
 ) -> None:
     """Resolve files in this process, with no broker. With no --config, learn from them first."""
     began = time.perf_counter()
@@ -52,7 +64,7 @@ def run(
         with Resolver(state=state) as resolver:
             earlier = resolver.config
     settings = base_config(config or earlier, overrides, clean_sources)
-    inputs = Inputs(files, id_column, settings, source_column)
+    inputs = Inputs(files, id_column, settings, source_column, entity_column)
     check_output(
         out,
         config,
@@ -65,23 +77,33 @@ def run(
         _check_row_numbers(inputs, state)
     if labels and earlier:
         raise InputError("the store has its model; to learn from labels, run `onefold rebuild --labels`")
-    if labels or (not earlier and (not config or is_partial(settings))):
+    is_new = not (state and Store.exists(state))
+    if not survey.changes and state and is_new and not labels:
+        stderr.print("There is no record to learn from yet. The store learns as they come.")
+    elif labels or (not earlier and (not config or (settings.is_partial and is_new))):
         learned = learned_from(inputs, settings, labels)
         stderr.print(summary(learned))
         if learned.unused:
             stderr.print(f"Not used as evidence: {', '.join(learned.unused)}. `onefold init` says why.")
         inputs.config = settings = learned.config
-    _check_columns(load_config(settings), survey)
+    if not settings.is_partial and settings.fields != NO_FIELDS_YET:
+        _check_columns(load_config(settings), survey)
     if survey.replaced:
         stderr.print(
             f"{survey.replaced:,} rows replace rows of an earlier file that have the same id. "
             "If they are other records, name each file's source: crm=a.csv shop=b.csv"
         )
-    with replacing(out) as file, Resolver(settings, state) as resolver:
-        resolver.load(progress(inputs, "Resolving", survey.changes))
-        write_memberships(file, resolver.memberships())
-        totals = _totals(resolver, time.perf_counter() - began)
-    typer.echo(totals, err=out is None)
+    with replacing(out) as file, Resolver(settings, state, now=now) as resolver, ExitStack() as held:
+        stored = (record for record, _ in resolver.memberships())
+        gone, deletes = held.enter_context(deletes_for(inputs, stored, force)) if snapshot else (0, iter(()))
+        resolver.load(progress(chain(inputs, deletes), "Resolving", survey.changes + gone))
+        if confidence:
+            write_confidences(file, resolver.confidences())
+        else:
+            write_memberships(file, resolver.memberships())
+        lines = [f"{counted(gone, 'record')} deleted, which the snapshot lacks"] if snapshot else []
+        lines += [_totals(resolver, time.perf_counter() - began), *headlines(resolver)]
+    typer.echo("\n".join(lines), err=out is None)
 
 
 def _check_row_numbers(inputs: Inputs, state: Path) -> None:
@@ -108,7 +130,7 @@ def _check_columns(config: Config, survey: Survey) -> None:
         if survey.columns
         and all(map(survey.columns.isdisjoint, [*wanted, map(column_key, config.fields[name].within)]))
     ]
-    if len(absent) == len(config.fields):
+    if len(absent) == len(config.fields) and not config.model:
         raise InputError(f"the input has none of the configured fields: {', '.join(absent)}")
     if absent:
         stderr.print(f"The input has no column for these fields, which count as missing: {', '.join(absent)}")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from onefold.clustering.resolver import Resolver
-from onefold.stream.cli.options import base_config
+from onefold.stream.cli.options import base_config, now
 from onefold.stream.events.queries import Answer, answer, checked, read_query
 from onefold.stream.kafka.dataset import DEFAULT_BROKERS
 
@@ -23,7 +23,7 @@ def open_source(
 ) -> "Resolver | Client":
     """Brokers come first: where both are set, the folder is a worker's."""
     if state and not brokers:
-        return Resolver(state=state)
+        return Resolver(state=state, now=now)
     from onefold.stream.kafka.client import Client
 
     return Client(brokers or DEFAULT_BROKERS, name, timeout, base_config(config, overrides))

@@ -4,9 +4,11 @@ import base64
 import hashlib
 import uuid
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from onefold.clustering.config.schema import Config, Source
 from onefold.clustering.errors import InputError, OnefoldError
@@ -15,7 +17,7 @@ from onefold.clustering.records.columns import column_key, columns_of
 from onefold.stream.events import keys, mongodb
 from onefold.stream.events.connect import Types, convert, read_payload
 from onefold.stream.events.registry import Registry
-from onefold.stream.events.values import flatten
+from onefold.stream.events.values import flatten, time_at
 
 
 class TruncateError(OnefoldError):
@@ -63,8 +65,11 @@ class Debezium:
         keyed = self._converted(columns, key_types)
         if id := self._id(keyed, self._settings.id or list(keyed)):
             other = headers.get("__debezium.newkey" if event.op == "d" else "__debezium.oldkey")
-            return self._by_key(event, types, id, keyed, self._other_id(other, keyed, key_types))
-        return self._by_row(event, types, keyed, is_rekeyed="__debezium.newkey" in headers)
+            changes = self._by_key(event, types, id, keyed, self._other_id(other, keyed, key_types))
+        else:
+            changes = self._by_row(event, types, keyed, is_rekeyed="__debezium.newkey" in headers)
+        time = _time_of(data or {}, self._flat)
+        return [replace(change, time=time) for change in changes] if time else changes
 
     def _by_key(
         self, event: RowEvent, types: Types, id: str, key: dict[str, Any], other: str | None
@@ -160,6 +165,13 @@ class Debezium:
             return self._id(key | values, self._settings.id or list(key))
         except InputError:
             return None
+
+
+def _time_of(event: dict[str, Any], is_flat: bool) -> datetime | None:
+    """When the database committed it."""
+    if is_flat:
+        return time_at(event.get("__source_ts_ms"))
+    return time_at(event["source"].get("ts_ms")) if isinstance(event.get("source"), dict) else None
 
 
 def _placeholders(text: str) -> tuple[object, ...]:

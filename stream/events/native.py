@@ -1,5 +1,7 @@
 """Onefold's own change events, as JSON."""
 
+from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -12,7 +14,9 @@ from onefold.clustering.records.changes import (
     Judge,
     Settle,
     Upsert,
+    checked_entity,
     checked_judge,
+    checked_time,
     record_name,
     split_name,
 )
@@ -63,16 +67,22 @@ def encode_change(change: Change) -> tuple[bytes | None, bytes]:
     if isinstance(change, Judge):  # one pair's judgements stay in order, and compaction spares its records
         judge = checked_judge(change.records, change.verdict)
         key = "\t".join(judge.records).encode()
-        return key, msgspec.json.encode({"op": "judge", "records": judge.records, "verdict": judge.verdict})
+        verdict = {"op": "judge", "records": judge.records, "verdict": judge.verdict}
+        return key, msgspec.json.encode(
+            verdict | {"time": checked_time(change.time)} if change.time else verdict
+        )
     key = record_name(change.source, change.id).encode()
     event: dict[str, object] = {"op": "delete", "source": change.source, "id": change.id}
     if isinstance(change, Upsert):
         event |= {"op": "upsert", "fields": change.fields}
-        event |= {name: value for name, value in (("keep", change.keep), ("former", change.former)) if value}
+        optional = (("keep", change.keep), ("former", change.former), ("entity", change.entity))
+        event |= {name: value for name, value in optional if value}
     elif change.where:
         event["where"] = change.where
     if change.version is not None:
         event["version"] = change.version
+    if change.time:
+        event["time"] = checked_time(change.time)
     return key, msgspec.json.encode(event)
 
 
@@ -88,7 +98,7 @@ def _change(event: dict[str, Any], default_source: str) -> Change:
     if op == "settle":
         return Settle()
     if op == "judge":
-        return checked_judge(event.get("records"), event.get("verdict"))
+        return checked_judge(event.get("records"), event.get("verdict"), _time(event))
     if op not in OPS:
         raise InputError('"op" must be "upsert", "delete", "judge" or "settle"')
     id, source, version = event.get("id"), event.get("source"), event.get("version")
@@ -102,7 +112,7 @@ def _change(event: dict[str, Any], default_source: str) -> Change:
     if op == "delete":
         if not isinstance(where := event.get("where") or {}, dict):
             raise InputError('"where" must be an object')
-        return Delete(id, source, version, flatten(where) or None)
+        return Delete(id, source, version, flatten(where) or None, _time(event))
     if not isinstance(event.get("fields"), dict):
         raise InputError('an upsert needs "fields", an object')
     keep, former = event.get("keep", False), event.get("former")
@@ -112,4 +122,13 @@ def _change(event: dict[str, Any], default_source: str) -> Change:
         raise InputError('"keep" must be a list of columns')
     if former is not None:
         record_name(source, former)
-    return Upsert(id, flatten(event["fields"]), source, version, keep, former)
+    entity = event.get("entity")
+    entity = checked_entity(str(entity) if type(entity) is int else entity)
+    return Upsert(id, flatten(event["fields"]), source, version, keep, former, _time(event), entity)
+
+
+def _time(event: dict[str, Any]) -> datetime | None:
+    if isinstance(time := event.get("time"), str):
+        with suppress(ValueError):
+            time = datetime.fromisoformat(time)
+    return checked_time(time)

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from onefold.clustering.engine import Engine
 from onefold.clustering.entities.directory import PAGE, Page
 from onefold.clustering.errors import InputError
+from onefold.clustering.queries.examine import MAX_RECORDS
 from onefold.clustering.queries.locate import Details, Locate
 from onefold.clustering.queries.questions import Question, Questions
 from onefold.clustering.queries.review import Review
@@ -19,12 +20,13 @@ from onefold.stream.events.values import flatten
 MAX_TEXT = 1_000
 MAX_MATCHES = 100
 TOO_LATE = {"error": 'the change in "after" has not been applied, and the query can wait no longer'}
+TOO_LARGE = {"error": 'the answer is too large for a message; give a lower "limit"'}
 
 Text: TypeAlias = Annotated[str, Meta(min_length=1, max_length=MAX_TEXT)]
 Index: TypeAlias = Annotated[int, Meta(ge=0, le=2**62)]
 Answer: TypeAlias = dict[str, Any]
 
-_KINDS = ("record", "entity", "fields", "explain", "review", "judgements", "status")
+_KINDS = ("record", "entity", "fields", "explain", "review", "judgements", "status", "examine")
 
 
 class Position(Struct, frozen=True):
@@ -44,6 +46,7 @@ class Query(Struct, frozen=True, omit_defaults=True):
     review: bool = False
     judgements: bool = False
     status: bool = False
+    examine: Annotated[list[Text], Meta(max_length=MAX_RECORDS)] | None = None
     details: bool = False
     limit: Annotated[int, Meta(ge=1, le=PAGE)] | None = None
     cursor: Text | None = None
@@ -82,6 +85,8 @@ def question_of(query: Query, questions: Questions) -> Question | Answer:
         return {"error": str(error), "invalid": True}
     if query.entity:
         return Locate(query.entity, None, query.cursor, query.details)
+    if query.examine is not None:
+        return questions.examine(query.examine, query.details)
     if query.review:
         return Review(query.limit or 100, query.cursor)
     return questions.count_all() if query.status else _judgements(query, questions)

@@ -1,7 +1,7 @@
 """Typed values from databases, spreadsheets and frames, as the text or numbers that a record holds."""
 
 import base64
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -35,6 +35,13 @@ def plain(value: Any) -> Any:
         case timedelta():
             return value.total_seconds()
     return str(value)
+
+
+def time_at(milliseconds: object) -> datetime | None:
+    """Since 1970; None for what can be no change's time."""
+    if isinstance(milliseconds, int | float) and 0 < milliseconds < 1e14:
+        return datetime.fromtimestamp(round(milliseconds) / 1000, UTC)
+    return None
 
 
 def text_of(cell: Any) -> str:

@@ -6,6 +6,7 @@ from typing import TextIO
 
 import msgspec
 
+from onefold.clustering.audit.confidence import ScoredPair
 from onefold.clustering.entities.ballot import Golden
 from onefold.clustering.queries.review import ReviewItem
 from onefold.clustering.records.changes import Judge
@@ -39,6 +40,11 @@ def _unused(name: str, header: Sequence[str]) -> str:
 
 def write_judgements(file: TextIO, judgements: Iterable[Judge]) -> int:
     return write_table(file, ("left", "right", "verdict"), ((*j.records, j.verdict) for j in judgements))
+
+
+def write_pairs(file: TextIO, pairs: Iterable[ScoredPair]) -> int:
+    rows = ((a, b, f"{chance:.4f}", str(same).lower(), by) for a, b, chance, same, by in pairs)
+    return write_table(file, ScoredPair._fields, rows)
 
 
 def write_queue(file: TextIO, queue: Iterable[tuple[ReviewItem, Answer]]) -> int:

@@ -5,7 +5,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, filterfalse
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any, NamedTuple
@@ -68,12 +68,14 @@ class Inputs:
         id_column: str | None = None,
         config: Config | None = None,
         source_column: str | None = None,
+        entity_column: str | None = None,
     ) -> None:
         self._spooled: list[Any] = []
         self.files = [self._file(str(argument)) for argument in arguments]
-        self._id_column, self._source_column = id_column, source_column
+        self._columns = (id_column, source_column, entity_column)
         self.config = config or Config()
         self._surveyed: list[Change] = []  # all the rows, if they are few enough to keep
+        self._are_distinct_rows = False
 
     def _file(self, argument: str) -> InputFile:
         is_named = "=" in argument and not Path(argument).exists()
@@ -91,6 +93,12 @@ class Inputs:
         return InputFile(path, name, source)
 
     def __iter__(self) -> Iterator[Change]:
+        """Rows that bring an entity id come first, so that no id of ours is given out only to be replaced."""
+        if self._columns[2] and self._are_distinct_rows:
+            return chain(filter(_has_entity, self._in_order()), filterfalse(_has_entity, self._in_order()))
+        return self._in_order()
+
+    def _in_order(self) -> Iterator[Change]:
         return iter(self._surveyed) if self._surveyed else (located.change for located in self._located())
 
     def numbered(self) -> Iterator[Upsert]:
@@ -101,10 +109,12 @@ class Inputs:
     def survey(self) -> Survey:
         """Read everything once, so that a mistake is found before any change is applied."""
         survey, headers, kept, room = Survey(), set[str](), list[Change](), KEPT_BYTES
+        rows = 0
         with Store() as scratch:
             seen = scratch.table(Tables.SCRATCH, str, _Seen)
             for index, line, change, is_row, lacks_id in map(astuple, self._located()):
                 survey.changes += 1
+                rows += is_row
                 if lacks_id:
                     survey.numbered += 1
                 size = len(msgspec.json.encode(change))
@@ -136,6 +146,7 @@ class Inputs:
                     if survey.changes % CACHED_ROWS == 0:
                         scratch.commit()
         self._surveyed = kept if room > 0 else []
+        self._are_distinct_rows = rows == survey.changes and not survey.replaced
         return survey
 
     def _error(self, file: int, line: int, cause: str) -> InputError:
@@ -143,7 +154,7 @@ class Inputs:
 
     def _located(self) -> Iterator[ChangeInFile]:
         self._known_ids: dict[str, IdsInMemory] = defaultdict(IdsInMemory)
-        as_upsert = RowReader(self._id_column, self._source_column)
+        as_upsert = RowReader(*self._columns)
         for index, file in enumerate(self.files):
             items, read, is_row = self._reader(file, as_upsert)
             for line, item in items:
@@ -178,6 +189,10 @@ class Inputs:
         if "op" in keys or "fields" in keys:
             return lines, lambda text: [decode_change(None, text, name)], False
         return lines, lambda text: [as_upsert(read_object(text), file.source)], True
+
+
+def _has_entity(change: Change) -> bool:
+    return isinstance(change, Upsert) and change.entity is not None
 
 
 def _is_too_large(change: Upsert, rough_size: int) -> bool:

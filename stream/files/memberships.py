@@ -84,6 +84,13 @@ def write_memberships(file: TextIO, memberships: Iterable[tuple[str, str]]) -> i
     return write_table(file, ("id", "source", "entity"), rows)
 
 
+def write_confidences(file: TextIO, memberships: Iterable[tuple[str, str, float]]) -> int:
+    rows = (
+        (*reversed(split_name(record)), entity, f"{chance:.4f}") for record, entity, chance in memberships
+    )
+    return write_table(file, ("id", "source", "entity", "confidence"), rows)
+
+
 def read_memberships(path: Path) -> dict[tuple[str | None, str], str]:
     """Each record's entity, by source and id. The source is None if the file has no such column."""
     memberships: dict[tuple[str | None, str], str] = {}

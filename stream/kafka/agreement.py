@@ -1,9 +1,10 @@
 """The configuration that a dataset's workers share: the first of the highest generation in its topic."""
 
 import hashlib
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import msgspec
 from kafka import KafkaProducer
@@ -13,14 +14,62 @@ from onefold.clustering.settings.upgrade import upgraded
 from onefold.clustering.storage.store import FORMAT, Write
 from onefold.stream.kafka import pieces
 from onefold.stream.kafka.dataset import Dataset, ServiceError
-from onefold.stream.kafka.reader import Reader
+from onefold.stream.kafka.reader import Message, Reader
 from onefold.stream.kafka.topics import Topics
 
+# Besides its "current" configuration, the topic has a model that a generation has "learned" since, the "next"
+# generation while a rebuild has it catch up, and that rebuild's wish for a "pause" in the intake.
+Subject: TypeAlias = Literal["current", "learned", "next", "pause"]
 
-class Agreement(msgspec.Struct):
+
+class Agreement(msgspec.Struct, omit_defaults=True):
     format: int
     generation: int
     config: dict[str, Any]
+    subject: Subject = "current"
+    until: float = 0  # of a pause
+
+    def settings(self, kafka: Kafka) -> Config:
+        return msgspec.convert(upgraded(self.config) | {"kafka": msgspec.to_builtins(kafka)}, Config)
+
+
+class Agreements:
+    """What the config topic says, as far as it has been heard."""
+
+    def __init__(self) -> None:
+        self._values: dict[bytes | None, bytes | None] = {}
+        self._all: list[Agreement] = []
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Agreements":
+        agreements = cls()
+        with Reader(dataset, dataset.topic("config"), 0, None) as reader:
+            agreements.hear(message for batch in reader.until_end() for message in batch)
+        return agreements
+
+    def hear(self, messages: Iterable[Message]) -> None:
+        self._values.update((message.key, message.value) for message in messages)
+        found = []
+        for key, value in self._values.items():
+            if key and value and not key.startswith(pieces.PIECE):
+                whole = pieces.joined(key, value, self._values.get) if pieces.is_head(value) else value
+                with suppress(msgspec.DecodeError):  # a stray message
+                    found.append(msgspec.json.decode(whole or b"", type=Agreement))
+        self._all = found
+
+    def find(self, subject: Subject, generation: int | None = None) -> Agreement | None:
+        """That of this generation, or else of the highest."""
+        found = (
+            each for each in self._all if each.subject == subject and generation in (None, each.generation)
+        )
+        return max(found, key=lambda agreement: agreement.generation, default=None)
+
+
+def begin_if_new(dataset: Dataset, first: Callable[[], Config]) -> None:
+    """Of several workers that start together, the first to propose its configuration decides."""
+    with Topics(dataset) as topics:
+        if current(dataset) is None and not topics.generations():
+            _propose(dataset, first())
 
 
 def agree(dataset: Dataset, config: Config | None) -> tuple[Dataset, Config]:
@@ -31,13 +80,13 @@ def agree(dataset: Dataset, config: Config | None) -> tuple[Dataset, Config]:
         agreed = current(dataset)
     if agreed is None:
         raise ServiceError(
-            f"the dataset {dataset.name} is new or has lost its configuration, so its worker needs --config"
+            f"the dataset {dataset.name} has lost its configuration, so its worker needs --config"
         )
     if agreed.format > FORMAT:
         raise ServiceError(
             f"the dataset {dataset.name} has format {agreed.format} and this Onefold reads format {FORMAT}"
         )
-    stored = msgspec.convert(upgraded(agreed.config) | {"kafka": msgspec.to_builtins(dataset.kafka)}, Config)
+    stored = agreed.settings(dataset.kafka)
     if config and (stored.fingerprint() != config.fingerprint() or _shared(stored) != _shared(config)):
         ours, theirs = _shared(config), _shared(stored)
         differing = [key for key in ours | theirs if ours.get(key) != theirs.get(key)] or ["fields"]
@@ -67,23 +116,25 @@ def needs_migration(dataset: Dataset) -> bool:
 
 
 def current(dataset: Dataset) -> Agreement | None:
-    with Reader(dataset, dataset.topic("config"), 0, None) as reader:
-        messages = [message for batch in reader.until_end() for message in batch]
-    values = {message.key: message.value for message in messages}
-    agreements = []
-    for _, key, value, *_ in messages:
-        if key and value and not key.startswith(pieces.PIECE):
-            whole = pieces.joined(key, value, values.get) if pieces.is_head(value) else value
-            with suppress(msgspec.DecodeError):  # a stray message
-                agreements.append(msgspec.json.decode(whole or b"", type=Agreement))
-    return max(agreements, key=lambda agreement: agreement.generation, default=None)
+    return Agreements.of(dataset).find("current")
 
 
-def announcement(dataset: Dataset, config: Config) -> list[Write]:
-    """Keyed by content, so that compaction never lets a rival that came second replace the first."""
+def next_generation(dataset: Dataset, topics: Topics) -> int:
+    """One that no worker can have a store of."""
+    announced = Agreements.of(dataset).find("next")
+    return (
+        max(*topics.generations().values(), dataset.generation, announced.generation if announced else 0) + 1
+    )
+
+
+def announcement(
+    dataset: Dataset, config: Config, subject: Subject = "current", until: float = 0
+) -> list[Write]:
+    """A current one is keyed by content, so that compaction never lets a second rival replace the first."""
     public = msgspec.to_builtins(msgspec.structs.replace(config, kafka=Kafka()))
-    value = msgspec.json.encode(Agreement(FORMAT, dataset.generation, public))
-    return pieces.cut(hashlib.sha256(value).hexdigest().encode(), value)
+    value = msgspec.json.encode(Agreement(FORMAT, dataset.generation, public, subject, until))
+    key = hashlib.sha256(value).hexdigest() if subject == "current" else f"{subject} {dataset.generation}"
+    return pieces.cut(key.encode(), value)
 
 
 def _shared(config: Config) -> dict[str, Any]:

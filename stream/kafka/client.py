@@ -4,7 +4,7 @@ import threading
 import time
 import uuid
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
@@ -12,19 +12,25 @@ from typing import Any, Self
 import msgspec
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
-from onefold.clustering.config.schema import Service
+from onefold.clustering.audit import auditing, confidence
+from onefold.clustering.audit.report import Audit
+from onefold.clustering.config.schema import Config, Kafka, Service
 from onefold.clustering.entities.ballot import Golden
 from onefold.clustering.entities.golden import GoldenRecord
 from onefold.clustering.errors import InputError, JudgementError
+from onefold.clustering.queries.examine import Examination, Examined
 from onefold.clustering.queries.review import Queue, ReviewItem, whole_queue
 from onefold.clustering.records.changes import Change, Delete, Judge, Settle, Upsert, Verdict, split_name
+from onefold.clustering.records.drift import Drift
 from onefold.clustering.results import Entity, Event, Explanation, NotFound, SearchHit
 from onefold.clustering.settings.load import Settings, read_config
+from onefold.clustering.settings.stored import in_force
 from onefold.clustering.steps import Fields
 from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
 from onefold.stream.events.native import MAX_MESSAGE_BYTES, encode_change, read_object
-from onefold.stream.events.queries import TOO_LATE, Answer, Position, Query, checked
+from onefold.stream.events.queries import TOO_LARGE, TOO_LATE, Answer, Position, Query, checked
+from onefold.stream.kafka.agreement import Agreements
 from onefold.stream.kafka.dataset import DEFAULT_BROKERS, DEFAULT_NAME, Dataset, ServiceError
 from onefold.stream.kafka.reader import Reader
 from onefold.stream.kafka.topics import Topics
@@ -175,6 +181,44 @@ class Client:
         while not page or page["cursor"]:
             page = self._query(judgements=True, cursor=page.get("cursor"))
             yield from (Judge(tuple(found["records"]), found["verdict"]) for found in page["judgements"])
+
+    def confidences(self) -> Iterator[tuple[str, str, float]]:
+        """Every record with its entity, and the chance that it belongs there."""
+        return confidence.confidences(self)
+
+    def pairs(self) -> Iterator[confidence.ScoredPair]:
+        """Every pair that has an edge."""
+        return confidence.pairs(self)
+
+    def audit(self) -> Audit:
+        """The quality of the entities, as far as it shows without labels. It reads every record."""
+        return auditing.audit(self)
+
+    def drift(self) -> list[Drift]:
+        """The sources, columns and fields that are no longer as matching expects."""
+        return msgspec.convert(self._query(status=True)["drift"], list[Drift])
+
+    def examine(self, records: Sequence[str], with_values: bool = False) -> list[Examined]:  # not public
+        try:
+            return msgspec.convert(
+                self._query(examine=list(records), details=with_values), Examination
+            ).examined
+        except ServiceError as error:
+            if str(error) != TOO_LARGE["error"] or not (half := len(records) // 2):
+                raise
+        return self.examine(records[:half], with_values) + self.examine(records[half:], with_values)
+
+    @property
+    def config(self) -> Config:
+        """The one in force, with any model that has been learned since it was given."""
+        self._partitions(self._dataset.topic("config"))
+        agreements = Agreements.of(self._dataset)
+        if (given := agreements.find("current")) is None:
+            raise ServiceError(
+                f"the dataset {self._dataset.name} has no configuration; start `onefold serve`"
+            )
+        learned = agreements.find("learned", given.generation)
+        return in_force(given.settings(Kafka()), learned.settings(Kafka()) if learned else None)
 
     def _query(self, **asked: Any) -> Answer:
         answer = self.ask(Query(uuid.uuid4().hex, **asked))

@@ -15,6 +15,7 @@ from onefold.stream.kafka import security
 DEFAULT_BROKERS = "127.0.0.1:9092"
 DEFAULT_NAME = "onefold"
 INTERNAL = ("log", "match", "route", "repair")  # the inboxes of the stages that hold state
+SHADOW = "shadow"  # takes what a generation would publish, until it is the current one
 
 
 class ServiceError(OnefoldError):
@@ -36,7 +37,7 @@ class Dataset:
             )
 
     def topic(self, role: str) -> str:
-        generational = self.generation and role.removesuffix("-changelog") in INTERNAL
+        generational = self.generation and role.removesuffix("-changelog") in (*INTERNAL, SHADOW)
         return f"{self.name}.{role}-{self.generation}" if generational else f"{self.name}.{role}"
 
     @property

@@ -99,6 +99,13 @@ class Reader:
             if messages := self.read(10_000, 0.1):
                 yield messages
 
+    def until(self, offset: int, check: Callable[[], None] = lambda: None) -> Iterator[list[Message]]:
+        """All before this offset, and perhaps more. It waits for transactions that are open there."""
+        while self.position < offset:
+            check()
+            if messages := self.read(10_000, 0.1):
+                yield messages
+
     def end(self) -> int:
         """The end of the partition, as of the last fetch."""
         return int(self._consumer.get_watermark_offsets(self._where, cached=True)[1])

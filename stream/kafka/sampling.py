@@ -1,6 +1,7 @@
 """A user's topic as changes, to learn from."""
 
 import logging
+import time
 from collections.abc import Iterator
 
 from onefold.clustering.config.schema import Config, Format
@@ -27,6 +28,17 @@ def _messages(dataset: Dataset, topic: str) -> Iterator[Message]:
                 yield from messages
                 if reader.position >= (end := end or reader.end()):
                     break
+
+
+def wait_for_rows(dataset: Dataset, topic: str) -> None:
+    def has_any() -> bool:
+        with Topics(dataset) as topics, dataset.explaining():
+            return bool(topics.partitions(topic)) and any(m.value for m in _messages(dataset, topic))
+
+    if not has_any():
+        log.warning("the topic %s is empty, does not exist, or may not be read; waiting for a message", topic)
+        while not has_any():
+            time.sleep(2)
 
 
 def format_of(dataset: Dataset, topic: str, config: Config) -> Format:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
 from onefold.clustering.config.schema import Config, Service
-from onefold.stream.kafka.dataset import INTERNAL
+from onefold.stream.kafka.dataset import INTERNAL, SHADOW
 from onefold.stream.kafka.pieces import MESSAGE_BYTES
 
 Settings: TypeAlias = dict[str, object]
@@ -35,6 +35,7 @@ _SPECS = {
     "changes": Spec({}, _for_days(7)),
     "memberships": Spec(_COMPACTED, _FORGETFUL),
     "entities": Spec(_COMPACTED, _FORGETFUL),
+    "events": Spec(_UNCOMPACTED, _ROOMY | {"retention.ms": 400 * DAY_MS, "retention.bytes": -1}),
     "queries": Spec({}, _for_days(1)),
     "answers": Spec({}, _ROOMY | _for_days(1)),
     "rejected": Spec(_UNCOMPACTED, _ROOMY | _for_days(7)),
@@ -42,7 +43,7 @@ _SPECS = {
     "config": Spec(_COMPACTED, _ROOMY),
     "tasks": Spec({}, _UNCOMPACTED),
     # A stage trims its inbox behind itself, so retention must never do so ahead of it.
-    **dict.fromkeys(INTERNAL, Spec(_UNCOMPACTED | _FOR_EVER, _ROOMY | {"segment.ms": 600_000})),
+    **dict.fromkeys((*INTERNAL, SHADOW), Spec(_UNCOMPACTED | _FOR_EVER, _ROOMY | {"segment.ms": 600_000})),
     **{f"{role}-changelog": _CHANGELOG for role in ("changes", "queries", *INTERNAL)},
 }
 
@@ -96,6 +97,8 @@ def source_roles(config: Config) -> dict[str, str]:
 def all_roles(config: Config) -> list[str]:
     used = inboxes(config.service)
     ours = [
-        role for role in _SPECS if (inbox := role.removesuffix("-changelog")) in used or inbox not in INTERNAL
+        role
+        for role in _SPECS
+        if (inbox := role.removesuffix("-changelog")) in used or inbox not in (*INTERNAL, SHADOW)
     ]
     return ours + [f"{role}-changelog" for role in source_roles(config)]

@@ -19,7 +19,7 @@ from kafka.errors import (
 )
 
 from onefold.clustering.config.schema import Service
-from onefold.stream.kafka.dataset import INTERNAL, Dataset, ServiceError
+from onefold.stream.kafka.dataset import INTERNAL, SHADOW, Dataset, ServiceError
 from onefold.stream.kafka.security import check_access
 from onefold.stream.kafka.specs import Settings, dangers, inboxes, shortfalls, spec_of
 
@@ -38,7 +38,7 @@ class Topics:
 
     def ensure(self, service: Service, roles: Sequence[str]) -> None:
         """Create those that are missing, and refuse any that would lose data."""
-        exact = inboxes(service) | {"config": 1, "runs": 1}
+        exact = inboxes(service) | {"config": 1, "runs": 1, "events": 1}
         initial = exact | {"changes": service.partitions}
         names = {role: self._dataset.topic(role) for role in roles}
         with self._dataset.explaining():
@@ -157,7 +157,7 @@ class Topics:
     def generations(self) -> dict[str, int]:
         """Each internal topic that exists, with its generation."""
         pattern = re.compile(
-            rf"{re.escape(self._dataset.name)}\.(?:{'|'.join(INTERNAL)})(?:-changelog)?(?:-(\d+))?"
+            rf"{re.escape(self._dataset.name)}\.(?:{'|'.join((*INTERNAL, SHADOW))})(?:-changelog)?(?:-(\d+))?"
         )
         return {
             topic: int(found[1] or 0)

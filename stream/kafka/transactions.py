@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer, TopicPartition
@@ -17,6 +17,7 @@ TIMEOUT_SECONDS = 15  # an open transaction holds up every reader, so a dead wor
 LONGEST_SECONDS = 900  # what a broker allows by default
 REBUILD = "rebuild"  # the owner that every task fences as it starts
 
+LIVE_REBUILD = "live-rebuild"  # and one that only a rival fences, or a worker that gives up on it
 _QUEUED = 100_000
 
 
@@ -28,6 +29,12 @@ class Output(NamedTuple):
     value: bytes | None
     partition: int = -1  # -1 leaves it to the key
     time: float = 0  # 0 is now
+
+
+def fence(dataset: Dataset, owner: str) -> None:
+    """Shut out whoever writes as this owner."""
+    with closing(Transactions(dataset, owner)) as transactions:
+        transactions.fence(lambda: None)
 
 
 def sending_settings(compresses: bool) -> dict[str, Any]:

@@ -3,14 +3,12 @@
 import threading
 from collections import defaultdict
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, get_args, get_type_hints
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from prometheus_client.metrics import disable_created_metrics
 
-from onefold.clustering.blocking.keys import KeyMaker
-from onefold.clustering.config.schema import Config
-from onefold.clustering.matching.scorers import make_scorer
+from onefold.clustering.records.drift import Drift, DriftWatch
 from onefold.clustering.steps import Tally
 from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
@@ -30,6 +28,7 @@ _TALLIED = {
     "edge_visits": ("edge_visits", "Edges visited by repair"),
     "transferred": ("moved_vertices", "Vertices moved between repair shards"),
 }
+_DRIFT_KINDS, _DRIFT_SECONDS = get_args(get_type_hints(Drift)["kind"]), 1
 _LATENCY_BUCKETS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800)
 
 
@@ -48,6 +47,8 @@ class TaskMeter:
         self.seconds: dict[str, float] = defaultdict(float)  # by the step of the engine
         self.produced: list[float] = []  # when each change that is now applied was produced
         self.runs: list[Run] = []
+        self.drift: DriftWatch | None = None  # if it has the ledger
+        self.looked_at = 0.0  # for drift
 
     def spend(self, step: str, seconds: float) -> None:
         self.seconds[step] += seconds
@@ -56,8 +57,7 @@ class TaskMeter:
 class Metrics:
     """It is the `Observer` of a worker's runners."""
 
-    def __init__(self, config: Config) -> None:
-        self._rules = KeyMaker(config, make_scorer(config).layout).rules
+    def __init__(self) -> None:
         registry = self.registry = CollectorRegistry()
         ProcessCollector(namespace="onefold", registry=registry)
 
@@ -82,6 +82,7 @@ class Metrics:
         self._entities = gauge("entities", "Entities held by this worker")
         self._deferred = gauge("deferred_clusters", "Clusters that wait for the next settle")
         self._overflowing = gauge("overflowing_blocks", "Blocks that are over the limit, and divided", "rule")
+        self._drift = gauge("drifted_records", "Records that matching is not set up for", "kind")
         self._lag_messages = gauge("lag_messages", "Offsets of its inbox that a task has yet to read", "task")
         self._lag_seconds = gauge(
             "lag_seconds", "Age of the oldest input that a task has yet to process", "task"
@@ -100,6 +101,7 @@ class Metrics:
         self.ready = gauge("ready", "1 while /readyz says so")
         self.sizes = Sizes(0, 0, 0)  # of all that this worker holds
         self._lock = threading.Lock()
+        self._rules: set[str] = set()  # of blocking, that have ever overflowed
         self._meters: dict[str, TaskMeter] = {}
         self._sizes: dict[str, Sizes] = {}  # by task, as is the next
         self._divided: dict[str, dict[str, int]] = {}  # how many blocks of each rule
@@ -139,7 +141,16 @@ class Metrics:
             taken.clear()
         store, divided = meter.store, meter.store.table(Tables.OVERFLOWING, str, int)
         sizes = Sizes(store.count("records"), store.count("entities"), store.count("deferred"))
-        self._show_state(task, sizes, {rule: divided.find(rule) or 0 for rule in self._rules})
+        self._show_state(task, sizes, dict(divided.scan()) if store.count("match revision") else {})
+        if meter.drift and now - meter.looked_at > _DRIFT_SECONDS:
+            meter.looked_at = now
+            self.show_drift(meter.drift.found())
+
+    def show_drift(self, found: list[Drift]) -> None:
+        """A record with several such columns or fields counts once."""
+        most = {(drift.kind, drift.source): drift.records for drift in reversed(found)}
+        for kind in _DRIFT_KINDS:
+            self._drift.labels(kind).set(sum(count for (own, _), count in most.items() if own == kind))
 
     def _show_state(self, task: str, sizes: Sizes, divided: dict[str, int]) -> None:
         """The gauges are sums over this worker's tasks."""
@@ -149,6 +160,7 @@ class Metrics:
             self._records.set(self.sizes.records)
             self._entities.set(self.sizes.entities)
             self._deferred.set(self.sizes.deferred)
+            self._rules.update(divided)
             for rule in self._rules:
                 self._overflowing.labels(rule).set(sum(own.get(rule, 0) for own in self._divided.values()))
 
@@ -158,6 +170,8 @@ class Metrics:
 
     def forget_task(self, task: str) -> None:
         self._show_state(task, Sizes(0, 0, 0), {})
+        if task in self._meters and self._meters[task].drift:
+            self.show_drift([])
         for gauge in (self._lag_messages, self._lag_seconds, self._restore_remaining):
             with suppress(KeyError):
                 gauge.remove(task)

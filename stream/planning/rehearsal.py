@@ -42,7 +42,8 @@ def rehearse(
     stretches: int,
 ) -> Rehearsed:
     service = replace(config.service, shards=shards, repair_shards=repair_shards, idle_settle_seconds=0)
-    setup, size = Setup(Dataset(), replace(config, service=service)), -(-len(changes) // stretches)
+    config = replace(config, service=service, match=replace(config.match, learn_again=False))
+    setup, size = Setup(Dataset(), config), -(-len(changes) // stretches)
     tasks = [
         t
         for t in tasks_of(setup.dataset, setup.config, lambda _: 1)

@@ -17,14 +17,14 @@ from onefold.clustering.matching.prepare import Preparer
 from onefold.clustering.records.changes import Change, Delete, Settle, Upsert, split_name
 from onefold.clustering.records.placement import StoredRecord
 from onefold.clustering.steps import Fields, Written
-from onefold.clustering.storage.store import Store
+from onefold.clustering.storage.store import Store, paced
 from onefold.clustering.storage.tables import Tables
 from onefold.stream.kafka.dataset import Dataset
 from onefold.stream.kafka.reader import Reader
-from onefold.stream.rebuild.shards import gather, paced
 from onefold.stream.runtime.tasks import Task
 from onefold.stream.stages.messages import LogBatch, LoggedJudgement, LoggedQuery
 from onefold.stream.stages.replica import RecordCopy, StoredReplica
+from onefold.stream.stages.shards import gather
 
 
 class _Content(Struct, array_like=True):

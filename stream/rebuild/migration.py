@@ -7,7 +7,8 @@ from onefold.clustering.errors import OnefoldError
 from onefold.stream.kafka.agreement import needs_migration
 from onefold.stream.kafka.dataset import Dataset, ServiceError
 from onefold.stream.kafka.topics import Topics
-from onefold.stream.rebuild.rebuild import InterruptedRebuildError, rebuild
+from onefold.stream.rebuild.generation import InterruptedRebuildError
+from onefold.stream.rebuild.stopped import rebuild
 
 WAIT_SECONDS = 3_600
 POLL_SECONDS = 2
@@ -26,7 +27,8 @@ def migrate(dataset: Dataset) -> None:
             )
     log.info("migrating the dataset %s from an earlier format; changes wait meanwhile", dataset.name)
     try:
-        rebuilt = rebuild(dataset, lambda stored: stored.config)
+        with Topics(dataset) as topics, dataset.explaining():
+            rebuilt = rebuild(dataset, topics, lambda stored: stored.config)
         log.info("migrated %d records, of which %d changed entity", rebuilt.records, rebuilt.moved)
     except OnefoldError as error:
         is_shut_out = isinstance(error, InterruptedRebuildError)

@@ -28,6 +28,7 @@ class Eraser:
         self._thread = threading.Thread(target=self._compact)
         self._period = self._period_of(now)
         self._failed_trims = 0
+        self._read_before = 0  # at the last trim, which stays a turn behind: a rebuild may be reading along
         if not self._mark.exists():
             self._mark.touch()
 
@@ -58,9 +59,9 @@ class Eraser:
         self._transactions.write_and_abort(partitions)
 
     def _trim(self) -> None:
-        task = self._task
+        task, before, self._read_before = self._task, self._read_before, self._store.count("input")
         try:
-            self._context.topics.trim(task.inbox, task.partition, self._store.count("input"))
+            self._context.topics.trim(task.inbox, task.partition, before)
             self._failed_trims = 0
         except KafkaError as error:
             self._failed_trims += 1

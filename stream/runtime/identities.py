@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
-from onefold.stream.kafka.agreement import current
-from onefold.stream.kafka.dataset import Dataset, ServiceError
+from onefold.stream.kafka.dataset import ServiceError
 from onefold.stream.kafka.topics import Topics
 
 
@@ -20,8 +19,8 @@ def is_made_anew(store: Store, role: str, identity: str) -> bool:
 class TopicWatch:
     """Kafka's clients wait in silence for a topic that is gone, so a worker must look for itself."""
 
-    def __init__(self, dataset: Dataset, topics: Topics, names: Iterable[str]) -> None:
-        self._dataset, self._topics = dataset, topics
+    def __init__(self, topics: Topics, names: Iterable[str]) -> None:
+        self._topics = topics
         self._names = sorted(names)
         self._known = topics.identities(self._names)
         self._suspects: set[str] = set()
@@ -31,15 +30,6 @@ class TopicWatch:
         self._known = found | self._known
         gone = {topic for topic, identity in self._known.items() if found.get(topic) != identity}
         if twice := sorted(gone & self._suspects):  # one broker's word may be out of date
-            config = self._dataset.topic("config")
-            if (
-                config not in gone
-                and (now := current(self._dataset))
-                and now.generation != self._dataset.generation
-            ):
-                raise ServiceError(
-                    f"the dataset {self._dataset.name} has been rebuilt; start this worker again"
-                )
             raise ServiceError(
                 f"the topic {', '.join(twice)} was deleted, or may no longer be used; start this worker again"
             )

@@ -75,3 +75,4 @@ class Context:
     fail: Callable[[BaseException], None]
     committed: Committed = field(default_factory=Committed)  # the resolve task shows its store there
     turns: Turns = field(default_factory=Turns)
+    is_paused: Callable[[], bool] = bool  # a rebuild wants the intake to wait

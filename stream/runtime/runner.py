@@ -136,7 +136,7 @@ class Runner(threading.Thread):
             store = self._store = held.enter_context(Store(self.path))
             held.callback(self._retire)
             self._transactions = held.enter_context(
-                closing(Transactions(context.dataset, task.name, self._timeout, compresses=task.publishes))
+                closing(Transactions(context.dataset, task.owner, self._timeout, compresses=task.publishes))
             )
             self._timeout = TIMEOUT_SECONDS
             self._transactions.fence(self._check)
@@ -187,7 +187,7 @@ class Runner(threading.Thread):
                 if error.args[0].code() != KafkaError._FENCED:  # by another task that did the same
                     raise
         agreed = current(dataset)
-        if agreed is None or agreed.generation != dataset.generation:
+        if agreed is None or agreed.generation > dataset.generation:
             raise ServiceError(f"the dataset {dataset.name} has been rebuilt; start this worker again")
 
     def _retire(self) -> None:
@@ -203,8 +203,9 @@ class Runner(threading.Thread):
         trim_at, needs_more = time.monotonic() + between_trims, False
         while True:
             self._check()
-            began, held_back = time.thread_time(), not self._throttle.is_open()
+            began, held_back = time.thread_time(), self._is_paused() or not self._throttle.is_open()
             backlog += self._read(len(backlog), held_back, needs_more)
+            held_back = held_back or self._is_paused()
             self._take_turn(len(backlog), held_back)
             with self.lock:
                 self.processor = None  # until the commit is known to be whole
@@ -219,6 +220,9 @@ class Runner(threading.Thread):
             if self.task.is_internal and time.monotonic() > trim_at:
                 trim_at = time.monotonic() + between_trims
                 self._eraser.tend(now)
+
+    def _is_paused(self) -> bool:
+        return not self.task.is_internal and self._context.is_paused()
 
     def _take_turn(self, in_hand: int, held_back: bool) -> None:
         turns = self._context.turns
@@ -268,7 +272,7 @@ class Runner(threading.Thread):
         due = offset > 0 and (is_far_on or waited > (ANNOUNCE_SECONDS if offset != told else RENEW_SECONDS))
         if outputs or due or offset != store.count("input"):
             store.counts.put("input", offset)
-        if not store.has_pending:
+        if not store.has_pending or (self._is_paused() and not taken):
             self._context.turns.rest()
             return
 

@@ -20,6 +20,7 @@ class Task(NamedTuple):
     load: float  # a rough share of the dataset's work, out of 100
     feeds: tuple[tuple[str, int], ...]  # the partitions that it must not run far ahead of
     source: str | None = None  # if its inbox is a source's own topic
+    generation: int = 0  # of its store; an intake's outlasts every rebuild
 
     @property
     def is_internal(self) -> bool:
@@ -33,9 +34,13 @@ class Task(NamedTuple):
     def publishes(self) -> bool:
         return self.stage in ("resolve", "repair")
 
+    @property
+    def owner(self) -> str:
+        """Names its store and its transactions, so that two generations can run side by side."""
+        return f"{self.name}.{self.generation}" if self.generation else self.name
+
     def store(self, dataset: Dataset, state: Path) -> Path:
-        rebuilt = self.is_internal and dataset.generation
-        return state / dataset.name / (f"{self.name}.{dataset.generation}" if rebuilt else self.name)
+        return state / dataset.name / self.owner
 
 
 class _Stage(NamedTuple):
@@ -78,7 +83,8 @@ def tasks_of(dataset: Dataset, config: Config, partitions: Callable[[str], int])
         for number in range(count):
             name = f"intake-{role}" if stage == "intake" else stage
             name += "" if role in ("log", "route") else f"-{number}"
+            load, generation = fixed + shared / count, 0 if stage == "intake" else dataset.generation
             tasks.append(
-                Task(name, stage, inbox, number, changelog, fixed + shared / count, feeds, sources.get(role))
+                Task(name, stage, inbox, number, changelog, load, feeds, sources.get(role), generation)
             )
     return tasks

@@ -67,6 +67,8 @@ class Groups:
             for step, own in zip(changes.steps[span], partners[span], strict=True):
                 linked += own
                 linked += step.barred
+                if step.claim:
+                    linked += step.claim.vertices
                 if step.new:
                     (fresh if step.new == step.number else linked).append(step.new)
                 if step.old:

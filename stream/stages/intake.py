@@ -10,10 +10,12 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from onefold.clustering.config.schema import Config
 from onefold.clustering.errors import InputError
 from onefold.clustering.matching.prepare import Preparer, Ready
 from onefold.clustering.matching.scorers import make_scorer
 from onefold.clustering.records.changes import Change, Judge, Upsert
+from onefold.clustering.settings.stored import in_force
 from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
 from onefold.stream.events.debezium import TruncateError
@@ -52,16 +54,24 @@ class Intake(Processor):
     def __init__(self, setup: Setup, task: Task, store: Store) -> None:
         self._dataset, self._task = setup.dataset, task
         self._committed, self._replies = setup.committed, Replies(setup)
-        self._prepare = Preparer(setup.config, make_scorer(setup.config))
+        self._setup = setup
+        self._take_up(setup.learned())
         self._decode = decoder(setup.config, task.source, store.table(Tables.KNOWN_KEYS, bytes, Row))
         self._inputs = [
             setup.dataset.topic("changes"),
             *filter(None, (s.topic for s in setup.config.sources.values())),
         ]
 
+    def _take_up(self, learned: Config | None) -> None:
+        """If it is late to hear of a new model, the next stage prepares its changes again."""
+        config, self._learned = in_force(self._setup.config, learned), learned
+        self._prepare, self._model = Preparer(config, make_scorer(config)), config.fingerprint()
+
     def step(self, messages: Sequence[Message], now: float) -> StepResult:
         if not self._task.takes_changes:
             return self._take_queries(messages[:STEP_QUERIES], now)
+        if (learned := self._setup.learned()) is not self._learned:
+            self._take_up(learned)
         results, outputs = self._prepared(self._decoded(messages)), list[Output]()
         entries: list[LogEntry] = []
         sent: list[Message] = []  # the message of each entry
@@ -111,7 +121,9 @@ class Intake(Processor):
         is_urgent: bool = False,
     ) -> Output:
         times, offsets = [message.time for message in sent], [message.offset for message in sent]
-        batch = LogBatch(self._task.inbox, self._task.partition, end, list(entries), times, offsets)
+        batch = LogBatch(
+            self._task.inbox, self._task.partition, end, list(entries), times, offsets, self._model
+        )
         return as_message(self._dataset, Send("log", 0, batch, min(times, default=now), is_urgent))
 
     def _decoded(self, messages: Sequence[Message]) -> list[list[Change] | str]:

@@ -24,6 +24,9 @@ class Matching(Stage):
         self._scorer = make_scorer(config)
         self._matcher = Matcher(config, self._scorer, store, self.tally, shard, config.service.shards)
 
+    def start(self) -> None:
+        self._matcher.holdings.count()  # makes the derived files now, and not for the first change
+
     def take(self, payload: MatchRequest, sent: float, now: float) -> Iterator[Emitted]:
         result = MatchResult(payload.serial, self._shard, [], {}, {}, {})
         steps = payload.steps

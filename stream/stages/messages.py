@@ -5,6 +5,7 @@ intake -LogBatch-> sequence -MatchRequest-> match x N -MatchResult-> route -Repa
 """
 
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Generic, TypeAlias, TypeVar
 
 from msgspec import Raw, Struct
@@ -13,6 +14,7 @@ from onefold.clustering.edges import Edges
 from onefold.clustering.queries.questions import Question
 from onefold.clustering.records.changes import Judge, Settle
 from onefold.clustering.steps import Prepared, Profile, Step
+from onefold.clustering.storage.state import State
 from onefold.stream.events.queries import Query
 from onefold.stream.stages.rejections import Original
 
@@ -47,9 +49,10 @@ class LogBatch(Struct, array_like=True, frozen=True, tag="log"):
     entries: list[LogEntry] = []
     times: list[float] = []  # when each entry was produced
     offsets: list[int] = []  # of each entry's message
+    model: str = ""  # the fingerprint of the configuration under which they were prepared
 
 
-class MatchRequest(Struct, array_like=True, frozen=True):
+class MatchRequest(Struct, array_like=True, frozen=True, tag="match"):
     serial: int  # that of its batch
     steps: list[Step]
     searches: dict[int, Profile]  # by their place in the batch
@@ -97,6 +100,7 @@ class Changes(Struct, Generic[C], array_like=True, tag="changes"):
 
 class SettleAt(Struct, array_like=True, frozen=True, tag="settle"):
     number: int
+    time: datetime | None = None
 
 
 class Lookup(Struct, array_like=True, frozen=True, tag="lookup"):
@@ -139,3 +143,32 @@ class PartialAnswer(Struct, array_like=True, frozen=True, tag="answer"):
     ticket: int
     part: bytes  # empty if the shard met a fault
     is_enough: bool = False  # the other shards' parts can add nothing
+
+
+class Gather(Struct, array_like=True, frozen=True, tag="gather"):
+    """Before the model is learned again, it asks every repair shard for its state."""
+
+    serial: int
+
+
+class Gathered(Struct, array_like=True, frozen=True, tag="gathered"):
+    serial: int
+    shard: int
+    state: State
+
+
+class Renewal(Struct, array_like=True, frozen=True, tag="renewal"):
+    """A task's state under the model that was then learned; with neither, nothing was."""
+
+    config: str | None = None
+    state: State | None = None
+
+
+class Dismiss(Struct, array_like=True, frozen=True, tag="dismiss"):
+    """The queries that wait for a change can wait no longer, since their generation is about to end."""
+
+
+class Switch(Struct, array_like=True, frozen=True, tag="switch"):
+    """From here on a shadow generation is the current one."""
+
+    redirects: dict[str, str]  # of ids that only the one before it gave out

@@ -1,15 +1,19 @@
-"""Turns the engine's outcomes into messages on the memberships and entities topics."""
+"""Turns the engine's outcomes into messages on the memberships, entities and events topics."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from datetime import datetime
 
 from msgspec import Struct
 from msgspec.json import encode
+from msgspec.structs import replace
 
+from onefold.clustering.differences import differences
+from onefold.clustering.engine import Engine
 from onefold.clustering.entities.ballot import Golden
 from onefold.clustering.entities.directory import PAGE
 from onefold.clustering.entities.golden import MAX_BYTES, fitted
 from onefold.clustering.queries.view import View
-from onefold.clustering.steps import Outcome
+from onefold.clustering.steps import Move, Outcome
 from onefold.stream.kafka.dataset import Dataset
 from onefold.stream.kafka.pieces import WHOLE_BYTES
 from onefold.stream.kafka.transactions import Output
@@ -28,6 +32,24 @@ class _Entity(Struct, omit_defaults=True, gc=False):
     omitted: int = 0
 
 
+def events_of(topic: str, move: Move) -> list[Output]:
+    """One, unless it has over a page of records."""
+    if len(move.records) <= PAGE:
+        return [Output(topic, None, encode(move), 0)]
+    pages = (move.records[start : start + PAGE] for start in range(0, len(move.records), PAGE))
+    return [Output(topic, None, encode(replace(move, records=page)), 0) for page in pages]
+
+
+def published_differences(
+    dataset: Dataset, old: Engine, new: Engine, time: datetime | None
+) -> Iterator[Output]:
+    publisher = Publisher(dataset, new.view)
+    for outcome in differences(old, new, time):
+        yield from publisher.publish([outcome])
+        yield from publisher.flush()
+        new.view.goldens.forget(outcome.changed)
+
+
 class Publisher:
     """An entity is sent after each change to it, except that one with over a page of members is sent once
     for each commit: its list would otherwise be most of the cost of adding a record."""
@@ -35,6 +57,7 @@ class Publisher:
     def __init__(self, dataset: Dataset, view: View) -> None:
         self._memberships = dataset.topic("memberships")
         self._entities = dataset.topic("entities")
+        self._events = dataset.topic("events")
         self._directory, self._goldens = view.directory, view.goldens
         self._large: dict[str, None] = {}
 
@@ -49,6 +72,8 @@ class Publisher:
         for record, entity in outcome.memberships:
             value = encode(_Membership(record, entity)) if entity else None
             outputs.append(Output(self._memberships, record.encode(), value))
+        for move in outcome.moves:
+            outputs += events_of(self._events, move)
         self._goldens.follow(outcome)
         edited = outcome.edited
         for id in sorted({*outcome.changed, *(id for _, id in edited)}) if edited else outcome.changed:

@@ -73,7 +73,7 @@ class Repairing(Stage):
         self._transfers: dict[tuple[int, int], dict[int, Transfer]] = {}  # by serial and sender, and index
 
     def start(self) -> None:
-        setup = self._setup
+        setup, _ = self._setup, self._repairer.topology.net  # makes the derived files now
         self._republisher = Republisher(setup.dataset, setup.published_to(), self._directory, self._publisher)
 
     @property
@@ -116,7 +116,7 @@ class Repairing(Stage):
             if isinstance(entry, Changes):
                 yield from self._repair_all(entry, now)
             elif isinstance(entry, SettleAt):
-                settle = partial(self._publisher.publish, self._repairer.settle(entry.number))
+                settle = partial(self._publisher.publish, self._repairer.settle(entry.number, entry.time))
                 yield self._setup.faults.attempt(
                     InShard("settle", self._shard, entry.number), settle, lambda _: []
                 )

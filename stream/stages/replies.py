@@ -2,7 +2,7 @@
 
 import msgspec
 
-from onefold.stream.events.queries import Answer, Query
+from onefold.stream.events.queries import TOO_LARGE, Answer, Query
 from onefold.stream.kafka.pieces import MESSAGE_BYTES, WHOLE_BYTES
 from onefold.stream.kafka.topics import Topics
 from onefold.stream.kafka.transactions import Output
@@ -22,7 +22,7 @@ class Replies:
         self._usable.add(topic)
         value = msgspec.json.encode({"query_id": query.query_id, **body})
         if len(value) > WHOLE_BYTES:
-            return self(query, {"error": 'the answer is too large for a message; give a lower "limit"'})
+            return self(query, TOO_LARGE)
         return Output(topic, query.query_id.encode(), value)
 
 

@@ -1,5 +1,6 @@
 """The sequence stage: numbers the changes, and sends each batch to every match shard."""
 
+import math
 from collections.abc import Iterator
 
 from onefold.clustering.errors import InputError
@@ -12,12 +13,14 @@ from onefold.clustering.records.ledger import Ledger
 from onefold.clustering.steps import Prepared, Profile, Step, Tally, is_settle_due
 from onefold.clustering.storage.store import Store
 from onefold.stream.events.queries import TOO_LATE, Query, answer_with, question_of
+from onefold.stream.events.values import time_at
 from onefold.stream.stages.faults import answered
 from onefold.stream.stages.messages import (
     Barrier,
     Batch,
     BatchEntry,
     Changes,
+    Dismiss,
     LogBatch,
     LoggedJudgement,
     LoggedQuery,
@@ -33,7 +36,7 @@ from onefold.stream.stages.waiting import WaitingQueries
 
 
 class Sequencing(Stage):
-    takes = LogBatch | Barrier
+    takes = LogBatch | Barrier | Dismiss
 
     def __init__(self, setup: Setup, store: Store) -> None:
         self._setup, self._store, config = setup, store, setup.config
@@ -50,7 +53,10 @@ class Sequencing(Stage):
     def start(self) -> None:
         self._waiting = WaitingQueries(self._store, self._setup.config.service.query_wait_seconds)
 
-    def take(self, payload: LogBatch | Barrier, sent: float, now: float) -> Iterator[Emitted]:
+    def take(self, payload: LogBatch | Barrier | Dismiss, sent: float, now: float) -> Iterator[Emitted]:
+        if isinstance(payload, Dismiss):
+            yield from self.finish(now, math.inf)
+            return
         if isinstance(payload, Barrier):
             self._entries.append(payload)
             yield from self._send(sent, payload)
@@ -62,8 +68,10 @@ class Sequencing(Stage):
                 if self._waiting.admit(entry.query, now):
                     yield from self._look_up(entry.query)
             elif isinstance(entry, Settle):
-                self._entries.append(SettleAt(self.ledger.number))
-            elif isinstance(steps := self._steps(entry, (payload.topic, payload.partition, offset)), str):
+                self._entries.append(SettleAt(self.ledger.number, time_at(1000 * produced)))
+            elif isinstance(
+                steps := self._steps(entry, (payload.topic, payload.partition, offset), produced), str
+            ):
                 origin = Original(payload.topic, payload.partition, offset)
                 quoted = entry.message if isinstance(entry, LoggedJudgement) else restated(origin, entry)
                 yield from (rejection(self._setup.dataset, quoted, steps), Applied([produced]))
@@ -73,7 +81,7 @@ class Sequencing(Stage):
                 if isinstance(entry, LoggedJudgement):
                     self._store.counts.put("judged", steps[-1].number)
                 if is_settle_due(steps, self._setup.config.repair.settle_every):
-                    self._entries.append(SettleAt(steps[-1].number))
+                    self._entries.append(SettleAt(steps[-1].number, steps[0].time))
             else:
                 yield Applied([produced])
         self._waiting.advance(payload.topic, payload.partition, payload.end)
@@ -82,17 +90,22 @@ class Sequencing(Stage):
     def take_early(self, payload: LogBatch, now: float) -> list[Emitted]:
         return list(self.take(payload, now, now))
 
-    def finish(self, now: float) -> Iterator[Emitted]:
-        for query in self._waiting.release(now):
+    def finish(self, now: float, hurry: float = 0) -> Iterator[Emitted]:
+        """With `hurry`, the queries wait so many seconds less."""
+        for query in self._waiting.release(now + hurry):
             yield from self._look_up(query)
         yield from self._send(now)
 
-    def _steps(self, entry: Prepared | LoggedJudgement, origin: tuple[str, int, int]) -> list[Step] | str:
+    def _steps(
+        self, entry: Prepared | LoggedJudgement, origin: tuple[str, int, int], produced: float
+    ) -> list[Step] | str:
         """Or why it is rejected, which then has changed nothing."""
         if cause := self._setup.faults.cause_of(origin):
             return f"the change met {cause}"
         try:
-            return self.ledger.sequence(entry.judge if isinstance(entry, LoggedJudgement) else entry)
+            return self.ledger.sequence(
+                entry.judge if isinstance(entry, LoggedJudgement) else entry, time_at(1000 * produced)
+            )
         except InputError as error:
             return str(error)
         except Exception as error:
@@ -160,4 +173,6 @@ def _bare(step: Step) -> Step:
         step.barred,
         step.cause,
         step.doublings,
+        step.time,
+        step.claim,
     )

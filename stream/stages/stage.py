@@ -26,6 +26,9 @@ class Setup:
     problem_with_topic: Callable[[str], str | None] = lambda topic: None  # that a query wants its answer on
     published_to: Callable[[], dict[str, str]] = dict  # the identities of the result topics, by role
     committed: Committed = field(default_factory=Committed)  # by the resolve task, if this worker has it
+    learned: Callable[[], Config | None] = lambda: (
+        None
+    )  # since `config` was given, as far as this worker knows
 
 
 class Send(NamedTuple):

@@ -13,6 +13,7 @@ from onefold.stream.monitoring.monitor import Monitor
 from onefold.stream.runtime.processor import Context
 from onefold.stream.runtime.runner import Runner
 from onefold.stream.stages.inbox import StageProcessor
+from onefold.stream.stages.renewing import Renewable
 from onefold.stream.stages.shortcut import answer_at_once
 from onefold.stream.stages.single_shard import SingleShard
 
@@ -51,28 +52,40 @@ class StoreBackend:
             self._changed()
 
 
+class Serving(Protocol):
+    """A worker's part in the current generation."""
+
+    context: Context
+    monitor: Monitor
+    runners: dict[str, Runner]
+
+
 class WorkerBackend:
     """Answers from this worker's own store if it can, and else through the query topic."""
 
-    def __init__(self, context: Context, monitor: Monitor, runners: Callable[[], list[Runner]]) -> None:
-        self.name = context.dataset.name
-        self._context, self.monitor, self._runners = context, monitor, runners
+    def __init__(self, current: Callable[[], Serving]) -> None:
+        self._current, self.name = current, current().context.dataset.name
         self._client: Client | None = None
         self._connecting = threading.Lock()
 
+    @property
+    def monitor(self) -> Monitor:
+        return self._current().monitor
+
     def ask(self, query: Query) -> Answer:
-        if found := answer_at_once(self._context.committed, query):
+        serving = self._current()
+        if found := answer_at_once(serving.context.committed, query):
             return found
-        for runner in self._runners():
+        for runner in list(serving.runners.values()):
             if (
                 runner.task.stage == "resolve"
                 and runner.ready
                 and runner.lock.acquire(timeout=TIMEOUT_SECONDS)
             ):
                 try:
-                    processor = runner.processor
-                    if isinstance(processor, StageProcessor) and isinstance(processor.stage, SingleShard):
-                        return checked(answer(processor.stage.engine, query))
+                    around = runner.processor.stage if isinstance(runner.processor, StageProcessor) else None
+                    if isinstance(around, Renewable) and isinstance(around.stage, SingleShard):
+                        return checked(answer(around.stage.engine, query))
                 finally:
                     runner.lock.release()
         return {key: value for key, value in self._connected().ask(query).items() if key != "query_id"}
@@ -81,7 +94,7 @@ class WorkerBackend:
         self._connected().judge(*judge.records, judge.verdict)
 
     def _connected(self) -> Client:
-        dataset = self._context.dataset
+        dataset = self._current().context.dataset
         with self._connecting:
             self._client = self._client or Client(
                 dataset.brokers, dataset.name, TIMEOUT_SECONDS, Config(kafka=dataset.kafka)

@@ -29,10 +29,13 @@ _HEADERS = {
 }
 
 
-def add_probes(app: web.Application, metrics: Metrics, waiting_for: Callable[[], list[str]]) -> None:
+def add_probes(
+    app: web.Application, current: Callable[[], Metrics], waiting_for: Callable[[], list[str]]
+) -> None:
     """Those that anyone may ask, since they show no record."""
 
     async def scrape(request: web.Request) -> web.Response:
+        metrics = current()
         metrics.ready.set(not waiting_for())
         body = generate_latest(metrics.registry)
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
@@ -54,7 +57,7 @@ def add_console(app: web.Application, address: Address, backend: Backend) -> Non
     api = _Api(backend)
     routes: list[tuple[Callable[[str, Handler], web.RouteDef], str, Handler]] = [
         (web.get, "/v1/records/{record:.+}", api.lookup),
-        (web.get, "/v1/entities/{entity}", api.lookup),
+        (web.get, "/v1/entities/{entity:.+}", api.lookup),
         (web.post, "/v1/search", api.search),
         (web.get, "/v1/explain", api.explain),
         (web.get, "/v1/{list:review|judgements}", api.listing),

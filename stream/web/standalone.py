@@ -3,6 +3,8 @@
 import errno
 import logging
 import time
+from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from aiohttp import web
@@ -19,15 +21,16 @@ log = logging.getLogger("onefold")
 
 def serve_store(state: Path, address: Address) -> None:
     """Run until SIGTERM or SIGINT."""
-    with Resolver(state=state) as resolver:
-        app, metrics = web.Application(), Metrics(resolver.config)
+    with Resolver(state=state, now=partial(datetime.now, UTC)) as resolver:
+        app, metrics = web.Application(), Metrics()
         metrics.meter_for("store", resolver.engine.store).tallies.append(resolver.tally)
 
         def show() -> None:
             metrics.collect("store", time.time())
+            metrics.show_drift(resolver.drift())
 
         show()
-        add_probes(app, metrics, list)
+        add_probes(app, lambda: metrics, list)
         add_console(app, address, StoreBackend(resolver, show))
         log.info("serving the store in %s at http://%s/", state, address)
         try:

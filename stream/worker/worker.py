@@ -11,27 +11,25 @@ import threading
 import time
 from collections.abc import Callable, Set
 from contextlib import closing, suppress
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import faust
+from confluent_kafka import KafkaException
 from faust.types import TP, StreamT
 from kafka.errors import KafkaError
 
 from onefold.clustering.config.schema import Config
 from onefold.clustering.kernels.marking import compile_kernels
 from onefold.clustering.storage.store import Store
-from onefold.stream.assembly import make_processor, setup_for
 from onefold.stream.events.decoders import registry_of
-from onefold.stream.kafka.agreement import agree
+from onefold.stream.kafka.agreement import Agreement, Agreements, agree, begin_if_new, current
 from onefold.stream.kafka.dataset import Dataset, ServiceError
 from onefold.stream.kafka.joining import check_joining
+from onefold.stream.kafka.reader import Reader
 from onefold.stream.kafka.specs import all_roles
 from onefold.stream.kafka.topics import Topics
-from onefold.stream.monitoring.metrics import Metrics
-from onefold.stream.monitoring.monitor import Monitor
-from onefold.stream.runtime.identities import TopicWatch
 from onefold.stream.runtime.processor import Context
 from onefold.stream.runtime.restore import sweep
 from onefold.stream.runtime.runner import Runner
@@ -41,6 +39,8 @@ from onefold.stream.web.backends import WorkerBackend
 from onefold.stream.web.routes import add_console, add_probes
 from onefold.stream.worker.assignor import Claim, assignor_for
 from onefold.stream.worker.credentials import credentials
+from onefold.stream.worker.generation import Generation, carried_over
+from onefold.stream.worker.leftovers import Leftovers
 
 WATCH_SECONDS = 3
 JOIN_SECONDS = 8
@@ -51,6 +51,7 @@ log = logging.getLogger("onefold")
 def serve(
     dataset: Dataset,
     given: Callable[[Config | None], Config | None],
+    first: Callable[[], Config],
     migrate: Callable[[Dataset], None],
     state: Path,
     address: Address,
@@ -58,6 +59,7 @@ def serve(
     """Run until SIGTERM or SIGINT. Raises whatever stops the worker before that.
 
     `given` returns the worker's own configuration, if need be as changes to the dataset's.
+    With none, `first` gives that of a new dataset.
     `migrate` brings a dataset of an earlier format up to date.
     """
     # Short searches for cycles, and seldom one through all the caches, which would hold up every task.
@@ -70,6 +72,8 @@ def serve(
         topics.ensure((given(None) or Config()).service, ["config"])
     with dataset.explaining():
         migrate(dataset)
+        if given(None) is None:
+            begin_if_new(dataset, first)
         dataset, config = agree(dataset, given(None) or given(agree(dataset, None)[1]))
     with Topics(dataset) as topics, dataset.explaining():
         topics.ensure(config.service, all_roles(config))
@@ -79,43 +83,38 @@ def serve(
         for source in config.sources.values():
             if source.topic and not topics.partitions(source.topic):
                 log.warning("the topic %s does not exist, or may not be read; waiting for it", source.topic)
-        asyncio.run(Worker(dataset, config, state, topics, plan_tasks(dataset, config, topics)).run(address))
+        asyncio.run(Worker(dataset, config, state, topics).run(address))
 
 
 class Worker:
-    def __init__(
-        self, dataset: Dataset, config: Config, state: Path, topics: Topics, tasks: list[Task]
-    ) -> None:
-        self._metrics = metrics = Metrics(config)
-        setup = setup_for(dataset, config, topics)
-        processors = partial(make_processor, setup, metrics, lambda: self._monitor.workers)
-        self._context = Context(
-            dataset, config, state, topics, processors, metrics, self._fail, setup.committed
-        )
-        self._monitor: Monitor = Monitor(self._context, metrics)
-        sources = [source.topic for source in config.sources.values() if source.topic]
-        self._topic_watch = TopicWatch(dataset, topics, [*map(dataset.topic, all_roles(config)), *sources])
-        self._tasks = tasks
+    def __init__(self, dataset: Dataset, config: Config, state: Path, topics: Topics) -> None:
+        self._current = Generation(dataset, config, state, topics, self._task_failed)
+        self._next: Generation | None = None  # a shadow, while a rebuild has it catch up
+        self._agreements = Agreements()
+        self._leftovers = Leftovers(topics, config.service.session_seconds)
+        self._following = asyncio.Lock()
         # Our partitions of the tasks topic; None before the first assignment.
         self._slots: Set[int] | None = None
-        self._runners: dict[str, Runner] = {}
         self._leaving: list[Runner] = []
         self._failure: BaseException | None = None
         self._done = asyncio.Event()
         self._heard_at = time.monotonic()  # from the broker
+
+    @property
+    def _context(self) -> Context:
+        return self._current.context
 
     async def run(self, address: Address) -> None:
         self._loop = asyncio.get_running_loop()
         for number in (signal.SIGTERM, signal.SIGINT):
             self._loop.add_signal_handler(number, self._done.set)
         app = self._app(address)
-        with closing(
-            WorkerBackend(self._context, self._monitor, lambda: list(self._runners.values()))
-        ) as backend:
+        with closing(WorkerBackend(lambda: self._current)) as backend:
             web: Any = app.web
-            add_probes(web.web_app, self._metrics, self._waiting_for)
+            add_probes(web.web_app, lambda: self._current.metrics, self._waiting_for)
             add_console(web.web_app, address, backend)
-            jobs = [asyncio.create_task(job) for job in (self._host(app), self._watch(), self._await_group())]
+            work = (self._host(app), self._watch(), self._listen(), self._await_group())
+            jobs = list(map(asyncio.create_task, work))
             for job in jobs:
                 job.add_done_callback(self._job_ended)
             log.info("serving the dataset %s, with HTTP on %s", self._context.dataset.name, address)
@@ -147,7 +146,7 @@ class Worker:
             dataset.topic("workers"),
             loop=self._loop,
             env={},  # or variables such as WEB_BIND would override what is given here
-            PartitionAssignor=assignor_for(dataset.topic("tasks"), lambda: self._tasks, self._claim),
+            PartitionAssignor=assignor_for(dataset.topic("tasks"), self._tasks_to_share, self._claim),
             broker=[f"kafka://{broker}" for broker in dataset.brokers.split(",")],
             broker_credentials=credentials(dataset.kafka),
             datadir=folder,
@@ -202,48 +201,126 @@ class Worker:
         if not self._done.is_set():
             self._slots = {tp.partition for tp in assigned}
             self._reconcile()
-            for runner in self._runners.values():
+            for runner in self._runners():
                 runner.reassigned()
-            log.info("tasks: %s", ", ".join(self._runners) or "none; standing by")
+            log.info("tasks: %s", ", ".join(self._current.runners) or "none; standing by")
+
+    def _tasks_to_share(self) -> list[Task]:
+        """A slot stands for a task of each generation, so that none moves when the next takes over."""
+        return max((each.tasks for each in (self._current, self._next) if each), key=len)
+
+    def _runners(self) -> list[Runner]:
+        return [runner for each in (self._current, self._next) if each for runner in each.runners.values()]
 
     def _claim(self) -> Claim:
-        context, slots = self._context, list(enumerate(self._tasks))
-        running = [slot for slot, task in slots if task.name in self._runners]
+        context, slots = self._context, list(enumerate(self._current.tasks))
         return Claim(
-            running,
+            sorted(self._slots or ()),
             [slot for slot, task in slots if Store.exists(task.store(context.dataset, context.state))],
         )
 
     async def _watch(self) -> None:
-        """New partitions of an input topic become tasks, the load is watched, and unused stores go."""
-        context, service = self._context, self._context.config.service
+        """New partitions of an input topic become tasks, the load is watched, and what is unused goes."""
         while True:
             await asyncio.sleep(WATCH_SECONDS)
-            with suppress(KafkaError):  # /readyz reports a broker that is away
-                await asyncio.to_thread(self._topic_watch.look)
+            serving, context = self._current, self._context
+            try:
+                await self._follow()
+                await asyncio.to_thread(serving.topic_watch.look)
                 tasks = await asyncio.to_thread(plan_tasks, context.dataset, context.config, context.topics)
                 self._heard_at = time.monotonic()
-                if len(tasks) > len(self._tasks):
-                    self._tasks = tasks
-                    self._reconcile()
-                await asyncio.to_thread(self._monitor.look, self._tasks, list(self._runners))
+                serving.tasks = max(serving.tasks, tasks, key=len)
+                self._reconcile()
+                await asyncio.to_thread(serving.monitor.look, serving.tasks, list(serving.runners))
+                await asyncio.to_thread(self._leftovers.look, context.dataset)
+            except (KafkaError, KafkaException):
+                pass  # /readyz reports a broker that is away
+            except ServiceError as error:
+                await asyncio.to_thread(self._task_failed, serving, error)
             if self._slots is not None:
-                in_use = [
-                    runner.path for runner in (*self._runners.values(), *self._leaving) if runner.is_alive()
-                ]
-                await asyncio.to_thread(
-                    sweep, context.state / context.dataset.name, in_use, service.keep_store_seconds
-                )
+                in_use = [runner.path for runner in (*self._runners(), *self._leaving) if runner.is_alive()]
+                seconds = context.config.service.keep_store_seconds
+                await asyncio.to_thread(sweep, context.state / context.dataset.name, in_use, seconds)
+
+    async def _listen(self) -> None:
+        """To the config topic."""
+        dataset = self._context.dataset
+        while True:
+            with (
+                suppress(KafkaError, KafkaException, ServiceError),  # the watch reports what lasts
+                Reader(dataset, dataset.topic("config"), 0, None) as reader,
+            ):
+                while True:
+                    if messages := await asyncio.to_thread(reader.read, 1_000, 0.5):
+                        self._agreements.hear(messages)
+                        await self._follow(has_news=True)
+            await asyncio.sleep(WATCH_SECONDS)
+
+    async def _follow(self, *, has_news: bool = False) -> None:
+        """Runs the generations that the config topic names."""
+        async with self._following:
+            find, context = self._agreements.find, self._context
+            pause = find("pause", self._current.number)
+            self._current.paused_until = pause.until if pause else 0
+            if (agreed := find("current")) and agreed.generation > self._current.number:
+                is_warm = self._next and self._next.number == agreed.generation
+                await self._switch_to((is_warm and self._next) or await self._generation_for(agreed))
+            if (coming := find("next")) and coming.generation > self._current.number:
+                log_topic = replace(context.dataset, generation=coming.generation).topic("log")
+                is_alive = await asyncio.to_thread(context.topics.partitions, log_topic)
+                if self._next and not (is_alive and self._next.number == coming.generation):
+                    self._leaving += self._next.run(set())
+                    self._next = None
+                if is_alive and not self._next:
+                    self._next, has_news = await self._generation_for(coming), True
+                    log.info("a rebuild is under way; its generation %d catches up here", coming.generation)
+            for each in filter(None, (self._current, self._next) if has_news else ()):
+                if learned := find("learned", each.number):
+                    each.learned = learned.settings(context.config.kafka)
+            self._reconcile()
+
+    async def _generation_for(self, agreed: Agreement) -> Generation:
+        context, kafka = self._context, self._context.config.kafka
+        before = self._agreements.find("current", self._current.number) or agreed
+        config = carried_over(context.config, before.settings(kafka), agreed.settings(kafka))
+        dataset = replace(context.dataset, generation=agreed.generation)
+        return await asyncio.to_thread(
+            Generation, dataset, config, context.state, context.topics, self._task_failed
+        )
+
+    async def _switch_to(self, generation: Generation) -> None:
+        leaving = self._current.run(set()) + (
+            self._next.run(set()) if self._next and self._next is not generation else []
+        )
+        self._leaving += leaving
+        self._current, self._next = generation, None
+        log.info("the dataset has been rebuilt; going on with generation %d", generation.number)
+        for runner in leaving:
+            if not runner.task.is_internal:  # its successor has the same store
+                await asyncio.to_thread(runner.join, WATCH_SECONDS)
 
     def _reconcile(self) -> None:
-        wanted = {task.name: task for slot, task in enumerate(self._tasks) if slot in (self._slots or ())}
+        slots = set() if self._done.is_set() else self._slots or set()
         self._leaving = [runner for runner in self._leaving if runner.is_alive()]
-        for name in self._runners.keys() - wanted.keys():
-            self._leaving.append(self._runners.pop(name))
-            self._leaving[-1].stop()
-        for name in wanted.keys() - self._runners.keys():
-            self._runners[name] = Runner(self._context, wanted[name])
-            self._runners[name].start()
+        self._leaving += self._current.run(slots)
+        if self._next:
+            self._leaving += self._next.run(slots, is_shadow=True)
+
+    def _task_failed(self, generation: Generation, error: BaseException) -> None:
+        """It blocks. Only a failure in the dataset's current generation ends the worker."""
+        agreed = None
+        if isinstance(error, ServiceError) and generation is self._current:
+            with suppress(KafkaError, KafkaException, ServiceError):
+                dataset = generation.context.dataset
+                agreed = (
+                    current(dataset)
+                    if generation.context.topics.partitions(dataset.topic("config"))
+                    else None
+                )
+        if generation is self._next:
+            log.warning("a task of the rebuild's generation cannot go on, and starts again: %s", error)
+        elif generation is self._current and not (agreed and agreed.generation > generation.number):
+            self._fail(error)
 
     def _waiting_for(self) -> list[str]:
         """What keeps the worker from being ready."""
@@ -251,7 +328,7 @@ class Worker:
             return ["group"]
         if time.monotonic() - self._heard_at > 3 * WATCH_SECONDS:
             return ["broker"]
-        return [runner.name for runner in self._runners.values() if not runner.ready]
+        return [runner.name for runner in self._current.runners.values() if not runner.ready]
 
     def _fail(self, error: BaseException) -> None:
         self._failure = self._failure or error

@@ -100,3 +100,34 @@ def test_the_largest_values_are_left_out_of_one_that_would_not_fit_a_message():
         for name, size in zip("abc", (9, 300_000, 200_000), strict=True)
     }
     assert golden.fitted(values) == ({name: values[name] for name in "ac"}, 1)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("2024-03-01T10:00:00+02:00", "2024-03-01 09:00:00"),
+        ("31/01/2024", "1 Feb 2024"),
+        ("01/02/2024 11:30 am", "01/02/2024 1:05 pm"),
+        (1_700_000_000_500, 1_700_000_001),
+        ("20231231", "1704153600"),
+        ("never", "1960-01-01"),
+    ],
+)
+def test_newest_follows_a_column_so_a_backfill_brings_nothing_back(earlier, later):
+    with Resolver(tangle("golden.default=newest", "golden.newest_by=updated_at")) as resolver:
+        resolver.upsert("crm:z", {"name": "aaaaaa", "town": "York", "Updated At": later})
+        resolver.upsert("crm:old", {"name": "aaaaaa", "town": "Hull", "Updated At": earlier})
+        assert chosen(resolver)["town"] == ("York", "crm:z")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("right", "slip", "email"),
+    [("Ada Byrne", "Ada Byrn", "ada.byrne@x.org"), ("Jonathan Vy", "Jonahtan Vy", "q@x.org")],
+)
+def test_a_tie_does_not_go_to_a_slip(right, slip, email, order):
+    with Resolver({"fields": {"name": {"kind": "person"}, "email": {"kind": "email"}}}) as resolver:
+        for record, name in [("crm:z", right), ("crm:y", slip)][::order]:
+            resolver.upsert(record, {"name": name, "email": email})
+        assert resolver.entity_count == 1
+        assert chosen(resolver)["name"] == (right, "crm:z")

@@ -58,7 +58,7 @@ def test_cleared_judgements_leave_the_graph_of_the_survivors_and_deletes_leave_n
         resolver.settle()
         assert not list(oracle.Penalty(edges, 0.15).improvements(dict(resolver.memberships())))
         resolver.apply(Delete(name.partition(":")[2]) for name in survivors(changes))
-        assert {key[:1] for key, _ in resolver.engine.store.rows(b"")} <= {b"#", b"!", b"x"}
+        assert {key[:1] for key, _ in resolver.engine.store.rows(b"")} <= {b"#", b"!", b"S", b"x"}
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -95,8 +95,6 @@ def test_judgements_among_the_changes_are_labels():
     judged = [Judge((records[0].id, record.id), "same") for record in records[1:3]]
     labels = {tuple(sorted(f"main:{id}" for id in judge.records)): True for judge in judged}
     gone = Judge(("no", "more"), "same")
-    assert (
-        learn([*records, *judged, gone]).config
-        == learn(records, labels=labels).config
-        != learn(records).config
-    )
+    learned = (learn([*records, *judged, gone]), learn(records, labels=labels), learn(records))
+    by_judgements, by_labels, unlabelled = (each.config.model.fields for each in learned)
+    assert by_judgements == by_labels != unlabelled

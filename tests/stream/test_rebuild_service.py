@@ -6,6 +6,7 @@ import sys
 from onefold import Resolver, Settle, rebuild
 from tests.support.broker import ROOT
 from tests.support.cli import onefold
+from tests.support.expected import assert_events_give_the_memberships
 from tests.support.histories import TANGLE, judged_history, tangle
 from tests.support.oracle import clusters
 
@@ -30,24 +31,18 @@ def assert_same(service, resolver):
 def test_shards_and_matching_change_with_ids_kept_and_only_differences_sent(service, tmp_path):
     mirror = tmp_path / "mirror"  # the same history and rebuilds, embedded
 
-    def proceed(changes, stop=True):
+    def proceed(changes):
         worker = service.start(None)
         service.apply(changes)
         with Resolver(state=mirror) as resolver:
             resolver.apply([*changes, Settle()])
             assert_same(service, resolver)
-        if stop:
-            worker.stop()
-        return worker
+        assert_events_give_the_memberships(service)
+        worker.stop()
 
     Resolver(tangle(), mirror).close()
     service.start(TANGLE).ready().stop()
-    worker = proceed(CHANGES[:400], stop=False)
-    assert "stop the dataset's workers" in onefold(
-        "rebuild", *service.options, "--set", "service.shards=2", fails=True
-    )
-    worker.stop()
-
+    proceed(CHANGES[:400])
     sent = len(service.read("memberships")), len(service.read("entities"))
     assert "; 0 changed" in onefold(
         "rebuild", *service.options, "--set", "service.shards=2", "--set", "service.repair_shards=3"

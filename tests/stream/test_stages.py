@@ -60,7 +60,9 @@ def test_messages_and_answers_equal_the_embedded_engines(match, repair, method, 
 @pytest.mark.parametrize("counts", [(1, 1), (2, 3)])
 def test_a_learned_model_with_its_falling_prior(counts):
     changes = [Upsert(id, fields) for id, fields, _ in people(1_300, seed=1)]
-    config = load_config(learn(changes[:300]).config, ["blocking.limit=2000", *shards(*counts)])
+    config = load_config(
+        learn(changes[:300]).config, ["blocking.limit=2000", "match.learn_again=false", *shards(*counts)]
+    )
     with InMemory(config, crashes=0.05) as service:
         service.apply(changes)
         assert_published(service, config, [*changes, Settle()])

@@ -6,8 +6,16 @@ from itertools import pairwise
 import msgspec
 
 from onefold import Resolver
+from onefold.clustering.growing import room_in
 from onefold.stream.events.queries import answer, read_query
 from tests.support.broker import until
+
+
+def outcomes_of(resolver, change):
+    """The entities are at each as it leaves them."""
+    yield from resolver.engine.advance([resolver.engine.prepare(change)])
+    if room_in(resolver.engine.store, resolver.engine.given) == 0:
+        yield from resolver.apply([])
 
 
 def published(config, changes):
@@ -15,7 +23,7 @@ def published(config, changes):
     memberships, entities = [], []
     with Resolver(config) as resolver:
         for change in changes:
-            for outcome in resolver.engine.advance([resolver.engine.prepare(change)]):
+            for outcome in outcomes_of(resolver, change):
                 memberships += [(r, e and {"record": r, "entity": e}) for r, e in outcome.memberships]
                 for entity in map(
                     resolver.entity, sorted({*outcome.changed, *dict(outcome.edited).values()})
@@ -41,6 +49,25 @@ def assert_published(service, config, changes):
     memberships, entities = published(config, changes)
     assert by_key(service.read("memberships")) == by_key(memberships)
     assert by_key(service.read("entities")) == by_key(entities)
+    assert_events_give_the_memberships(service)
+
+
+def assert_events_give_the_memberships(service):
+    """Each event also starts from where the one before it left its records."""
+    entity_of = {}
+    for _, event in service.read("events"):
+        for record in event["records"]:
+            assert entity_of.get(record) == event["before"]
+            entity_of[record] = event["after"]
+    assert entity_of == {record: value and value["entity"] for record, value in service.read("memberships")}
+
+
+def timeless(answer):
+    """Kafka gives a time to a change that has none, and the embedded engine does not."""
+    for event in answer if isinstance(answer, list) else answer.get("history", ()):
+        assert event["time"]
+        event["time"] = None
+    return answer
 
 
 def assert_answers_alike(service, resolver, ids=()):
@@ -54,13 +81,14 @@ def assert_answers_alike(service, resolver, ids=()):
         *({"entity": entity_of[record], "details": True} for record in records[:10]),
         *({kind: True} for kind in ("review", "judgements", "status")),
         *({"entity": id} for id in sorted(ids)),
+        *({"examine": records, "details": details} for details in (False, True)),
         {"fields": {"colour": "red"}},
     ]
     queries = {f"q{number}": query | {"query_id": f"q{number}"} for number, query in enumerate(queries)}
     service.send_raw("queries", [(None, json.dumps(query)) for query in queries.values()])
     answers = until(lambda: (answers := dict(service.read("answers"))).keys() >= queries.keys() and answers)
     for id, query in queries.items():
-        assert answers[id] == {"query_id": id, **answer(resolver.engine, read_query(query))}
+        assert timeless(answers[id]) == {"query_id": id, **answer(resolver.engine, read_query(query))}
 
 
 def assert_client_alike(client, resolver):
@@ -78,8 +106,10 @@ def assert_client_alike(client, resolver):
     ]
     for method, *arguments in calls:
         found, expected = (getattr(source, method)(*arguments) for source in (client, resolver))
+        found = timeless(found) if method == "history" else found
         assert (found, type(found)) == (expected, type(expected))
-    for method in ("goldens", "judgements", "memberships"):
+    for method in ("goldens", "judgements", "memberships", "confidences", "pairs"):
         assert list(getattr(client, method)()) == list(getattr(resolver, method)())
     assert (client.record_count, client.entity_count) == (resolver.record_count, resolver.entity_count)
+    assert client.audit() == resolver.audit()
     assert not client.entity("nothing")

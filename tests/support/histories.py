@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 import networkx
+from msgspec.structs import replace
 
 from onefold import Delete, Judge, Upsert, learn, load_config
 from onefold.clustering.evaluation.people import people
@@ -43,7 +44,8 @@ def learned(*overrides):
     """What a user gets: a model learned from invented people. No block of `people_history` overflows it."""
     rows = [Upsert(id, fields) for id, fields, _ in people(600, seed=3)]
     return load_config(
-        learn(rows).config if not overrides else learned(), ["blocking.limit=1000", *overrides]
+        learn(rows).config if not overrides else learned(),
+        ["blocking.limit=1000", "match.learn_again=false", *overrides],
     )
 
 
@@ -100,3 +102,14 @@ def survivors(changes):
         elif isinstance(change, Delete):
             live.pop(f"{change.source}:{change.id}", None)
     return live
+
+
+def with_claims(changes, seed):
+    """Most upserts bring one of a few ids."""
+    rng = random.Random(seed)
+    return [
+        replace(change, entity=f"+{rng.randrange(25)}")
+        if isinstance(change, Upsert) and rng.random() < 0.6
+        else change
+        for change in changes
+    ]

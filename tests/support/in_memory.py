@@ -6,9 +6,11 @@ import time
 from collections import defaultdict
 
 from onefold import Settle
+from onefold.clustering.config.schema import Kafka
 from onefold.clustering.storage.store import Store
 from onefold.stream.assembly import make_processor
 from onefold.stream.events.native import encode_change
+from onefold.stream.kafka.agreement import Agreements
 from onefold.stream.kafka.dataset import Dataset
 from onefold.stream.kafka.reader import Message
 from onefold.stream.monitoring.metrics import Metrics
@@ -24,14 +26,27 @@ class InMemory:
     """
 
     def __init__(self, config, seed=0, crashes=0.0):
-        self._setup, self._rng, self._crashes = Setup(Dataset(), config), random.Random(seed), crashes
-        self.metrics = Metrics(config)
+        self._setup, self._rng, self._crashes = (
+            Setup(Dataset(), config, learned=self._learned),
+            random.Random(seed),
+            crashes,
+        )
+        self._hears, self._heard, self._agreements, self._model = seed % 2 == 0, 0, Agreements(), None
+        self.metrics = Metrics()
         self.tasks = {task.name: task for task in tasks_of(Dataset(), config, lambda topic: 1)}
         self.stores, self._processors, self._changelogs = {}, {}, defaultdict(dict)
         self.topics = defaultdict(list)
         self.crashed, self._stuck_at = set(), {}
         for task in self.tasks.values():
             self._start(task)
+
+    def _learned(self):
+        """Intake hears of a new model late, or with an odd seed never."""
+        if self._hears and (messages := self.topics.get((Dataset().topic("config"), 0), [])[self._heard :]):
+            self._heard += len(messages)
+            self._agreements.hear(messages)
+            self._model = self._agreements.find("learned").settings(Kafka())
+        return self._model
 
     def send(self, changes):
         self.send_raw("changes", map(encode_change, changes))
@@ -64,8 +79,8 @@ class InMemory:
         messages = self.topics[Dataset().topic(role), 0]
         return [(m.key and m.key.decode(), m.value and json.loads(m.value)) for m in messages]
 
-    def metric(self, name):
-        return self.metrics.registry.get_sample_value(f"onefold_{name}")
+    def metric(self, name, **labels):
+        return self.metrics.registry.get_sample_value(f"onefold_{name}", labels)
 
     def _append(self, topic, partition, key, value, produced=0):
         messages = self.topics[topic, max(partition, 0)]

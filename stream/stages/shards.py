@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
-from typing import TypeVar
 
 from onefold.clustering.config.schema import Config
 from onefold.clustering.engine import Engine
@@ -10,15 +9,14 @@ from onefold.clustering.entities.directory import Directory
 from onefold.clustering.entities.transfer import put_in, rows_of
 from onefold.clustering.matching.matcher import Matcher, shard_of
 from onefold.clustering.steps import Tally, Written
-from onefold.clustering.storage.store import BATCH, Store
+from onefold.clustering.storage.state import LEDGER_COUNTS
+from onefold.clustering.storage.store import BATCH, Store, paced
 from onefold.clustering.storage.tables import Owner, Tables, tables_of
 from onefold.stream.stages.groups import Groups
 from onefold.stream.stages.replica import RecordCopy, StoredReplica
 
-T = TypeVar("T")
-
 _SWEEP = ("swept", "to sweep")
-_SUMMED = ("changes", "records", "doublings", "judgements", "entities", "deferred")
+_SUMMED = (*LEDGER_COUNTS, "entities", "deferred")
 
 
 def gather(parts: Iterable[Store], whole: Store) -> None:
@@ -28,6 +26,8 @@ def gather(parts: Iterable[Store], whole: Store) -> None:
         for name in _SUMMED:
             whole.add(name, part.count(name))
         keep_waiting(part, whole)
+        if learned := part.notes.find("learned"):
+            whole.notes.put("learned", learned)
         if part.count("to sweep"):  # the same in every repair shard
             _copy_counts(part, whole, _SWEEP)
     whole.counts.put("prior", whole.count("doublings"))
@@ -47,7 +47,7 @@ def scatter(whole: Engine, config: Config, parts: Mapping[str, Store]) -> None:
     first = parts.get("resolve") or parts["sequence"]
     _copy(whole.store, first, "ledger")
     keep_waiting(whole.store, first)
-    _copy_counts(whole.store, first, ("changes", "records", "doublings", "judgements"))
+    _copy_counts(whole.store, first, LEDGER_COUNTS)
 
     service = config.service
     stores = [parts.get(f"match-{shard}", first) for shard in range(service.shards)]
@@ -115,11 +115,3 @@ def _copy_counts(source: Store, target: Store, names: Iterable[str]) -> None:
 def _copy(source: Store, target: Store, *owners: Owner) -> None:
     for table in tables_of(*owners):
         target.write_all(source.rows(table.prefix))
-
-
-def paced(items: Iterable[T], stores: list[Store]) -> Iterator[T]:
-    for count, item in enumerate(items, start=1):
-        yield item
-        if count % BATCH == 0:
-            for store in stores:
-                store.commit()
