@@ -7,6 +7,7 @@ import pytest
 
 from onefold.clustering.kernels.marking import compile_kernels
 from tests.support.broker import SHORT_LIVED, Broker, Service
+from tests.support.postgres import Postgres, binaries
 
 
 def pytest_configure():
@@ -46,6 +47,17 @@ def service(broker, tmp_path):
     service = Service(broker, f"test-{uuid.uuid4().hex[:8]}", tmp_path)
     yield service
     service.close()
+
+
+@pytest.fixture
+def postgres():
+    if not binaries():
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
+            "this test needs PostgreSQL's server"
+        )
+    postgres = Postgres()
+    yield postgres
+    postgres.close()
 
 
 def pytest_collection_modifyitems(items):

@@ -17,11 +17,13 @@ MEAN_F = {
 }
 
 
-@pytest.mark.parametrize(("name", "method"), [(name, method) for name in MEAN_F for method in MEAN_F[name]])
-def test_each_method_reaches_the_thesis(data, tmp_path, name, method):
-    config, out = ROOT / f"examples/thesis/{name}.toml", tmp_path / "out.csv"
-    onefold(
-        "run", data / name / "records.csv", "--config", config, "--set", f"repair.method={method}", "-o", out
-    )
-    quality = json.loads(onefold("evaluate", out, data / name / "truth.csv", "--json"))
-    assert quality["thesis_f"] >= MEAN_F[name][method] - 0.04
+@pytest.mark.parametrize("name", MEAN_F)
+def test_each_method_reaches_the_thesis(data, tmp_path, name):
+    """A rebuild to another method takes the edges that there are."""
+    out, state = tmp_path / "out.csv", ("--state", tmp_path / "state")
+    onefold("run", data / name / "records.csv", "--config", ROOT / f"examples/thesis/{name}.toml", *state)
+    for method, mean in MEAN_F[name].items():
+        onefold("rebuild", *state, "--set", f"repair.method={method}")
+        onefold("export", *state, "-o", out)
+        quality = json.loads(onefold("evaluate", out, data / name / "truth.csv", "--json"))
+        assert quality["thesis_f"] >= mean - 0.04, method

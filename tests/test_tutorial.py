@@ -1,4 +1,4 @@
-"""The tutorial's commands print what it shows."""
+"""The docs' worked examples print what they show."""
 
 import os
 import re
@@ -16,9 +16,11 @@ def without_timings(text):
 
 
 @pytest.mark.slow
-def test_each_command_prints_what_is_shown(tmp_path):
+@pytest.mark.parametrize("page", ["tutorial.md", "audit.md", "warehouse.md"])
+def test_each_command_prints_what_is_shown(tmp_path, page):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "COLUMNS": "110"}
-    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
+    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
     commands = re.split(r"^\$ ", "".join(blocks), flags=re.MULTILINE)[1:]
     assert commands
     for command, _, shown in (text.partition("\n") for text in commands):
@@ -26,3 +28,16 @@ def test_each_command_prints_what_is_shown(tmp_path):
             command, shell=True, cwd=tmp_path, env=env, stderr=subprocess.STDOUT, text=True
         )
         assert without_timings(printed) == without_timings(shown), command
+
+
+def test_the_notebook_example(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    names = {}
+    for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs/usage.md").read_text(), re.DOTALL)[:2]:
+        exec(block, names)
+    result, frame = names["result"], names["result"].entities.set_index(["source", "id"])
+    assert frame.entity["crm", "1"] == frame.entity["shop", "101"]
+    assert frame.confidence.between(0, 1).all()
+    assert result.config.fields["phone"].role == "shared"
+    assert len(result.config.fields) == len(names["learned"].config.fields) > 3
+    assert "<svg" in result._repr_html_()

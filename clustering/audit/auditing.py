@@ -72,7 +72,10 @@ def _headlines(census: Census, found: Estimate, drift: list[Drift]) -> list[str]
             *lines,
         ]
     by = "its own model" if estimated.model == "own" else "a second model, learned without your settings"
-    quality = f"Estimated precision {estimated.precision:.2f} and recall {estimated.recall:.2f}, by {by}."
+    precision, recall = (
+        int(100 * (share or 0) + 1e-6) / 100 for share in (estimated.precision, estimated.recall)
+    )
+    quality = f"Estimated precision {precision:.2f} and recall {recall:.2f}, by {by}."
     count = f"{estimated.overmerged:,} of {census.sizes.total():,} entities"
     if len(found.related) >= min(_SEVERAL, estimated.overmerged or 1) and estimated.precision < _POOR:
         ((relation, _),) = Counter(each.relation for each in found.related).most_common(1)

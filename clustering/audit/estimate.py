@@ -28,6 +28,7 @@ from onefold.clustering.storage.store import Store
 # A model takes errors as independent, and they come together. So over two dozen labelled sets it missed a
 # median of three times as many pairs as it expected to.
 _MORE_MISSED = 3
+_LEAST_OF_A_MATCH = 0.75  # on those sets, so many of the barest matches were true
 _BANDS = 10
 _EXPLAINED = 40  # of the entities that seem wrong
 
@@ -107,7 +108,8 @@ def _weigh(sample: list[_Sampled], opinion: _Opinion, by: str) -> Estimate:
             share /= 1 if is_inside else opinion.edges_seen
             bands[min(int(chance * _BANDS), _BANDS - 1), is_inside] += round(2 * share)
             outside += 0 if is_inside else share * chance
-            links += [(chance, near, far)] if far in members else []
+            if far in members:
+                links.append((max(chance, _LEAST_OF_A_MATCH) if chance > 0.5 else chance, near, far))
         links += [(1.0, each.first, name) for name, each in members.items() if each.first in members]
         if len(members) > 1:
             precision, weakest = _chained(list(members), links)

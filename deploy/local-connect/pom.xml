@@ -26,7 +26,26 @@
     <dependency>
       <groupId>io.debezium</groupId>
       <artifactId>debezium-connector-jdbc</artifactId>
-      <version>3.6.1.Final</version>
+      <version>3.6.0.Final</version>
+      <!-- Its Hibernate, for the later patch below, and the drivers of other databases. -->
+      <exclusions>
+        <exclusion><groupId>org.hibernate</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>org.hibernate.orm</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>com.mysql</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>org.mariadb.jdbc</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>com.microsoft.sqlserver</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>com.oracle.database.jdbc</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.hibernate.orm</groupId>
+      <artifactId>hibernate-core</artifactId>
+      <version>7.2.19.Final</version>
+    </dependency>
+    <dependency>
+      <groupId>org.hibernate.orm</groupId>
+      <artifactId>hibernate-agroal</artifactId>
+      <version>7.2.19.Final</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

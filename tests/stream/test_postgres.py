@@ -3,11 +3,8 @@
 import csv
 import io
 import json
-import os
 import random
 from collections import defaultdict
-
-import pytest
 
 from onefold import Position, Resolver, load_config
 from onefold.clustering.edges import REPELS
@@ -17,7 +14,6 @@ from onefold.stream.events.decoders import decoder
 from tests.support.broker import until
 from tests.support.cli import onefold
 from tests.support.oracle import BARRED, partition, stored_graph
-from tests.support.postgres import Postgres, binaries
 
 TABLE = """
 create table customers (
@@ -42,17 +38,6 @@ key.converter=org.apache.kafka.connect.json.JsonConverter
 key.converter.schemas.enable=false
 value.converter.schemas.enable=false
 """
-
-
-@pytest.fixture
-def postgres():
-    if not binaries():
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
-            "this test needs PostgreSQL's server"
-        )
-    postgres = Postgres()
-    yield postgres
-    postgres.close()
 
 
 def literal(value):

@@ -209,8 +209,7 @@ class Service:
         self.patience = 180
         self.siblings = []
 
-    def start(self, config, *overrides, state="state", launcher=("-m", "onefold"), env=None):
-        options = []
+    def start(self, config, *overrides, state="state", launcher=("-m", "onefold"), env=None, options=()):
         if config:
             settings = ("service.session_seconds=3", "service.idle_settle_seconds=0", *overrides)
             options = ["--config", config, *(part for setting in settings for part in ("--set", setting))]

@@ -32,12 +32,16 @@ class Postgres:
         until(lambda: not subprocess.run([binaries() / "pg_isready", "-q", *self._client]).returncode)
 
     def sql(self, statements):
-        command = [binaries() / "psql", *self._client, "-q", "-v", "ON_ERROR_STOP=1"]
+        command = [binaries() / "psql", *self._client, "-qAt", "-v", "ON_ERROR_STOP=1"]
         return subprocess.run(command, input=statements, text=True, check=True, stdout=subprocess.PIPE).stdout
 
-    def connect(self, broker, folder, connectors):
-        """Each connector is the example's, with some more lines."""
+    def connect(self, broker, folder, connectors, sinks_of=None):
+        """Each connector is the example's, with some more lines. The sinks read the dataset of that name."""
         files = []
+        for example in (ROOT / "examples").glob("*-sink.properties") if sinks_of else ():
+            text = example.read_text().replace(":5432", f":{self.port}").replace("=onefold.", f"={sinks_of}.")
+            files.append(folder / example.name)
+            files[-1].write_text(text)
         for name, lines in connectors.items():
             own = f"name={name}\nslot.name={name}\npublication.name={name}\n{lines}\n"
             own += f"database.port={self.port}\n"
