@@ -1,11 +1,12 @@
-"""Rebuilding while the workers run, and serving with no configuration."""
+"""Rebuilding while the workers run, and what else a second day asks of the service."""
 
+import json
 import re
 import subprocess
 import sys
 
 from onefold import Resolver, Settle, load_config, rebuild
-from tests.support.broker import until
+from tests.support.broker import ROOT, until
 from tests.support.cli import onefold
 from tests.support.expected import assert_events_give_the_memberships
 from tests.support.faults import PEOPLE, mixed_changes
@@ -67,3 +68,15 @@ def test_an_empty_dataset_needs_no_configuration(service):
         resolver.apply([*changes, Settle()])
         assert_same(service, resolver)
         assert service.client.config.model == resolver.config.model
+
+
+def test_given_ids_snapshots_and_the_audit_by_their_commands(service, tmp_path):
+    lines = (ROOT / "examples/legacy.csv").read_text().splitlines(keepends=True)
+    options = ["-", "--entity-column", "customer", "--snapshot", "--wait", *service.options]
+    service.start(ROOT / "examples/customers.toml", "service.repair_shards=2")
+    onefold("produce", *options, input="".join(lines))
+    assert "lacks 4 of the 5" in onefold("produce", *options, input="".join(lines[:2]), fails=True)
+    onefold("produce", *options, input="".join(lines[:5]))
+    rows = [line.split(",") for line in onefold("export", "--confidence", *service.options).split()]
+    assert [row[2] for row in rows] == ["entity", "C-100", "C-100", "C-300", "C-300"]
+    assert json.loads(onefold("audit", "--json", *service.options))["estimated"]["precision"] > 0.5
