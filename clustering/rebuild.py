@@ -47,6 +47,7 @@ def rebuild_into(old: Engine, new: Engine, track: Track = iter, *, as_they_are: 
         ("changes", max(old.ledger.number, new.ledger.number)),
         ("imported", old.store.count("imported")),
         ("rebuilds", rebuilds),
+        ("regroupings", old.store.count("regroupings") + 1),  # which other shard counts alone are too
         ("learned at", old.ledger.count),
     ):
         new.store.counts.put(name, count)

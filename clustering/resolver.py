@@ -14,10 +14,11 @@ from onefold.clustering.engine import Engine
 from onefold.clustering.entities.ballot import Golden
 from onefold.clustering.entities.golden import GoldenRecord
 from onefold.clustering.errors import StoreError
+from onefold.clustering.learning.learn import learn
 from onefold.clustering.migration import bring_up_to_date
 from onefold.clustering.queries.examine import Examined
 from onefold.clustering.queries.review import Review, ReviewItem, whole_queue
-from onefold.clustering.rebuild import Track, rebuild_into
+from onefold.clustering.rebuild import Track, rebuild_into, stored_changes
 from onefold.clustering.records.changes import (
     Change,
     Delete,
@@ -30,7 +31,7 @@ from onefold.clustering.records.changes import (
 )
 from onefold.clustering.records.drift import Drift
 from onefold.clustering.results import Entity, Event, Explanation, PairScore, SearchHit
-from onefold.clustering.settings.load import Settings, load_config
+from onefold.clustering.settings.load import Settings, read_config
 from onefold.clustering.steps import Fields, Outcome
 from onefold.clustering.storage.replacement import empty_staging, replace_rows
 from onefold.clustering.storage.store import Store
@@ -194,13 +195,15 @@ class Resolver:
         self.close()
 
 
-def rebuild(state: str | Path, config: Config, track: Track = iter, *, dry_run: bool = False) -> Rebuilt:
+def rebuild(state: str | Path, config: Settings, track: Track = iter, *, dry_run: bool = False) -> Rebuilt:
     """Resolve a store again under another configuration. It is untouched until the new one is whole."""
     with Resolver(state=state) as resolver:
         old = resolver.engine
+        if (config := read_config(config)).is_partial and old.ledger.count:
+            config = learn(stored_changes(old), config).config
         try:
             with Store(None if dry_run else empty_staging(old.store)) as staging:
-                rebuild_into(old, new := Engine(load_config(config), staging), track)
+                rebuild_into(old, new := Engine(config, staging), track)
                 result = Rebuilt.of(old, new)
                 staging.flush()
         except BaseException:

@@ -19,7 +19,7 @@ _OUR_FORM = re.compile("e[a-z2-7]{16}")
 
 
 class _Claimants(Struct, array_like=True, gc=False):
-    rebuilds: int  # that there had been by the first claim
+    regroupings: int  # that there had been by the first claim
     records: list[str]
 
 
@@ -35,13 +35,13 @@ class Claims:
 
         An id stays where it is after a rebuild, or once its claimants are gone: its shard is then unknown.
         """
-        rebuilds, known = self._store.count("rebuilds"), self._table.find(id)
+        regroupings, known = self._store.count("regroupings"), self._table.find(id)
         if known is None:
             if not is_importing and _OUR_FORM.fullmatch(id):
                 return None
-            self._table.put(id, _Claimants(rebuilds, [record]))
+            self._table.put(id, _Claimants(regroupings, [record]))
             return Claim(id, [vertex])
-        if known.rebuilds != rebuilds or record in known.records or len(known.records) >= MAX_CLAIMANTS:
+        if known.regroupings != regroupings or record in known.records or len(known.records) >= MAX_CLAIMANTS:
             return None
         if not (vertices := list(filter(None, map(self._vertex_of, known.records)))):
             return None

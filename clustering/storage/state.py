@@ -13,6 +13,7 @@ LEDGER_COUNTS = (
     "sources",
     "imported",
     "rebuilds",
+    "regroupings",
     "learned at",
 )
 

@@ -18,6 +18,7 @@ from onefold.clustering.rebuild import stored_changes
 from onefold.clustering.records.changes import Change
 from onefold.clustering.resolver import Resolver
 from onefold.clustering.settings.load import load_config, read_config
+from onefold.clustering.settings.stored import checked
 from onefold.stream.cli.findings import summary
 from onefold.stream.cli.init import Labels, learned_from
 from onefold.stream.cli.options import (
@@ -31,6 +32,7 @@ from onefold.stream.cli.options import (
     stderr,
 )
 from onefold.stream.cli.printing import counted
+from onefold.stream.cli.safety import check_newest_by
 from onefold.stream.kafka.dataset import DEFAULT_NAME
 
 
@@ -60,6 +62,8 @@ def rebuild(
         total = stored.ledger.count
         has_model = stored.config.fields != NO_FIELDS_YET
         settings = read_config(config or (stored.config if has_model else stored.given), overrides or ())
+        if settings.is_partial and not total:
+            return checked(settings)
         if labels or settings.changed_roles() or settings.is_partial or not (config or overrides):
             if not (config or settings.model or settings.is_partial):
                 raise InputError(
@@ -69,6 +73,7 @@ def rebuild(
             learned = learned_from(stored_changes(stored), base, labels)
             stderr.print(summary(learned))
             settings = learned.config
+        check_newest_by(settings)
         return load_config(settings)
 
     def track(changes: Iterable[Change]) -> Iterable[Change]:

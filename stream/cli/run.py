@@ -36,7 +36,7 @@ from onefold.stream.cli.options import (
     stderr,
 )
 from onefold.stream.cli.printing import counted
-from onefold.stream.cli.safety import check_output, check_row_numbers
+from onefold.stream.cli.safety import check_newest_by, check_output, check_row_numbers
 from onefold.stream.files.inputs import Inputs, Survey
 from onefold.stream.files.memberships import replacing, write_confidences, write_memberships
 from onefold.stream.files.snapshots import deletes_for
@@ -88,6 +88,7 @@ def run(
         inputs.config = settings = learned.config
     if not settings.is_partial and settings.fields != NO_FIELDS_YET:
         _check_columns(load_config(settings), survey)
+    check_newest_by(settings)
     if survey.replaced:
         stderr.print(
             f"{survey.replaced:,} rows replace rows of an earlier file that have the same id. "

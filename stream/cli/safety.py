@@ -6,9 +6,12 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from onefold.clustering.config.schema import Config
 from onefold.clustering.errors import InputError
 from onefold.clustering.records.changes import Upsert
+from onefold.clustering.records.columns import column_key
 from onefold.clustering.storage.store import Store
+from onefold.stream.cli.options import stderr
 from onefold.stream.files.inputs import Inputs
 from onefold.stream.files.rows import ROW_NUMBER
 
@@ -30,6 +33,13 @@ def _model_of(config: Path | None) -> Path | None:
         if config and isinstance(name := tomllib.loads(config.read_text("utf-8-sig")).get("model"), str):
             return config.parent / name
     return None
+
+
+def check_newest_by(config: Config) -> None:
+    """It only warns, since the column may be about to come."""
+    origin, column = config.model.origin if config.model else None, config.golden.newest_by
+    if origin and column and column_key(column) not in origin.columns:
+        stderr.print(f"golden.newest_by: the records had no column {column!r} when the model was learned")
 
 
 def check_row_numbers(

@@ -38,7 +38,7 @@ def succeeding(old: Engine, config: Config, into: Store, *, is_migration: bool =
         rebuild_into(old, new := Engine(config, into), track, as_they_are=not differs)
         keep_waiting(old.store, new.store)
         return new
-    old.store.add("rebuilds", 1)
+    old.store.add("regroupings", 1)
     return Engine(config, old.store)  # its golden rules may differ
 
 

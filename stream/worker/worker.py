@@ -44,6 +44,8 @@ from onefold.stream.worker.leftovers import Leftovers
 
 WATCH_SECONDS = 3
 JOIN_SECONDS = 8
+LISTEN_SECONDS = 0.2
+LONGEST_PAUSE_SECONDS = 60  # whatever the clock of the rebuild that asked for it
 
 log = logging.getLogger("onefold")
 
@@ -113,7 +115,7 @@ class Worker:
             web: Any = app.web
             add_probes(web.web_app, lambda: self._current.metrics, self._waiting_for)
             add_console(web.web_app, address, backend)
-            work = (self._host(app), self._watch(), self._listen(), self._await_group())
+            work = (self._host(app), self._watch(), asyncio.to_thread(self._listen), self._await_group())
             jobs = list(map(asyncio.create_task, work))
             for job in jobs:
                 job.add_done_callback(self._job_ended)
@@ -242,26 +244,27 @@ class Worker:
                 seconds = context.config.service.keep_store_seconds
                 await asyncio.to_thread(sweep, context.state / context.dataset.name, in_use, seconds)
 
-    async def _listen(self) -> None:
-        """To the config topic."""
+    def _listen(self) -> None:
+        """To the config topic, on a thread of its own."""
         dataset = self._context.dataset
-        while True:
+        while not self._done.is_set():
             with (
                 suppress(KafkaError, KafkaException, ServiceError),  # the watch reports what lasts
                 Reader(dataset, dataset.topic("config"), 0, None) as reader,
             ):
-                while True:
-                    if messages := await asyncio.to_thread(reader.read, 1_000, 0.5):
+                while not self._done.is_set():
+                    if messages := reader.read(1_000, LISTEN_SECONDS):
                         self._agreements.hear(messages)
-                        await self._follow(has_news=True)
-            await asyncio.sleep(WATCH_SECONDS)
+                        asyncio.run_coroutine_threadsafe(self._follow(has_news=True), self._loop).result()
+                return
+            time.sleep(1)
 
     async def _follow(self, *, has_news: bool = False) -> None:
         """Runs the generations that the config topic names."""
         async with self._following:
             find, context = self._agreements.find, self._context
-            pause = find("pause", self._current.number)
-            self._current.paused_until = pause.until if pause else 0
+            if has_news and (pause := find("pause", self._current.number)):
+                self._current.paused_until = min(pause.until, time.time() + LONGEST_PAUSE_SECONDS)
             if (agreed := find("current")) and agreed.generation > self._current.number:
                 is_warm = self._next and self._next.number == agreed.generation
                 await self._switch_to((is_warm and self._next) or await self._generation_for(agreed))

@@ -41,7 +41,7 @@ def test_settings_that_merge_families_are_named_in_the_first_line(resolver, is_r
     assert audit.headlines[0].startswith("Related records are being merged")
     assert audit.estimated.precision == pytest.approx(true.precision, abs=0.05)
     assert sum(TRUTH[a] != TRUTH[b] for a, b in (each.records for each in audit.related)) >= 8
-    assert audit.conflicting_entities > 10
+    assert (audit.conflicting_entities > 10) == is_ruled  # the other has no field of given names
 
 
 def test_conflicting_split_and_shared_values_are_listed_as_text():

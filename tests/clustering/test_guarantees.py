@@ -115,7 +115,7 @@ def test_deleting_everything_leaves_only_counters_and_redirects(configure, histo
     with Resolver(configure(*settings, f"blocking.limit={limit}")) as resolver:
         resolver.apply(changes)
         resolver.apply(Delete(name.partition(":")[2]) for name in survivors(changes))
-        assert {key[:1] for key in resolver.engine.store._db.keys()} <= {b"#", b"!", b"x"}  # noqa: SIM118
+        assert {key[:1] for key in resolver.engine.store._db.keys()} <= {b"#", b"!", b"S", b"x"}  # noqa: SIM118
         assert (resolver.record_count, resolver.entity_count) == (0, 0)
 
 

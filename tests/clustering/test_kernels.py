@@ -182,7 +182,7 @@ def test_an_insert_writes_its_own_rows_and_its_clusters_however_many_neighbours_
         resolver.apply(Upsert(letter, {"name": f"aaaaa{letter}"}) for letter in "bcdefghijk")
         list(engine.advance([engine.prepare(Upsert("z", {"name": "aaaaaz"}))]))
         assert len(engine.repairer.topology.edges(engine.ledger.number)) == 10
-        assert sorted(key[:1] for key, _ in engine.store.pending(local=False) if key[:1] != b"#") == [
+        assert sorted(key[:1] for key, _ in engine.store.pending(local=False) if key[:1] not in b"#S") == [
             b"c", b"d", b"p", b"r", b"v",
         ]  # fmt: skip
 

@@ -41,7 +41,7 @@ def strangers(count):
 
 @pytest.fixture(scope="module")
 def config():
-    return learn(ordinary()).config
+    return learn(ordinary(), {"match": {"learn_again": False}}).config
 
 
 @pytest.fixture(scope="module")

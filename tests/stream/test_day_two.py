@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from onefold import Delete, Judge, Resolver, Settle, Upsert, learn
+from onefold.clustering import growing
 from onefold.clustering.check import problems
 from onefold.clustering.settings.load import read_config
 from onefold.stream.monitoring import metrics
@@ -90,3 +91,12 @@ def test_drift_shows_in_the_metrics_until_its_records_are_gone(monkeypatch):
         ] == [3, 3]
         service.apply([Delete(str(n), "shop") for n in range(3)])
         assert service.metric("drifted_records", kind="unknown-column") == 0
+
+
+def test_a_fault_in_learning_costs_only_that_model(monkeypatch):
+    changes = list(mixed_changes(70, seed=6))
+    config = read_config(learn(changes[:20]).config, shards(2, 2))
+    monkeypatch.setattr(growing, "learn", lambda *_: {}["planted"])
+    with InMemory(config) as service:
+        service.apply(changes)
+        assert_published(service, read_config(config, ["match.learn_again=false"]), [*changes, Settle()])

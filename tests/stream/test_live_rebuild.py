@@ -73,7 +73,8 @@ def test_an_empty_dataset_needs_no_configuration(service):
 def test_given_ids_snapshots_and_the_audit_by_their_commands(service, tmp_path):
     lines = (ROOT / "examples/legacy.csv").read_text().splitlines(keepends=True)
     options = ["-", "--entity-column", "customer", "--snapshot", "--wait", *service.options]
-    service.start(ROOT / "examples/customers.toml", "service.repair_shards=2")
+    (tmp_path / "by-email.toml").write_text('[fields.email]\nkind = "email"')
+    service.start(tmp_path / "by-email.toml", "service.repair_shards=2")
     onefold("produce", *options, input="".join(lines))
     assert "lacks 4 of the 5" in onefold("produce", *options, input="".join(lines[:2]), fails=True)
     onefold("produce", *options, input="".join(lines[:5]))

@@ -199,8 +199,8 @@ def test_an_idle_worker_settles_through_the_changes_topic(service):
 
 
 def test_a_worker_that_cannot_go_on_says_why(service):
-    assert "needs --config" in service.start(None).failure()
     service.start(TANGLE).ready().stop()
+    assert "does not read shop" in service.start(None, options=["--topic", "shop"]).failure()
     assert "differs from that of the dataset" in service.start(TANGLE, "match.threshold=0.9").failure()
 
     Resolver(tangle(), service.folder / "other" / service.name / "resolve").close()

@@ -11,8 +11,8 @@ def plant(owner, method, is_set_off):
     """It raises after the work is done, so that the store has changes to drop."""
     original = getattr(owner, method)
 
-    def faulty(self, argument):
-        result = original(self, argument)
+    def faulty(self, argument, *more):
+        result = original(self, argument, *more)
         if is_set_off(argument, result):
             raise KeyError("secret-value")
         return result
