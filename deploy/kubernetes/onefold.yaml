@@ -3,7 +3,7 @@
 #   kubectl create configmap onefold --from-file=config.toml --from-file=config.model.json
 #   kubectl create secret generic onefold --from-literal=ONEFOLD_TOKEN=...
 #
-# Every key of the secret becomes a variable. A model over 1 MB does not fit in a ConfigMap: start one worker
+# Every key of the secret becomes a variable. A model over 1 MB does not fit in a ConfigMap: first start one worker
 # with it from anywhere, and remove ONEFOLD_CONFIG here, so that these workers take it from Kafka.
 apiVersion: v1
 kind: Service
