@@ -36,7 +36,7 @@ def choose_fields(base: Config, records: Sequence[Upsert], population: int) -> t
     """The configuration with its fields, and for each column why it is, or is not, one."""
     records = records[: constants.ROWS_TO_RECOGNISE]
     columns = _columns(base, records)
-    ruled = _named_in_rules(base)
+    ruled = named_in_rules(base)
     mapped = [name for source in base.sources.values() for name in source.columns]
     configured = {name: Field() for name in ruled + mapped if column_key(name) in columns} | base.fields
     taken = {column_key(name) for field in configured.values() for name in (*field.columns, *field.within)}
@@ -76,7 +76,7 @@ def choose_fields(base: Config, records: Sequence[Upsert], population: int) -> t
     return replace(base, fields={draft.name: draft.field for draft in fields}, sources=sources), reasons
 
 
-def _named_in_rules(config: Config) -> list[str]:
+def named_in_rules(config: Config) -> list[str]:
     match = config.match
     lists = [
         *(rule.equal + rule.different for rule in match.rule),

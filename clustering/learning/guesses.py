@@ -7,6 +7,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from onefold.clustering.config.schema import Config, Field
+from onefold.clustering.learning.columns import named_in_rules
 from onefold.clustering.records.columns import column_key
 
 Guesses: TypeAlias = dict[str, tuple[str, str]]
@@ -95,9 +96,8 @@ def without_guesses(config: Config) -> Config:
 
 def _fields_to_keep(config: Config, standing: Guesses) -> set[str]:
     """The user's, those that the user's settings name, and those that share a column with any of these."""
-    match, blocking = config.match, config.blocking
-    named = {name for rule in match.rule for name in rule.equal + rule.different}
-    named.update(name for veto in match.veto for name in veto.fields + veto.unless)
+    blocking = config.blocking
+    named = set(named_in_rules(config))
     for source, own in config.sources.items():
         named.update(name for name in own.columns if f"sources.{source}:{name}" not in standing)
     terms = [*(term for rule in blocking.keys or () for term in rule), *(blocking.divide_by or ())]

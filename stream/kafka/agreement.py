@@ -11,11 +11,12 @@ from kafka import KafkaProducer
 
 from onefold.clustering.config.schema import Config, Input, Kafka, Service, Sla, Source
 from onefold.clustering.settings.upgrade import upgraded
-from onefold.clustering.storage.store import FORMAT, Write
+from onefold.clustering.storage.store import FORMAT
 from onefold.stream.kafka import pieces
 from onefold.stream.kafka.dataset import Dataset, ServiceError
 from onefold.stream.kafka.reader import Message, Reader
 from onefold.stream.kafka.topics import Topics
+from onefold.stream.kafka.transactions import Output
 
 # Besides its "current" configuration, the topic has a model that a generation has "learned" since, the "next"
 # generation while a rebuild has it catch up, and that rebuild's wish for a "pause" in the intake.
@@ -129,12 +130,12 @@ def next_generation(dataset: Dataset, topics: Topics) -> int:
 
 def announcement(
     dataset: Dataset, config: Config, subject: Subject = "current", until: float = 0
-) -> list[Write]:
+) -> list[Output]:
     """A current one is keyed by content, so that compaction never lets a second rival replace the first."""
     public = msgspec.to_builtins(msgspec.structs.replace(config, kafka=Kafka()))
     value = msgspec.json.encode(Agreement(FORMAT, dataset.generation, public, subject, until))
     key = hashlib.sha256(value).hexdigest() if subject == "current" else f"{subject} {dataset.generation}"
-    return pieces.cut(key.encode(), value)
+    return [Output(dataset.topic("config"), *part, 0) for part in pieces.cut(key.encode(), value)]
 
 
 def _shared(config: Config) -> dict[str, Any]:
@@ -159,7 +160,7 @@ def _propose(dataset: Dataset, config: Config) -> None:
     with dataset.explaining():
         producer = KafkaProducer(**dataset.python_settings)
         try:
-            for key, value in announcement(dataset, config):
-                producer.send(dataset.topic("config"), value, key).get(30)
+            for part in announcement(dataset, config):
+                producer.send(part.topic, part.value, part.key).get(30)
         finally:
             producer.close()

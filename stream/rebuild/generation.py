@@ -67,13 +67,11 @@ def write_changelogs(dataset: Dataset, whole: Engine, transactions: Transactions
 
 
 def announced(dataset: Dataset, whole: Engine, *, is_shadow: bool) -> list[Output]:
-    parts = announcement(dataset, whole.given, "next" if is_shadow else "current")
-    return [Output(dataset.topic("config"), *part, 0) for part in parts]
+    return announcement(dataset, whole.given, "next" if is_shadow else "current")
 
 
 def announced_model(dataset: Dataset, whole: Engine) -> list[Output]:
-    parts = announcement(dataset, whole.config, "learned") if _has_learned(whole) else []
-    return [Output(dataset.topic("config"), *part, 0) for part in parts]
+    return announcement(dataset, whole.config, "learned") if _has_learned(whole) else []
 
 
 def _has_learned(whole: Engine) -> bool:

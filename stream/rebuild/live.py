@@ -36,7 +36,6 @@ from onefold.stream.kafka.transactions import (
     LIVE_REBUILD,
     LONGEST_SECONDS,
     REBUILD,
-    Output,
     Transactions,
     fence,
 )
@@ -238,8 +237,7 @@ class _LiveRebuild:
     @contextmanager
     def _paused(self) -> Iterator[float]:
         def wish(until: float) -> None:
-            parts = announcement(self._dataset, Config(), "pause", until)
-            self._relay.send(Output(self._dataset.topic("config"), *part, 0) for part in parts)
+            self._relay.send(announcement(self._dataset, Config(), "pause", until))
 
         wish(until := time.time() + self._pause)
         try:

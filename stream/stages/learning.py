@@ -139,10 +139,7 @@ class Learning(Renewable):
             if (new := learned_again(old, held.enter_context(Store()))) is None:
                 return {}, []
             outputs = list(published_differences(dataset, old, new, time_at(1000 * produced)))
-            outputs += [
-                Output(dataset.topic("config"), *part, 0)
-                for part in announcement(dataset, new.config, "learned")
-            ]
+            outputs += announcement(dataset, new.config, "learned")
             stores = {task.name: held.enter_context(Store()) for task in tasks}
             scatter(new, given.with_matching(new.config), stores)
             config = msgspec.json.encode(replace(new.config, kafka=Kafka())).decode()
