@@ -1,4 +1,4 @@
-"""A second process, which normalises a long load's next batch while the engine resolves this one.
+"""A second process, which normalises one batch while the engine resolves another.
 
 A thread would gain little, since both do most of their work in Python. The process only saves time: until
 it has started, and if it fails, the batches are normalised here.
@@ -8,7 +8,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Generator, Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from multiprocessing.connection import Connection, Pipe
 
 import msgspec
@@ -20,6 +20,7 @@ from onefold.clustering.matching.prepare import Checked, Preparer, Ready
 from onefold.clustering.matching.scorers import make_scorer
 
 WORTH_A_PROCESS = 3  # batches
+PATIENCE_SECONDS = 60  # for one batch
 
 _encode = msgspec.msgpack.encode
 _decode_checked = msgspec.msgpack.Decoder(list[Checked]).decode
@@ -31,7 +32,7 @@ def completed(
 ) -> Generator[list[Ready], None, None]:
     """`map(prepare.complete, batches)`, which reads one batch ahead. Close it when you are done."""
     remaining = iter(batches)
-    with closing(_Assistant(config)) as assistant:
+    with closing(Assistant(config)) as assistant:
         ready, count = prepare.complete(next(remaining, [])), 1
         while ready:
             try:
@@ -43,17 +44,19 @@ def completed(
                 assistant.start()
             is_given = bool(following) and assistant.give(following)
             yield ready
-            ready = (is_given and assistant.take()) or prepare.complete(following)
+            taken = is_given and assistant.take()
+            ready = _decode_ready(taken) if taken else prepare.complete(following)
 
 
-class _Assistant:
+class Assistant:
     def __init__(self, config: Config) -> None:
         self._config = replace(config, kafka=Kafka())
         self._process: subprocess.Popen[bytes] | None = None
         self._is_ready = False
 
     def start(self) -> None:
-        if os.cpu_count() == 1 or getattr(sys, "frozen", False):
+        """Unless it is running."""
+        if self._process or os.cpu_count() == 1 or getattr(sys, "frozen", False):
             return
         try:
             self._pipe, theirs = Pipe()
@@ -81,12 +84,13 @@ class _Assistant:
             self.close()
         return self._is_ready
 
-    def take(self) -> list[Ready] | None:
-        try:
-            return _decode_ready(self._pipe.recv_bytes())
-        except (OSError, EOFError):
-            self.close()
-            return None
+    def take(self) -> bytes | None:
+        """The batch that it was given, completed, as MessagePack."""
+        with suppress(OSError, EOFError):
+            if self._pipe.poll(PATIENCE_SECONDS):
+                return self._pipe.recv_bytes()
+        self.close()
+        return None
 
     def close(self) -> None:
         if self._process:

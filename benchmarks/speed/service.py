@@ -1,5 +1,7 @@
 """One worker through a real broker, beside the embedded engine: rate, latency, restore and memory."""
 
+import os
+import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -33,13 +35,15 @@ def sets():
 
 @contextmanager
 def warm_broker(folder):
-    """Java is slow, and busy compiling, for its first few hundred thousand messages."""
+    """Java is slow, and busy compiling, for its first few hundred thousand messages and many commits."""
     broker, upserts = Broker(folder), list(invented_people(40_000, seed=1))
     broker.start()
     try:
         with dataset(broker, "warm") as service:
             service.start(saved(learn(upserts[:2_000]), service.folder)).ready()
-            applied(service, upserts)
+            applied(service, upserts[:30_000])
+            with looking_up(service, upserts, 40):
+                paced(service, upserts[30_000:], 250)
         yield broker
     finally:
         broker.stop()
@@ -131,6 +135,31 @@ def served_rates(service, upserts, stretch):
     return len(upserts) / (ends[1] - began), stretch / (ends[1] - ends[0])
 
 
+def behind_a_backlog(service, held, upserts):
+    """The times of lookups for records that it holds."""
+    again = [
+        Upsert(u.id, u.fields, f"again{n}")
+        for n in range(-(-BACKLOG // len(upserts)))
+        for u in upserts[:BACKLOG]
+    ]
+    with looking_up(service, held, 20) as behind:
+        service.send_raw("changes", map(encode_change, again[:BACKLOG]))
+    service.workers[-1].kill()
+    return spread(behind.result(), max)
+
+
+def assistant_of(worker):
+    """The CPU seconds and the resident bytes of its second process; zeros if it has none."""
+    found = subprocess.run(
+        ["pgrep", "-P", str(worker.process.pid)], capture_output=True, text=True, check=False
+    )
+    stats = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in found.stdout.split()]
+    return (
+        sum(int(stat[11]) + int(stat[12]) for stat in stats) / os.sysconf("SC_CLK_TCK"),
+        sum(int(stat[21]) for stat in stats) * os.sysconf("SC_PAGE_SIZE"),
+    )
+
+
 def trial(service, upserts):
     """A small set is loaded several times, by the embedded engine and the service in turn."""
     learned, stretch = learn(upserts), min(50_000, int(PACED * len(upserts)))
@@ -150,14 +179,9 @@ def trial(service, upserts):
         changes = paced(service, rest, half)
     worker.stop()
     restoring = timed(lambda: service.start(config, *settings, state="empty").ready())
-    again = [
-        Upsert(u.id, u.fields, f"again{n}")
-        for n in range(-(-BACKLOG // len(upserts)))
-        for u in upserts[:BACKLOG]
-    ]
-    service.send_raw("changes", map(encode_change, again[:BACKLOG]))
-    with looking_up(service, first, 10) as behind:
-        pass
+    behind, sharded = behind_a_backlog(service, first, upserts), whole.sibling("sharded")
+    sharded.start(config, *settings, "service.repair_shards=2").ready()
+    applied(sharded, first[:10_000])
     return {
         "Embedded, in batches of 1,000": f"{alone:,.0f}/s",
         "Through one worker": f"{rate:,.0f}/s, {rate / alone:.0%} of that",
@@ -165,7 +189,8 @@ def trial(service, upserts):
         "Half of its rate at the end": f"{half:,.0f}/s",
         "At that rate, produce to membership: median, p99": spread(changes),
         "A lookup meanwhile: median, p99": spread(asked.result()),
-        f"A lookup behind {BACKLOG:,} changes: median, longest": spread(behind.result(), max),
+        f"A lookup behind {BACKLOG:,} changes: median, longest": behind,
+        "The same with two repair shards": behind_a_backlog(sharded, first, upserts),
         "Starting on an empty disk": f"{restoring:.0f} s",
     }
 
@@ -206,5 +231,7 @@ def memory_report():
         worker = service.start(saved(learn(invented_people(20_000, seed=0)), service.folder)).ready()
         for _ in range(10):
             applied(service, islice(changes, CHURN // 10))
-            sizes.append(f"{worker.metrics()['onefold_process_resident_memory_bytes'] / 1e6:.0f}")
-    return table(["Changes, in 100,000s", *map(str, range(1, 11))], [["Resident MB", *sizes]])
+            sizes.append((worker.metrics()["onefold_process_resident_memory_bytes"], assistant_of(worker)[1]))
+    names = ("The worker's resident MB", "Its second process's")
+    rows = [[name, *(round(size[at] / 1e6) for size in sizes)] for at, name in enumerate(names)]
+    return table(["Changes, in 100,000s", *map(str, range(1, 11))], rows)

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.labelled import saved, table
-from benchmarks.speed.service import applied, dataset, sets, warm_broker
+from benchmarks.speed.service import applied, assistant_of, dataset, sets, warm_broker
 from onefold import learn
 from tests.support.broker import until
 
@@ -16,9 +16,10 @@ SETTINGS = ("shards", "repair_shards", "partitions")
 
 
 def spent(worker):
-    """In all, and by each task's own thread."""
+    """In all, its second process included, and by each task's own thread."""
     tasks = re.findall(r'task_cpu_seconds_total\{task="(.*?)"\} (\S+)', worker.get("/metrics")[1])
-    return {"": worker.metrics()["onefold_process_cpu_seconds_total"]} | {task: float(s) for task, s in tasks}
+    total = worker.metrics()["onefold_process_cpu_seconds_total"] + assistant_of(worker)[0]
+    return {"": total} | {task: float(s) for task, s in tasks}
 
 
 def trial(service, learned, count, upserts):

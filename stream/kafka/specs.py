@@ -24,7 +24,7 @@ _FOR_EVER: Settings = {"retention.ms": -1, "retention.bytes": -1}
 _ROOMY: Settings = {"max.message.bytes": 1_048_588}  # Kafka's default, in case the broker's is less
 # A deleted record's values are compacted away within a week.
 _FORGETFUL: Settings = _ROOMY | {"max.compaction.lag.ms": 7 * DAY_MS, "delete.retention.ms": TOMBSTONE_MS}
-_CHANGELOG = Spec(_COMPACTED, _FORGETFUL | {"segment.bytes": 128 << 20})
+_CHANGELOG = Spec(_COMPACTED, _FORGETFUL | {"segment.bytes": 128 << 20, "compression.type": "lz4"})
 
 
 def _for_days(days: int) -> Settings:

@@ -20,6 +20,17 @@ REBUILD = "rebuild"  # the owner that every task fences as it starts
 LIVE_REBUILD = "live-rebuild"  # and one that only a rival fences, or a worker that gives up on it
 _QUEUED = 100_000
 
+# Nothing is compressed here. Only gzip needs no extra in any client, and it takes a sixth of a worker's time.
+SENDING: dict[str, Any] = {
+    "partitioner": "murmur2_random",
+    "linger.ms": 2,
+    "retry.backoff.ms": 5,
+    "message.max.bytes": MESSAGE_BYTES,
+    "batch.size": WHOLE_BYTES,
+    "queue.buffering.max.kbytes": 2**31 - 1,
+    "queue.buffering.max.messages": 0,
+}
+
 
 class Output(NamedTuple):
     """A message to send."""
@@ -37,27 +48,10 @@ def fence(dataset: Dataset, owner: str) -> None:
         transactions.fence(lambda: None)
 
 
-def sending_settings(compresses: bool) -> dict[str, Any]:
-    return {
-        "partitioner": "murmur2_random",
-        # Any task may write to a public topic, and only gzip needs no extra in any client.
-        "compression.type": "gzip" if compresses else "none",
-        "compression.level": 1,
-        "linger.ms": 2,
-        "retry.backoff.ms": 5,
-        "message.max.bytes": MESSAGE_BYTES,
-        "batch.size": WHOLE_BYTES,
-        "queue.buffering.max.kbytes": 2**31 - 1,
-        "queue.buffering.max.messages": 0,
-    }
-
-
 class Transactions:
     """It uses confluent-kafka: aiokafka would commit a transaction in which a send had failed."""
 
-    def __init__(
-        self, dataset: Dataset, owner: str, timeout: int = TIMEOUT_SECONDS, *, compresses: bool = True
-    ) -> None:
+    def __init__(self, dataset: Dataset, owner: str, timeout: int = TIMEOUT_SECONDS) -> None:
         self.timeout = timeout
         self._position = 0
         self._producer = Producer(
@@ -65,7 +59,7 @@ class Transactions:
                 **dataset.native_settings,
                 "transactional.id": f"{dataset.name}.{owner}",
                 "transaction.timeout.ms": timeout * 1000,
-                **sending_settings(compresses),
+                **SENDING,
                 "logger": log,
             }
         )

@@ -17,7 +17,7 @@ from onefold.stream.events.native import encode_change
 from onefold.stream.kafka.dataset import Dataset
 from onefold.stream.kafka.pieces import WHOLE_BYTES
 from onefold.stream.kafka.reader import Message, log
-from onefold.stream.kafka.transactions import sending_settings
+from onefold.stream.kafka.transactions import SENDING
 from onefold.stream.runtime.processor import Processor
 from onefold.stream.runtime.runner import INPUT_MESSAGES
 from onefold.stream.runtime.tasks import Task, tasks_of
@@ -70,12 +70,7 @@ class _Run:
         self._stores, self._processors = stores, processors
         self._unread: dict[tuple[str, int], list[Message]] = {(t.inbox, t.partition): [] for t in stores}
         self._offset = 0
-        self._producers = {
-            kind: Producer(
-                {"test.mock.num.brokers": 1, "logger": log, "log_level": 0, **sending_settings(kind)}
-            )
-            for kind in (False, True)
-        }
+        self._producer = Producer({"test.mock.num.brokers": 1, "logger": log, "log_level": 0, **SENDING})
         for processor in processors.values():
             processor.start()
 
@@ -91,12 +86,9 @@ class _Run:
         return seconds
 
     def _step(self, task: Task) -> None:
-        processor, store, unread = (
-            self._processors[task],
-            self._stores[task],
-            self._unread[task.inbox, task.partition],
-        )
-        messages, now, producer = unread[:INPUT_MESSAGES], time.time(), self._producers[task.publishes]
+        processor, store = self._processors[task], self._stores[task]
+        unread = self._unread[task.inbox, task.partition]
+        messages, now, producer = unread[:INPUT_MESSAGES], time.time(), self._producer
         urgent = processor.hurry(messages, now)
         taken, outputs, _ = processor.step(messages, now)
         del unread[:taken]

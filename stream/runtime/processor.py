@@ -14,7 +14,6 @@ from onefold.stream.kafka.topics import Topics
 from onefold.stream.kafka.transactions import Output
 from onefold.stream.runtime.committed import Committed
 from onefold.stream.runtime.tasks import Task
-from onefold.stream.runtime.turns import Turns
 
 
 class SpoiltStepError(Exception):
@@ -74,5 +73,4 @@ class Context:
     observer: Observer
     fail: Callable[[BaseException], None]
     committed: Committed = field(default_factory=Committed)  # the resolve task shows its store there
-    turns: Turns = field(default_factory=Turns)
     is_paused: Callable[[], bool] = bool  # a rebuild wants the intake to wait

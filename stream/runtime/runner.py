@@ -34,7 +34,6 @@ POLL_SECONDS, HELD_SECONDS = 0.2, 0.05
 TRIM_SECONDS = 10
 INPUT_MESSAGES, INBOX_MESSAGES = 2_000, 256  # read ahead, of an input topic and of a stage's inbox
 GATHER_SECONDS = 0.03  # between two batches of changes, since small ones cost more for each
-BACKLOG_MESSAGES = 500  # so many changes in one read are in no hurry
 ANNOUNCE_SECONDS = 0.5
 RENEW_SECONDS = 20  # a broker forgets the offsets of a group with no members, in as little as a minute
 LARGE_BYTES = 8 << 20  # a commit of this size may have failed for lack of time
@@ -136,7 +135,7 @@ class Runner(threading.Thread):
             store = self._store = held.enter_context(Store(self.path))
             held.callback(self._retire)
             self._transactions = held.enter_context(
-                closing(Transactions(context.dataset, task.owner, self._timeout, compresses=task.publishes))
+                closing(Transactions(context.dataset, task.owner, self._timeout))
             )
             self._timeout = TIMEOUT_SECONDS
             self._transactions.fence(self._check)
@@ -191,7 +190,6 @@ class Runner(threading.Thread):
             raise ServiceError(f"the dataset {dataset.name} has been rebuilt; start this worker again")
 
     def _retire(self) -> None:
-        self._context.turns.rest()
         self._committed.show(None)
         with self.lock:
             self.processor, self.ready = None, False
@@ -206,7 +204,6 @@ class Runner(threading.Thread):
             began, held_back = time.thread_time(), self._is_paused() or not self._throttle.is_open()
             backlog += self._read(len(backlog), held_back, needs_more)
             held_back = held_back or self._is_paused()
-            self._take_turn(len(backlog), held_back)
             with self.lock:
                 self.processor = None  # until the commit is known to be whole
                 step = self._step(processor, backlog, held_back)
@@ -223,13 +220,6 @@ class Runner(threading.Thread):
 
     def _is_paused(self) -> bool:
         return not self.task.is_internal and self._context.is_paused()
-
-    def _take_turn(self, in_hand: int, held_back: bool) -> None:
-        turns = self._context.turns
-        if self.task.is_internal:
-            turns.work()
-        elif self.task.takes_changes and in_hand > BACKLOG_MESSAGES and not held_back:
-            turns.wait_for_a_gap()
 
     def _read(self, in_hand: int, held_back: bool, needs_more: bool) -> list[Message]:
         """A stage reads on while it has a backlog, since a later message may be urgent."""
@@ -273,15 +263,13 @@ class Runner(threading.Thread):
         if outputs or due or offset != store.count("input"):
             store.counts.put("input", offset)
         if not store.has_pending or (self._is_paused() and not taken):
-            self._context.turns.rest()
             return
 
         logged: list[Write] = []
         try:
-            transactions.send(outputs)  # they are compressed while the rows are encoded
+            transactions.send(outputs)  # they travel while the rows are encoded
             logged, local = self._large_rows.cut(store.pending(local=False))
             transactions.send_state(task.changelog, task.partition, logged)
-            self._context.turns.rest()
             if due:
                 transactions.send_offset(task.inbox, task.partition, offset, self._inbox.group)
             if taken and task.takes_changes:

@@ -31,10 +31,6 @@ class Task(NamedTuple):
         return self.name.startswith(("intake-changes", "intake-source"))
 
     @property
-    def publishes(self) -> bool:
-        return self.stage in ("resolve", "repair")
-
-    @property
     def owner(self) -> str:
         """Names its store and its transactions, so that two generations can run side by side."""
         return f"{self.name}.{self.generation}" if self.generation else self.name

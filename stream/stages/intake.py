@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 
@@ -64,7 +64,8 @@ class Intake(Processor):
 
     def _take_up(self, learned: Config | None) -> None:
         """If it is late to hear of a new model, the next stage prepares its changes again."""
-        config, self._learned = in_force(self._setup.config, learned), learned
+        self._config = config = in_force(self._setup.config, learned)
+        self._learned = learned
         self._prepare, self._model = Preparer(config, make_scorer(config)), config.fingerprint()
 
     def step(self, messages: Sequence[Message], now: float) -> StepResult:
@@ -93,9 +94,7 @@ class Intake(Processor):
 
     def _take_queries(self, messages: Sequence[Message], now: float) -> StepResult:
         outputs: list[Output] = []
-        passed_on: dict[bool, list[tuple[LoggedQuery, Message]]] = defaultdict(
-            list
-        )  # by whether it is urgent
+        passed_on: dict[bool, list[tuple[LoggedQuery, Message]]] = defaultdict(list)  # by urgency
         for message in messages:
             query = self._attempt(partial(self._asked, outputs), message)
             if isinstance(query, str):
@@ -151,15 +150,21 @@ class Intake(Processor):
         return decoded
 
     def _prepared(self, decoded: list[list[Change] | str]) -> list[list[Ready] | str]:
-        together = self._attempt(
-            self._prepare.many, [c for cs in decoded if not isinstance(cs, str) for c in cs]
-        )
+        together = self._attempt(self._together, [c for cs in decoded if not isinstance(cs, str) for c in cs])
         if isinstance(together, str):  # one by one, to find which
             return [cs if isinstance(cs, str) else self._attempt(self._prepare.many, cs) for cs in decoded]
         remaining = iter(together)
         return [
             changes if isinstance(changes, str) else [next(remaining) for _ in changes] for changes in decoded
         ]
+
+    def _together(self, changes: list[Change]) -> list[Ready]:
+        """Those that the assistant prepares stay encoded, since they are only passed on."""
+        checked = list(map(self._prepare.check, changes))
+        if (encoded := self._setup.assistance.complete(self._config, self._model, checked)) is None:
+            return self._prepare.complete(checked)
+        pairs = zip(checked, encoded, strict=True)
+        return [change if isinstance(change, Judge) else cast(Ready, raw) for change, raw in pairs]
 
     def _attempt(self, read: Callable[[A], B], given: A) -> B | str:
         try:

@@ -10,6 +10,7 @@ from onefold.clustering.steps import Tally
 from onefold.stream.kafka.dataset import Dataset
 from onefold.stream.kafka.transactions import Output
 from onefold.stream.runtime.committed import Committed
+from onefold.stream.stages.assistance import Assistance
 from onefold.stream.stages.faults import Faults
 from onefold.stream.stages.messages import Barrier
 
@@ -26,9 +27,9 @@ class Setup:
     problem_with_topic: Callable[[str], str | None] = lambda topic: None  # that a query wants its answer on
     published_to: Callable[[], dict[str, str]] = dict  # the identities of the result topics, by role
     committed: Committed = field(default_factory=Committed)  # by the resolve task, if this worker has it
-    learned: Callable[[], Config | None] = lambda: (
-        None
-    )  # since `config` was given, as far as this worker knows
+    assistance: Assistance = field(default_factory=Assistance)
+    # The model that was learned since `config` was given, as far as this worker knows.
+    learned: Callable[[], Config | None] = lambda: None
 
 
 class Send(NamedTuple):

@@ -37,6 +37,7 @@ class Generation:
         self.learned: Config | None = None
         self.paused_until = 0.0
         setup = replace(setup_for(dataset, config, topics), learned=lambda: self.learned)
+        self._assistance = setup.assistance
         self.context = Context(
             dataset,
             config,
@@ -61,6 +62,7 @@ class Generation:
             for slot, task in enumerate(self.tasks)
             if slot in slots and (task.is_internal or not is_shadow)
         }
+        self._assistance.tend(is_wanted="resolve" in wanted)
         leaving = [self.runners.pop(name) for name in self.runners.keys() - wanted.keys()]
         for runner in leaving:
             runner.stop()

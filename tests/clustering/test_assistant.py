@@ -1,4 +1,4 @@
-"""A load gives the same result whether its second process works, fails or never starts."""
+"""A load or a worker gives the same result whether its second process works, fails or never starts."""
 
 import sys
 
@@ -6,7 +6,9 @@ import pytest
 
 from onefold import InputError, Judge, Resolver, Settle, Upsert
 from onefold.clustering import assistant, engine
+from onefold.stream.stages import assistance
 from tests.support.histories import learned, people_history
+from tests.support.in_memory import InMemory
 
 CHANGES = [
     *people_history(5, 100),
@@ -20,11 +22,11 @@ CHANGES = [
 @pytest.fixture
 def taken(monkeypatch):
     """The process, for each batch that it was asked for. Batches are small, and wait for it to start."""
-    processes, start, take = [], assistant._Assistant.start, assistant._Assistant.take
+    processes, start, take = [], assistant.Assistant.start, assistant.Assistant.take
     monkeypatch.setattr(engine, "BATCH", 10)
     monkeypatch.setattr("os.cpu_count", lambda: 2)
-    monkeypatch.setattr(assistant._Assistant, "start", lambda a: (start(a), a._process and a._pipe.poll(60)))
-    monkeypatch.setattr(assistant._Assistant, "take", lambda a: processes.append(a._process) or take(a))
+    monkeypatch.setattr(assistant.Assistant, "start", lambda a: (start(a), a._process and a._pipe.poll(60)))
+    monkeypatch.setattr(assistant.Assistant, "take", lambda a: processes.append(a._process) or take(a))
     return processes
 
 
@@ -69,3 +71,50 @@ def test_the_batches_before_a_bad_change_are_kept(taken):
 
     assert stored(fill) == applied(CHANGES[:50])
     assert taken[0].poll() is not None
+
+
+def served(monkeypatch, between):
+    """What the stages publish, with and without the process. `between` is called after half the changes."""
+    monkeypatch.setattr(assistance, "WORTH_SENDING", 1)
+    monkeypatch.setattr(assistance, "WORTH_A_PROCESS", 1)
+    published = []
+    for is_wanted in (True, False):
+        service = InMemory(learned())
+        service.assistance.tend(is_wanted=is_wanted)
+        service.apply(CHANGES[:50])
+        service.apply(CHANGES[50:100])
+        if is_wanted:
+            between(service)
+        service.send_raw("changes", [(b"bad", "{")])
+        service.apply(CHANGES[100:150])
+        service.apply(CHANGES[150:])
+        service.assistance.tend(is_wanted=False)
+        published.append(
+            (service.read("memberships"), service.read("entities"), len(service.read("rejected")))
+        )
+    return published
+
+
+def test_a_worker_publishes_the_same_with_it(taken, monkeypatch):
+    helped, alone = served(monkeypatch, lambda service: None)
+    assert helped == alone
+    assert len(set(taken)) == 1
+    assert taken[0].poll() is not None
+
+
+def test_a_worker_starts_another_when_it_is_killed(taken, monkeypatch):
+    helped, alone = served(monkeypatch, lambda service: taken[0].kill())
+    assert helped == alone
+    assert len(set(taken)) == 2
+
+
+def test_a_worker_ends_one_that_is_idle(taken, monkeypatch):
+    def rest(service):
+        service.assistance.tend(is_wanted=True)
+        assert taken[0].poll() is None
+        monkeypatch.setattr(assistance, "IDLE_SECONDS", 0)
+        service.assistance.tend(is_wanted=True)
+        assert taken[0].poll() is not None
+
+    helped, alone = served(monkeypatch, rest)
+    assert helped == alone

@@ -40,6 +40,10 @@ class InMemory:
         for task in self.tasks.values():
             self._start(task)
 
+    @property
+    def assistance(self):
+        return self._setup.assistance
+
     def _learned(self):
         """Intake hears of a new model late, or with an odd seed never."""
         if self._hears and (messages := self.topics.get((Dataset().topic("config"), 0), [])[self._heard :]):
