@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from onefold.clustering.audit.source import Source, all_examined
-from onefold.clustering.queries.examine import probability
+from onefold.clustering.matching.scorer import probability
 
 
 class ScoredPair(NamedTuple):

@@ -20,7 +20,8 @@ from onefold.clustering.engine import Engine
 from onefold.clustering.errors import InputError
 from onefold.clustering.learning.guesses import is_as_learned
 from onefold.clustering.learning.learn import learn
-from onefold.clustering.queries.examine import Examined, probability
+from onefold.clustering.matching.scorer import probability
+from onefold.clustering.queries.examine import Examined
 from onefold.clustering.records.changes import Upsert, split_name
 from onefold.clustering.results import Entity
 from onefold.clustering.storage.store import Store

@@ -31,7 +31,7 @@ from onefold.clustering.matching.odds import (
     weigh_pairs,
 )
 from onefold.clustering.matching.rules import Clauses, Rules
-from onefold.clustering.matching.scorer import Part, Scored
+from onefold.clustering.matching.scorer import Part, Scored, probability
 from onefold.clustering.matching.swaps import aligned
 from onefold.clustering.records.columns import name_fields
 from onefold.clustering.values.levels import EQUAL
@@ -165,7 +165,7 @@ class LearnedScorer:
         verdict = "match" if score >= self.threshold else "possible" if score >= self.floor else "non-match"
         verdict = verdict if cosine >= odds.least_cosine else "non-match"
         relation = (self._relations[rival] or None) if verdict != "match" and score < 0 else None
-        scored = Scored(score, parts, verdict, probability=probability_of(score), relation=relation)
+        scored = Scored(score, parts, verdict, probability=probability(score / BIT), relation=relation)
         return self._rules.explain(outcomes, scored)
 
     def _shown(self, a: Values, b: Values) -> list[tuple[float | None, str, str]]:
@@ -198,10 +198,6 @@ def _field_models(config: Config, model: Model) -> dict[str, FieldModel]:
         for name, field in config.fields.items()
         if field.is_evidence
     }
-
-
-def probability_of(score: int) -> float:
-    return round(0.5 + math.tanh(score / BIT * math.log(2) / 2) / 2, 6)
 
 
 def _log_odds(probability: float) -> int:

@@ -12,6 +12,11 @@ from onefold.clustering.marks import Marks
 from onefold.clustering.values.packing import Layout, Pair, Values
 
 
+def probability(bits: float) -> float:
+    """From log-odds."""
+    return round(float(1 / (1 + 2 ** min(-bits, 100))), 6)
+
+
 class Part(Struct, frozen=True):
     """One term of a score."""
 

@@ -14,10 +14,6 @@ MAX_RECORDS = 250  # in one question
 _SURE = 20  # bits: of copies and of a verdict, and against a pair that is kept apart
 
 
-def probability(bits: float) -> float:
-    return float(1 / (1 + 2 ** min(-bits, 100)))
-
-
 class Neighbour(Struct, array_like=True, frozen=True):
     """The vertex at the far end of an edge, by its first record."""
 

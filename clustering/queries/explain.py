@@ -7,8 +7,7 @@ from msgspec import Struct
 
 from onefold.clustering.edges import BINDS, REPELS
 from onefold.clustering.marks import Marks, conflict
-from onefold.clustering.matching.learned import probability_of
-from onefold.clustering.matching.scorer import Part, Scored
+from onefold.clustering.matching.scorer import Part, Scored, probability
 from onefold.clustering.queries.view import View
 from onefold.clustering.records.changes import Verdict
 
@@ -73,9 +72,8 @@ class PairSeen(Struct, array_like=True):
     is_ruled: bool = False
     links: list[Link] = []
     obstacle: tuple[str, str] | None = None
-    marked: dict[
-        int, list[tuple[Marks, str]]
-    ] = {}  # if this shard has just one: a record for each of its entity's marks
+    # If this shard has just one of the two: a record for each of its entity's marks.
+    marked: dict[int, list[tuple[Marks, str]]] = {}
 
 
 class Explain(Struct, array_like=True, frozen=True, tag="explain"):
@@ -108,14 +106,14 @@ class Explain(Struct, array_like=True, frozen=True, tag="explain"):
         seen = _together(parts)
         entities = [next((p.entities[at] for p in parts if at in p.entities), None) for at in (0, 1)]
         score, fields = (self.comparison.score, self.comparison.parts) if self.comparison else (None, [])
-        probability = self.comparison.probability if self.comparison else None
+        chance = self.comparison.probability if self.comparison else None
         if score is not None and seen.edge is not None and seen.edge not in (REPELS, score):
             name = "(records judged the same)" if seen.is_judged else "(a value too common to count)"
             score, fields = (
                 seen.edge,
                 [*fields, Part("(a rule)" if seen.is_ruled else name, seen.edge - score)],
             )
-            probability = None if probability is None else probability_of(score)
+            chance = None if chance is None else probability(score / seen.scale)
         reason = self._reason(entities, seen)
         return Explained(
             records=self.records,
@@ -133,7 +131,7 @@ class Explain(Struct, array_like=True, frozen=True, tag="explain"):
             ),
             judged=self.judged,
             score=score,
-            probability=probability,
+            probability=chance,
             relation=self.comparison.relation if self.comparison else None,
             threshold=seen.threshold,
             scale=seen.scale,

@@ -28,9 +28,7 @@ class _Plan(NamedTuple):
     """Where each field's columns are, among the cells of the records that have one source and one header."""
 
     own: list[Callable[[Cells], Any]]  # for each field, gives its cell or a tuple of several
-    wholes: list[
-        tuple[int, Memo[str, str], list[int]]
-    ]  # for a field that is a part of some: how to find it there
+    wholes: list[tuple[int, Memo[str, str], list[int]]]  # how to find a field that is a part of others
 
 
 class FieldReader:

@@ -23,6 +23,7 @@ _MAX_COLUMNS, _MAX_NAME, _MAX_FINDINGS = 50, 100, 100
 # A field has run dry after so many records without it, if chance explains that less than once in e ** 25.
 _SHORTEST_GAP, _SURPRISE = 50, 25
 _LOOK_EVERY = 10  # writes
+_SOON_OUTGROWN = 25  # a model of fewer records takes up new sources and columns within as many more
 
 log = logging.getLogger("onefold")
 
@@ -56,7 +57,8 @@ class DriftWatch:
         self._sources = store.table(Tables.SOURCES, str, _Source)
         self._unknown_among = lru_cache(maxsize=256)(self._unknown_columns)
         self._logged: set[str] = set()
-        self.is_quiet = config.fields == NO_FIELDS_YET
+        is_passing = self._origin and config.match.learn_again and self._origin.records < _SOON_OUTGROWN
+        self.is_quiet = bool(is_passing) or config.fields == NO_FIELDS_YET  # in the log
 
     def come(self, source: str, fields: Fields, values: tuple[str, ...]) -> None:
         name = source if self._sources.find(source) else self._open(source)

@@ -19,7 +19,12 @@ def noted(store: Store, name: str) -> Config | None:
 
 
 def note(store: Store, name: str, config: Config) -> None:
-    store.notes.put(name, msgspec.json.encode(replace(config, kafka=Kafka())).decode())
+    store.notes.put(name, as_noted(config))
+
+
+def as_noted(config: Config) -> str:
+    """Less what it says of Kafka, which may be secret."""
+    return msgspec.json.encode(replace(config, kafka=Kafka())).decode()
 
 
 def in_force(given: Config, learned: Config | None) -> Config:

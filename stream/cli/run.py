@@ -87,7 +87,7 @@ def run(
             stderr.print(f"Not used as evidence: {', '.join(learned.unused)}. `onefold init` says why.")
         inputs.config = settings = learned.config
     if not settings.is_partial and settings.fields != NO_FIELDS_YET:
-        _check_columns(load_config(settings), survey)
+        _check_columns(load_config(settings), survey, is_new)
     check_newest_by(settings)
     if survey.replaced:
         stderr.print(
@@ -123,7 +123,8 @@ def _check_row_numbers(inputs: Inputs, state: Path) -> None:
         check_row_numbers(inputs, inputs.numbered(), would_replace)
 
 
-def _check_columns(config: Config, survey: Survey) -> None:
+def _check_columns(config: Config, survey: Survey, is_new: bool) -> None:
+    """A store with a model takes other columns as drift, so that a rebuild can learn them."""
     columns = zip(*(columns_of(config, source) for source in (None, *config.sources)), strict=True)
     absent = [
         name
@@ -131,7 +132,7 @@ def _check_columns(config: Config, survey: Survey) -> None:
         if survey.columns
         and all(map(survey.columns.isdisjoint, [*wanted, map(column_key, config.fields[name].within)]))
     ]
-    if len(absent) == len(config.fields) and not config.model:
+    if len(absent) == len(config.fields) and (is_new or not config.model):
         raise InputError(f"the input has none of the configured fields: {', '.join(absent)}")
     if absent:
         stderr.print(f"The input has no column for these fields, which count as missing: {', '.join(absent)}")

@@ -8,15 +8,13 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 
-import msgspec
 from msgspec.structs import replace
 
-from onefold.clustering.config.schema import Kafka
 from onefold.clustering.engine import Engine
 from onefold.clustering.growing import learned_again, postpone, room_in
 from onefold.clustering.matching.prepare import Preparer
 from onefold.clustering.matching.scorers import make_scorer
-from onefold.clustering.settings.stored import note
+from onefold.clustering.settings.stored import as_noted, note
 from onefold.clustering.steps import Prepared
 from onefold.clustering.storage.state import state_of
 from onefold.clustering.storage.store import Store
@@ -142,5 +140,5 @@ class Learning(Renewable):
             outputs += announcement(dataset, new.config, "learned")
             stores = {task.name: held.enter_context(Store()) for task in tasks}
             scatter(new, given.with_matching(new.config), stores)
-            config = msgspec.json.encode(replace(new.config, kafka=Kafka())).decode()
+            config = as_noted(new.config)
             return {name: Renewal(config, state_of(store)) for name, store in stores.items()}, outputs

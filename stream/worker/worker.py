@@ -10,8 +10,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Set
-from contextlib import closing, suppress
-from dataclasses import replace
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -24,28 +23,25 @@ from onefold.clustering.config.schema import Config
 from onefold.clustering.kernels.marking import compile_kernels
 from onefold.clustering.storage.store import Store
 from onefold.stream.events.decoders import registry_of
-from onefold.stream.kafka.agreement import Agreement, Agreements, agree, begin_if_new, current
+from onefold.stream.kafka.agreement import agree, begin_if_new
 from onefold.stream.kafka.dataset import Dataset, ServiceError
 from onefold.stream.kafka.joining import check_joining
-from onefold.stream.kafka.reader import Reader
 from onefold.stream.kafka.specs import all_roles
 from onefold.stream.kafka.topics import Topics
 from onefold.stream.runtime.processor import Context
 from onefold.stream.runtime.restore import sweep
-from onefold.stream.runtime.runner import Runner
-from onefold.stream.runtime.tasks import Task, plan_tasks
+from onefold.stream.runtime.tasks import plan_tasks
 from onefold.stream.web.access import IN_USE, Address
 from onefold.stream.web.backends import WorkerBackend
 from onefold.stream.web.routes import add_console, add_probes
 from onefold.stream.worker.assignor import Claim, assignor_for
 from onefold.stream.worker.credentials import credentials
-from onefold.stream.worker.generation import Generation, carried_over
+from onefold.stream.worker.following import Following
+from onefold.stream.worker.generation import Generation
 from onefold.stream.worker.leftovers import Leftovers
 
 WATCH_SECONDS = 3
 JOIN_SECONDS = 8
-LISTEN_SECONDS = 0.2
-LONGEST_PAUSE_SECONDS = 60  # whatever the clock of the rebuild that asked for it
 
 log = logging.getLogger("onefold")
 
@@ -90,17 +86,17 @@ def serve(
 
 class Worker:
     def __init__(self, dataset: Dataset, config: Config, state: Path, topics: Topics) -> None:
-        self._current = Generation(dataset, config, state, topics, self._task_failed)
-        self._next: Generation | None = None  # a shadow, while a rebuild has it catch up
-        self._agreements = Agreements()
+        self._following = Following(dataset, config, state, topics, self._fail)
         self._leftovers = Leftovers(topics, config.service.session_seconds)
-        self._following = asyncio.Lock()
         # Our partitions of the tasks topic; None before the first assignment.
         self._slots: Set[int] | None = None
-        self._leaving: list[Runner] = []
         self._failure: BaseException | None = None
         self._done = asyncio.Event()
         self._heard_at = time.monotonic()  # from the broker
+
+    @property
+    def _current(self) -> Generation:
+        return self._following.current
 
     @property
     def _context(self) -> Context:
@@ -115,16 +111,17 @@ class Worker:
             web: Any = app.web
             add_probes(web.web_app, lambda: self._current.metrics, self._waiting_for)
             add_console(web.web_app, address, backend)
-            work = (self._host(app), self._watch(), asyncio.to_thread(self._listen), self._await_group())
+            listening = asyncio.to_thread(self._following.listen, self._loop, self._done.is_set)
+            work = (self._host(app), self._watch(), listening, self._await_group())
             jobs = list(map(asyncio.create_task, work))
             for job in jobs:
                 job.add_done_callback(self._job_ended)
             log.info("serving the dataset %s, with HTTP on %s", self._context.dataset.name, address)
             await self._done.wait()
             self._slots = set()
-            self._reconcile()
+            self._following.run(self._slots)
             deadline = time.monotonic() + 20
-            for runner in self._leaving:
+            for runner in self._following.leaving:
                 await asyncio.to_thread(runner.join, max(0, deadline - time.monotonic()))
             # Faust can hang if it is stopped during a rebalance. Nothing of ours is left to finish by now.
             watchdog = threading.Timer(5, self._abandon)
@@ -148,7 +145,9 @@ class Worker:
             dataset.topic("workers"),
             loop=self._loop,
             env={},  # or variables such as WEB_BIND would override what is given here
-            PartitionAssignor=assignor_for(dataset.topic("tasks"), self._tasks_to_share, self._claim),
+            PartitionAssignor=assignor_for(
+                dataset.topic("tasks"), self._following.tasks_to_share, self._claim
+            ),
             broker=[f"kafka://{broker}" for broker in dataset.brokers.split(",")],
             broker_credentials=credentials(dataset.kafka),
             datadir=folder,
@@ -202,17 +201,10 @@ class Worker:
         # Tasks run on through a rebalance. One that has moved is harmless meanwhile: its new owner fences it.
         if not self._done.is_set():
             self._slots = {tp.partition for tp in assigned}
-            self._reconcile()
-            for runner in self._runners():
+            self._following.run(self._slots)
+            for runner in self._following.runners:
                 runner.reassigned()
             log.info("tasks: %s", ", ".join(self._current.runners) or "none; standing by")
-
-    def _tasks_to_share(self) -> list[Task]:
-        """A slot stands for a task of each generation, so that none moves when the next takes over."""
-        return max((each.tasks for each in (self._current, self._next) if each), key=len)
-
-    def _runners(self) -> list[Runner]:
-        return [runner for each in (self._current, self._next) if each for runner in each.runners.values()]
 
     def _claim(self) -> Claim:
         context, slots = self._context, list(enumerate(self._current.tasks))
@@ -225,105 +217,27 @@ class Worker:
         """New partitions of an input topic become tasks, the load is watched, and what is unused goes."""
         while True:
             await asyncio.sleep(WATCH_SECONDS)
-            serving, context = self._current, self._context
+            following, serving, context = self._following, self._current, self._context
             try:
-                await self._follow()
+                await following.follow()
                 await asyncio.to_thread(serving.topic_watch.look)
                 tasks = await asyncio.to_thread(plan_tasks, context.dataset, context.config, context.topics)
                 self._heard_at = time.monotonic()
-                serving.tasks = max(serving.tasks, tasks, key=len)
-                self._reconcile()
+                if len(tasks) > len(serving.tasks):
+                    serving.tasks = tasks
+                    await following.follow()
                 await asyncio.to_thread(serving.monitor.look, serving.tasks, list(serving.runners))
                 await asyncio.to_thread(self._leftovers.look, context.dataset)
             except (KafkaError, KafkaException):
                 pass  # /readyz reports a broker that is away
             except ServiceError as error:
-                await asyncio.to_thread(self._task_failed, serving, error)
+                await asyncio.to_thread(following.task_failed, serving, error)
             if self._slots is not None:
-                in_use = [runner.path for runner in (*self._runners(), *self._leaving) if runner.is_alive()]
+                in_use = [
+                    runner.path for runner in following.runners + following.leaving if runner.is_alive()
+                ]
                 seconds = context.config.service.keep_store_seconds
                 await asyncio.to_thread(sweep, context.state / context.dataset.name, in_use, seconds)
-
-    def _listen(self) -> None:
-        """To the config topic, on a thread of its own."""
-        dataset = self._context.dataset
-        while not self._done.is_set():
-            with (
-                suppress(KafkaError, KafkaException, ServiceError),  # the watch reports what lasts
-                Reader(dataset, dataset.topic("config"), 0, None) as reader,
-            ):
-                while not self._done.is_set():
-                    if messages := reader.read(1_000, LISTEN_SECONDS):
-                        self._agreements.hear(messages)
-                        asyncio.run_coroutine_threadsafe(self._follow(has_news=True), self._loop).result()
-                return
-            time.sleep(1)
-
-    async def _follow(self, *, has_news: bool = False) -> None:
-        """Runs the generations that the config topic names."""
-        async with self._following:
-            find, context = self._agreements.find, self._context
-            if has_news and (pause := find("pause", self._current.number)):
-                self._current.paused_until = min(pause.until, time.time() + LONGEST_PAUSE_SECONDS)
-            if (agreed := find("current")) and agreed.generation > self._current.number:
-                is_warm = self._next and self._next.number == agreed.generation
-                await self._switch_to((is_warm and self._next) or await self._generation_for(agreed))
-            if (coming := find("next")) and coming.generation > self._current.number:
-                log_topic = replace(context.dataset, generation=coming.generation).topic("log")
-                is_alive = await asyncio.to_thread(context.topics.partitions, log_topic)
-                if self._next and not (is_alive and self._next.number == coming.generation):
-                    self._leaving += self._next.run(set())
-                    self._next = None
-                if is_alive and not self._next:
-                    self._next, has_news = await self._generation_for(coming), True
-                    log.info("a rebuild is under way; its generation %d catches up here", coming.generation)
-            for each in filter(None, (self._current, self._next) if has_news else ()):
-                if learned := find("learned", each.number):
-                    each.learned = learned.settings(context.config.kafka)
-            self._reconcile()
-
-    async def _generation_for(self, agreed: Agreement) -> Generation:
-        context, kafka = self._context, self._context.config.kafka
-        before = self._agreements.find("current", self._current.number) or agreed
-        config = carried_over(context.config, before.settings(kafka), agreed.settings(kafka))
-        dataset = replace(context.dataset, generation=agreed.generation)
-        return await asyncio.to_thread(
-            Generation, dataset, config, context.state, context.topics, self._task_failed
-        )
-
-    async def _switch_to(self, generation: Generation) -> None:
-        leaving = self._current.run(set()) + (
-            self._next.run(set()) if self._next and self._next is not generation else []
-        )
-        self._leaving += leaving
-        self._current, self._next = generation, None
-        log.info("the dataset has been rebuilt; going on with generation %d", generation.number)
-        for runner in leaving:
-            if not runner.task.is_internal:  # its successor has the same store
-                await asyncio.to_thread(runner.join, WATCH_SECONDS)
-
-    def _reconcile(self) -> None:
-        slots = set() if self._done.is_set() else self._slots or set()
-        self._leaving = [runner for runner in self._leaving if runner.is_alive()]
-        self._leaving += self._current.run(slots)
-        if self._next:
-            self._leaving += self._next.run(slots, is_shadow=True)
-
-    def _task_failed(self, generation: Generation, error: BaseException) -> None:
-        """It blocks. Only a failure in the dataset's current generation ends the worker."""
-        agreed = None
-        if isinstance(error, ServiceError) and generation is self._current:
-            with suppress(KafkaError, KafkaException, ServiceError):
-                dataset = generation.context.dataset
-                agreed = (
-                    current(dataset)
-                    if generation.context.topics.partitions(dataset.topic("config"))
-                    else None
-                )
-        if generation is self._next:
-            log.warning("a task of the rebuild's generation cannot go on, and starts again: %s", error)
-        elif generation is self._current and not (agreed and agreed.generation > generation.number):
-            self._fail(error)
 
     def _waiting_for(self) -> list[str]:
         """What keeps the worker from being ready."""

@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import subprocess
 import sys
 
@@ -33,10 +34,8 @@ def test_under_a_flow_and_through_kills_it_equals_a_stopped_rebuild(service, tmp
     dry = onefold("rebuild", *options, "--dry-run")
     assert set(service.topics.generations().values()) == {0}
     with Flow(service.client, changes, 60) as flow:
-        killed = subprocess.Popen(command)
-        until(lambda: service.topics.partitions(f"{service.name}.route-changelog-1"))
-        killed.kill()
-        killed.wait()
+        dying = [sys.executable, ROOT / "tests/support/dying_rebuild.py", "rebuild", *options]
+        assert subprocess.run(dying, check=False).returncode == -signal.SIGKILL
         until(lambda: set(service.topics.generations().values()) == {0})
         rebuilding = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         until(lambda: rebuilding.poll() is not None or "catches up" in workers[1].log.read_text())
@@ -54,6 +53,9 @@ def test_under_a_flow_and_through_kills_it_equals_a_stopped_rebuild(service, tmp
     assert f"; {result.moved:,} changed" in report
     with Resolver(state=tmp_path / "mirror") as resolver:
         assert_same(service, resolver)
+        for id, message in dict(service.read("entities")).items():
+            if message and "merged_into" in message:
+                assert service.client.entity(id).id == service.client.entity(message["merged_into"]).id
     with Resolver(before, tmp_path / "dry") as resolver:
         resolver.load(first)
     assert f"; {rebuild(tmp_path / 'dry', after).moved:,} would change" in dry
