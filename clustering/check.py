@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from itertools import combinations
 
+from tantivy import Query
+
 from onefold.clustering.edges import BARRED, unpack_edges
 from onefold.clustering.engine import Engine
 from onefold.clustering.entities.directory import Directory
@@ -11,6 +13,7 @@ from onefold.clustering.matching.matcher import Matcher
 from onefold.clustering.records.placement import Copies
 from onefold.clustering.repair.graph import Graph
 from onefold.clustering.repair.topology import Topology
+from onefold.clustering.search.index import SCHEMA, vertices_at
 from onefold.clustering.steps import Tally
 from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
@@ -128,6 +131,10 @@ def _across(engine: Engine) -> Iterator[str]:
         engine.store.trim()
     if records != engine.ledger.count:
         yield f"the graph holds {records} records, and the ledger {engine.ledger.count}"
+    yield from _text_index(engine)
+    decided = {pair for _, judge in engine.ledger.decisions.newest_first() for pair in judge.pairs()}
+    if decided != {judge.records for judge in engine.ledger.judgements.listed()}:
+        yield "the judgements are not those that the decisions give"
     for judge in engine.ledger.judgements.listed():
         a, b = map(engine.id_of, judge.records)
         if a and b and (a == b) != (judge.verdict == "same"):
@@ -136,3 +143,13 @@ def _across(engine: Engine) -> Iterator[str]:
         if graph.vertices.find(profile.stands_for or number) is None:
             yield f"the profile {number} is left over from a deleted record"
         graph.vertices.trim()
+
+
+def _text_index(engine: Engine) -> Iterator[str]:
+    searcher = engine.view.text.searcher()
+    if searcher.num_docs != engine.ledger.count:
+        yield f"the text index has {searcher.num_docs} records, and the ledger {engine.ledger.count}"
+    for record, vertex in engine.ledger.vertices():
+        hits = searcher.search(Query.term_query(SCHEMA, "record", record, "basic"), 2, count=False).hits
+        if vertices_at(searcher, [address for _, address in hits]) != [vertex]:
+            yield f"the text index does not have the record {record} in the vertex {vertex}"

@@ -17,7 +17,6 @@ from onefold.clustering.matching.prepare import Preparer, Ready
 from onefold.clustering.matching.scorers import make_scorer
 from onefold.clustering.queries.examine import Examination, Examined
 from onefold.clustering.queries.questions import Question, Questions, answer_alone
-from onefold.clustering.queries.search import Search, scores_in
 from onefold.clustering.queries.view import View
 from onefold.clustering.records.changes import Change, Settle
 from onefold.clustering.records.ledger import Ledger
@@ -82,6 +81,7 @@ class Engine:
 
     def advance_together(self, changes: list[Ready]) -> Iterator[Outcome]:
         time = self.now()
+        self.view.text.keep_up()
         for is_write, stretch in groupby(changes, lambda change: isinstance(change, Prepared)):
             if is_write:
                 steps = [s for c in stretch if isinstance(c, Prepared) for s in self.ledger.sequence(c, time)]
@@ -118,6 +118,7 @@ class Engine:
         All are sequenced first, so one that the ledger refuses leaves nothing to undo but rows.
         """
         began, ledger, time = self._clock(), self.ledger, self.now()
+        self.view.text.keep_up()
         if len(changes) > 1:
             ledger.prefetch(change for change in changes if isinstance(change, Prepared))
         entries: list[list[Step] | int] = []
@@ -135,7 +136,7 @@ class Engine:
     def _resolve(self, entries: list[list[Step] | int], time: datetime | None) -> Iterator[Outcome]:
         """Each entry is the steps of an increment, or the number at which to settle."""
         began = self._clock()
-        found = self.match([step for entry in entries if isinstance(entry, list) for step in entry])
+        found = self.match(steps := [step for entry in entries if isinstance(entry, list) for step in entry])
         matched, end = self._clock(), 0
         increments: list[Increment] = []
         for entry in entries:
@@ -146,13 +147,12 @@ class Engine:
                 yield from self.repairer.settle(entry, time)
                 increments = []
         yield from self.repairer.repair(increments)
+        self.view.text.follow(steps)
         self.tally.match_seconds += matched - began
         self.tally.repair_seconds += self._clock() - matched
 
     def answer(self, question: Question) -> Any:
         """As the service's stages would, were each of them one shard."""
-        if isinstance(question, Search):
-            question.hear(scores_in(self.matcher, self.scorer, question.profile))
         found = answer_alone(question, self.view)
         self.store.trim()
         return found

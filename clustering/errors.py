@@ -1,6 +1,6 @@
 """Errors that a user can act on. Their messages name the cause and never quote a field's value."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -21,6 +21,10 @@ class InputError(OnefoldError):
 
 class JudgementError(InputError):
     """A judgement that contradicts earlier ones, or is past a limit."""
+
+    def __init__(self, message: str, conflicts: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.conflicts = list(conflicts)  # the ids of the decisions that stand in its way
 
 
 class StoreError(OnefoldError):

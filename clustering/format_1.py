@@ -5,17 +5,18 @@ from typing import Any
 
 from msgspec import Raw, Struct, msgpack
 
+from onefold.clustering.records.decisions import Decisions
+from onefold.clustering.records.judgements import Judgements
 from onefold.clustering.repair.clusters import Cluster
 from onefold.clustering.repair.graph import Vertex
 from onefold.clustering.steps import Event
-from onefold.clustering.storage.store import FORMAT, Store, Write
+from onefold.clustering.storage.store import FORMAT, Store, Write, paced
 from onefold.clustering.storage.tables import Tables
 
 _UNCHANGED = (
     Tables.COUNTS,
     Tables.NOTES,
     Tables.RECORDS,
-    Tables.JUDGEMENTS,
     Tables.MORE_COPIES,
     Tables.REDIRECTS,
     Tables.WAITING_QUERIES,
@@ -53,6 +54,10 @@ def convert(old: Store, into: Store) -> None:
     """The result has the records and their entities, and can only be read."""
     into.write_all(_rows(old))
     into.counts.put("format", FORMAT)
+    into.counts.put("judgements", 0)
+    decisions = Decisions(into)
+    for judge in paced(Judgements(old).listed(), [into]):
+        decisions.note(judge)
     into.commit()
 
 

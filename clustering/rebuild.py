@@ -15,7 +15,7 @@ Track: TypeAlias = Callable[[Iterable[Change]], Iterable[Change]]
 
 def stored_changes(engine: Engine) -> Iterator[Change]:
     """The changes that would give an empty store the same judgements, records and versions."""
-    yield from engine.ledger.judgements.listed()
+    yield from (judge for _, judge in engine.ledger.decisions.newest_first())
     for name, entry in engine.ledger.entries():
         source, id = split_name(name)
         yield (

@@ -5,13 +5,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import Self
 
-from onefold.clustering import growing
+from onefold.clustering import corrections, growing
 from onefold.clustering.audit import auditing, confidence
 from onefold.clustering.audit.report import Audit
 from onefold.clustering.config.schema import Config
 from onefold.clustering.differences import Rebuilt
 from onefold.clustering.engine import Engine
 from onefold.clustering.entities.ballot import Golden
+from onefold.clustering.entities.directory import PAGE
 from onefold.clustering.entities.golden import GoldenRecord
 from onefold.clustering.errors import StoreError
 from onefold.clustering.learning.learn import learn
@@ -30,7 +31,7 @@ from onefold.clustering.records.changes import (
     split_name,
 )
 from onefold.clustering.records.drift import Drift
-from onefold.clustering.results import Entity, Event, Explanation, PairScore, SearchHit
+from onefold.clustering.results import Decision, Entity, Event, Explanation, Findings, PairScore, SearchHit
 from onefold.clustering.settings.load import Settings, read_config
 from onefold.clustering.steps import Fields, Outcome
 from onefold.clustering.storage.replacement import empty_staging, replace_rows
@@ -82,9 +83,21 @@ class Resolver:
         source, id = split_name(record)
         return self.apply([Delete(id, source, version)])
 
-    def judge(self, left: str, right: str, verdict: Verdict) -> list[Outcome]:
+    def judge(self, left: str, right: str, verdict: Verdict, *, by: str | None = None) -> list[Outcome]:
         """Overrule matching for two records, or with "clear" stop doing so."""
-        return self.apply([Judge((left, right), verdict)])
+        return self.apply([Judge((left, right), verdict, by=by)])
+
+    def join(self, one: str, other: str, *, by: str | None = None) -> list[Outcome]:
+        """Judge all the records of two entities the same. Each is given by its id, or by a record."""
+        return self.apply([corrections.joining(self.entity, self.entity_of, (one, other), by)])
+
+    def take_out(self, record: str, *, by: str | None = None) -> list[Outcome]:
+        """Judge a record different from all the others of its entity."""
+        return self.apply([corrections.taking_out(self.entity_of, record, by)])
+
+    def withdraw(self, decision: Decision) -> list[Outcome]:
+        """Clear one of `decisions()`, and no other."""
+        return self.apply([Judge(tuple(decision.records), "clear", replaces=decision.id)])
 
     def settle(self) -> list[Outcome]:
         """Finish the repairs that a filter or the cap on work deferred."""
@@ -143,12 +156,23 @@ class Resolver:
         found = self.engine.answer(self.engine.questions.search(fields, limit))
         return list(map(SearchHit.of, found.matches))
 
+    def find(self, text: str, limit: int = 10, cursor: str | None = None) -> Findings:
+        """The entities that have a text: a name, part of an email, a phone, a record or an id."""
+        return Findings.of(self.engine.answer(self.engine.questions.find(text, limit, cursor)))
+
     def review(self, limit: int = 100) -> list[ReviewItem]:
         """The pairs that are most worth judging."""
         return whole_queue(lambda cursor: self.engine.answer(Review(limit, cursor)), limit)
 
     def judgements(self) -> Iterator[Judge]:
         return self.engine.ledger.judgements.listed()
+
+    def decisions(self) -> Iterator[Decision]:
+        """Each verdict, join and taking out, the newest first."""
+        page = None
+        while not page or page.cursor:
+            page = self.engine.questions.decided.page(PAGE, page.cursor if page else None)
+            yield from map(Decision.of, page.decisions)
 
     def memberships(self) -> Iterator[tuple[str, str]]:
         """Every record with its entity, in the order of names."""
@@ -183,7 +207,7 @@ class Resolver:
 
     def compact(self) -> None:
         """Rewrite the store's files, so that they no longer hold deleted and replaced values."""
-        self.engine.store.compact()
+        self.engine.store.erase()
 
     def close(self) -> None:
         self.engine.store.close()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, get_args, get_origin, get_
 
 import msgspec
 
-from onefold.clustering.queries.explain import Reason
+from onefold.clustering.queries.reasons import Reason
 from onefold.clustering.records.changes import Verdict
 
 
@@ -72,6 +72,7 @@ class Part(Result):
     similarity: float | None  # None where a value is missing
     left: str  # the normalised values; of lists, the two items that counted
     right: str
+    evidence: int | None  # with a model: for equal values or a match, the weight against strangers alone
 
 
 class PairScore(Result):
@@ -88,6 +89,17 @@ class Link(Result):
     records: tuple[str, str]
     by: Literal["match", "copy", "judgement"]
     score: int | None
+
+
+class Decision(Result):
+    """One act of judging."""
+
+    id: str
+    records: list[str]
+    verdict: Verdict
+    time: str | None
+    by: str | None
+    names: list[str | None]  # of the first few records
 
 
 class Explanation(Result):
@@ -109,6 +121,13 @@ class Explanation(Result):
     path: list[str]  # the records that join them, themselves included; empty if they are apart
     links: list[Link]
     values: list[dict[str, str]]  # type: ignore[assignment]  # of each record, as they came in
+    entered: list[dict[str, str]]  # the same, by field
+    names: list[str]
+    sizes: list[int]  # of their entities
+    deciding: list[str]  # the fields that weigh most
+    swapped: bool  # one has its given name and surname in each other's place
+    outvoted_by: list[str]
+    decisions: list[Decision]  # from which `judged` follows
 
 
 class SearchHit(Result):
@@ -121,6 +140,26 @@ class SearchHit(Result):
     record: str
     values: dict[str, str]  # type: ignore[assignment]
     fields: list[Part]
+
+
+class Finding(Result):
+    """An entity, by its record that fits a text best."""
+
+    entity: str
+    name: str
+    size: int
+    record: str
+    values: dict[str, str]  # type: ignore[assignment]
+    matched: list[str]  # the columns of `values` that the text was found in
+    exact: bool
+    rank: int
+
+
+class Findings(Result):
+    matches: list[Finding]  # the best first
+    total: int
+    more: bool  # `total` counts only the entities of the best records
+    cursor: str | None
 
 
 class Cause(Result):

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import sliced_increments
-from benchmarks.speed import budget, peers, scale, service, shapes, workers
+from benchmarks.speed import budget, finding, peers, scale, service, shapes, workers
 from onefold.clustering.kernels.marking import compile_kernels
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -18,6 +18,7 @@ PARTS = {
     "service": ("performance.md", service.report),
     "memory": ("performance.md", service.memory_report),
     "workers": ("operations.md", workers.report),
+    "finding": ("performance.md", finding.report),
     "shapes": ("performance.md", shapes.report),
     "cora": ("repair-methods.md", partial(sliced_increments.report, "cora")),
     "dblpm4": ("repair-methods.md", partial(sliced_increments.report, "dblpm4")),

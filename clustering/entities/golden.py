@@ -51,7 +51,10 @@ class Goldens:
         self._room = CACHED_RECORDS
 
     def afresh(self, id: str) -> Golden:
-        return self._count(self._directory.members(self._directory.clusters[id])).result()
+        return self.of(self._directory.members(self._directory.clusters[id]))
+
+    def of(self, records: Iterable[str]) -> Golden:
+        return self._count(records).result()
 
     def current(self, id: str) -> tuple[Collection[str], Golden]:
         """The same, with the members, for a caller that has it `follow` every outcome.

@@ -44,6 +44,18 @@ def rows_of(directory: Directory, vertices: Iterable[int]) -> Iterator[Row]:
                 yield ClusterRow(id, directory.clusters[id], directory.joins.find(id) or [])
 
 
+def placed_in(rows: Iterable[object]) -> dict[str, int]:
+    """The vertex of each record among some rows."""
+    placed: dict[str, int] = {}
+    for row in rows:
+        if isinstance(row, VertexRow):
+            placed |= dict.fromkeys(row.row.records, row.vertex)
+        elif isinstance(row, CopyRow):
+            vertex, _, record = row.key.partition(" ")
+            placed[record] = int(vertex)
+    return placed
+
+
 def take_out(directory: Directory, vertices: list[int]) -> list[Row]:
     directory.graph.vertices.prefetch(vertices)
     rows = list(rows_of(directory, vertices))

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from onefold.clustering.learning import constants
-from onefold.clustering.records.changes import Change, Delete, Judge, Upsert, checked_judge
+from onefold.clustering.records.changes import Change, Delete, Judge, Upsert
 
 
 class Sample(NamedTuple):
@@ -74,13 +74,13 @@ class _Headers:
 def take_sample(changes: Iterable[Change], seed: int = 0, wanted: Collection[str] = ()) -> Sample:
     """Keeps the records whose names hash lowest, those that are `wanted` or judged, and some rare ones."""
     largest = constants.LARGEST_SAMPLE
-    wanted, judged = set(wanted), {}
+    wanted, judged = set(wanted), dict[tuple[str, str], bool | None]()
     kept, headers = _Lowest(largest, wanted), _Headers()
     for change in changes:
         if isinstance(change, Judge):
-            pair = checked_judge(change.records, change.verdict).records
-            judged[pair] = change.verdict
-            wanted.update(pair)
+            judge = change.checked()
+            judged |= dict.fromkeys(judge.pairs(), None if judge.verdict == "clear" else judge.is_same)
+            wanted.update(judge.records)
         elif isinstance(change, Upsert | Delete):
             name = f"{change.source}:{change.id}"
             digest = blake2b(f"{seed} {name}".encode(errors="replace"), digest_size=6).digest()
@@ -100,6 +100,6 @@ def take_sample(changes: Iterable[Change], seed: int = 0, wanted: Collection[str
         largest, max(constants.SMALLEST_SAMPLE, round(constants.SAMPLE_FOR_EACH_ROOT * math.sqrt(population)))
     )
     chosen = [name for at, name in enumerate(ordered) if at < size or name in wanted]
-    same = {pair: verdict == "same" for pair, verdict in judged.items() if verdict != "clear"}
+    same = {pair: is_same for pair, is_same in judged.items() if is_same is not None}
     rare = headers.rare_among({name: kept[name][1] for name in chosen[: constants.ROWS_TO_RECOGNISE]})
     return Sample(rare | {name: kept[name][1] for name in chosen}, population, same)

@@ -177,10 +177,6 @@ class Holdings:
         """It leaves out those that it does not hold."""
         return self._pairs_with([slot for slot in slots_of(self._index, array_of(Int64, numbers)) if slot])
 
-    def pairs_with_all(self) -> Any:
-        rows: Any = self.index.profiles.rows
-        return self._pairs_with(np.flatnonzero(rows["key"][: self._index.profiles.buckets[keyed.USED] + 1]))
-
     def _pairs_with(self, slots: Any) -> Any:
         rows: Any = self._index.profiles.rows
         held = rows[np.array(slots, np.int64)]

@@ -116,11 +116,6 @@ class LearnedScorer:
             self._odds, clauses or self._rules.clauses, outcomes, self._cosines(left, right, pairs), pairs
         )
 
-    def agreement(self, left: Text, right: Text, pairs: Array[Pair]) -> NDArray[np.float64]:
-        levels = np.clip(self._compare(left, right, pairs)[:, : len(self._fields)], 0, EQUAL)
-        agreement: NDArray[np.float64] = (levels**2).sum(axis=1)
-        return agreement
-
     def matches_itself(self, values: Values, packed: bytes) -> bool:
         units, pair = joined(Int16, [packed]), zeros(Pair, 1)
         self.find_edges(units, units, pair, self._no_clauses)
@@ -159,7 +154,9 @@ class LearnedScorer:
             parts.append(Part(TEXT, of_text(odds, cosine, SAME) - of_text(odds, cosine, rival), cosine))
         for place, (name, shown) in enumerate(zip(self._fields, self._shown(a, b), strict=True)):
             bits = of_field(odds, place, outcomes[place])
-            parts.append(Part(name, bits[SAME] - bits[rival], *shown))
+            is_plain = score >= self.threshold or shown[1] == shown[2]
+            evidence = bits[SAME] - bits[UNRELATED if is_plain else rival]
+            parts.append(Part(name, bits[SAME] - bits[rival], *shown, evidence))
         parts.insert(0, Part("(prior)", score - sum(part.weight for part in parts)))
 
         verdict = "match" if score >= self.threshold else "possible" if score >= self.floor else "non-match"

@@ -21,7 +21,6 @@ from onefold.clustering.records.changes import (
     Upsert,
     check_size,
     checked_entity,
-    checked_judge,
     checked_time,
     record_name,
     split_name,
@@ -73,7 +72,7 @@ class Preparer:
         if isinstance(change, Settle):
             return change
         if isinstance(change, Judge):
-            return checked_judge(change.records, change.verdict, change.time)
+            return change.checked()
         name, version = record_name(change.source, change.id), change.version
         if version is not None and not (isinstance(version, int) and -(2**63) <= version < 2**63):
             raise InputError("the version must be a whole number of at most 64 bits")

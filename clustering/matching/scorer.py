@@ -2,9 +2,7 @@
 
 from typing import Protocol
 
-import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
 from onefold.clustering.edges import Affinities
 from onefold.clustering.kernels.arrays import Array, Text
@@ -25,6 +23,8 @@ class Part(Struct, frozen=True):
     similarity: float | None = None  # None where a value is missing
     left: str = ""  # the normalised values; of lists, the two items that counted
     right: str = ""
+    # As a person would weigh it. Relatives agree in much, so agreement has little `weight` against being one.
+    evidence: int | None = None
 
 
 class Scored(Struct, frozen=True):
@@ -52,9 +52,6 @@ class Scorer(Protocol):
 
         An edge depends on the two records alone, and not on their order. A better match has a greater one.
         """
-
-    def agreement(self, left: Text, right: Text, pairs: Array[Pair]) -> NDArray[np.float64]:
-        """For each pair a rough measure of how much agrees, which is 0 if nothing does."""
 
     def score(self, edge: int, doublings: int) -> int:
         """An edge's score, once the data has doubled so often since the model was learned."""

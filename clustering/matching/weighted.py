@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from onefold.clustering.config.schema import Config
 from onefold.clustering.edges import BINDS, NO_EDGE, Affinities
@@ -61,11 +60,6 @@ class WeightedMean:
     def find_edges(self, left: Text, right: Text, pairs: Array[Pair]) -> None:
         outcomes = self._compare.flat(left, right, pairs)
         _average(self._mean, self._rules.clauses, outcomes, pairs)
-
-    def agreement(self, left: Text, right: Text, pairs: Array[Pair]) -> NDArray[np.float64]:
-        similarities = self._compare(left, right, pairs)[:, : len(self._fields)]
-        agreement: NDArray[np.float64] = (np.where(similarities < 0.2, 0, similarities) ** 2).sum(axis=1)
-        return agreement
 
     def explain(self, a: Values, b: Values, doublings: int = 0) -> Scored:
         units, pair = paired(self.layout.pack([a, b]), [0], [1])

@@ -1,20 +1,21 @@
 """A record's columns under the names that all sources share, to be shown or to vote for a golden record."""
 
-from collections.abc import Callable
-from functools import lru_cache, partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 from onefold.clustering.config.schema import Config, GoldenRule
 from onefold.clustering.entities.ballot import NUMBER_BITS, Value, Vote
 from onefold.clustering.matching.frequencies import Frequencies
 from onefold.clustering.memo import Memo
-from onefold.clustering.records.columns import ONLY_TEXT, column_key, columns_of
+from onefold.clustering.records.columns import ONLY_TEXT, column_key, columns_of, naming_fields
 from onefold.clustering.steps import Fields, Scalar, Written
 from onefold.clustering.values.moments import read_moment
 from onefold.clustering.values.nicknames import given_names
 from onefold.clustering.values.normalise import Normaliser, as_text
 
-SHOWN_VALUE, SHOWN_RECORD = 1_000, 4_000  # characters
+SHOWN_RECORD, WHOLE_RECORD = 4_000, 40_000  # characters: of each in a list, and of one by itself
+_LONGEST_NAME = 100
 
 
 class _Column(NamedTuple):
@@ -114,15 +115,57 @@ class Columns:
         field = self._config.model.fields.get(column) if self._config.model else None
         return list(map(Frequencies, (field.values, field.words) if field else ("", "")))
 
-    def excerpt(self, record: str, fields: Fields) -> dict[str, str]:
+    def excerpt(self, record: str, fields: Fields, room: int = SHOWN_RECORD) -> dict[str, str]:
         """As text, and cut short where it is very long. The columns that are matched on come first."""
-        columns, shown, room = self._columns[record.partition(":")[0]], {}, SHOWN_RECORD
+        columns, shown, longest = self._columns[record.partition(":")[0]], {}, room // 4
         for spelling in sorted(fields, key=lambda spelling: columns[spelling].name not in self._normalisers):
-            raw, name = fields[spelling], columns[spelling].name[:SHOWN_VALUE]
-            text = "; ".join(
-                str(item) for item in (raw if isinstance(raw, list) else [raw]) if item is not None
-            )
+            name, text = columns[spelling].name[:longest], _as_text(fields[spelling])
             if text and room > 0:
-                shown[name] = text if len(text) <= SHOWN_VALUE else f"{text[:SHOWN_VALUE]}…"
+                shown[name] = text if len(text) <= longest else f"{text[:longest]}…"
                 room -= len(name) + len(shown[name])
         return shown
+
+    def entered(self, record: str, written: Written) -> dict[str, str]:
+        """For each field, the columns that it was read from."""
+        cells = {
+            column_key(name): _as_text(raw)[: WHOLE_RECORD // 20] for name, raw in written.fields.items()
+        }
+        own = columns_of(self._config, record.partition(":")[0])
+        return {
+            name: " ".join(_picked(cells, keys, field.within if value else ()).values())
+            for (name, field), keys, value in zip(
+                self._config.fields.items(), own, written.values, strict=True
+            )
+        }
+
+    def name_of(self, record: str, fields: Fields) -> str:
+        return self.name_in(self.excerpt(record, fields))
+
+    def name_in(self, values: Mapping[str, Any]) -> str:
+        """From an excerpt, or the values of a golden record. It is empty if they have none."""
+        cells, names = {column_key(name): _as_text(value) for name, value in values.items()}, []
+        for group in self._naming:
+            parts = (_picked(cells, keys, within) for keys, within in group)
+            names.append(" ".join({key: text for part in parts for key, text in part.items()}.values()))
+        name = max(names, key=lambda name: min(len(name.split()), 2))
+        return name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}…"
+
+    @cached_property
+    def _naming(self) -> list[list[tuple[list[str], Sequence[str]]]]:
+        """For each naming field, the keys that it may have in an excerpt, and the columns it is within."""
+        config, keys = self._config, {name: [column_key(name)] for name in self._config.fields}
+        for source in (None, *config.sources):
+            for name, own in zip(config.fields, columns_of(config, source), strict=True):
+                keys[name] += own
+        return [
+            [(keys[name], config.fields[name].within) for name in group] for group in naming_fields(config)
+        ]
+
+
+def _picked(cells: dict[str, str], keys: list[str], within: Sequence[str]) -> dict[str, str]:
+    own = {key: cells[key] for key in keys if cells.get(key)}
+    return own or {key: cells[key] for key in map(column_key, within) if cells.get(key)}
+
+
+def _as_text(raw: Any) -> str:
+    return "; ".join(str(item) for item in (raw if isinstance(raw, list) else [raw]) if item is not None)

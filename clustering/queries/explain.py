@@ -1,38 +1,20 @@
 """Why two records are, or are not, one entity."""
 
 from itertools import pairwise, product
-from typing import ClassVar, Literal, TypeAlias
+from typing import ClassVar, Literal
 
 from msgspec import Struct
 
 from onefold.clustering.edges import BINDS, REPELS
 from onefold.clustering.marks import Marks, conflict
 from onefold.clustering.matching.scorer import Part, Scored, probability
+from onefold.clustering.queries.columns import WHOLE_RECORD
+from onefold.clustering.queries.decided import Decision
+from onefold.clustering.queries.reasons import SENTENCES, Reason, deciding, listed, mainly
 from onefold.clustering.queries.view import View
 from onefold.clustering.records.changes import Verdict
 
-Reason: TypeAlias = Literal[
-    "judged-same", "copies", "ruled-same", "matched", "linked",
-    "judged-different", "clean-source", "vetoed", "barred", "outvoted", "never-compared", "related",
-    "scored-too-low", "not-found",
-]  # fmt: skip
-
-_SENTENCES: dict[Reason, str] = {
-    "judged-same": "They were judged to be the same.",
-    "copies": "They are equal in every field that is compared.",
-    "ruled-same": "A rule joins them: they are equal in {rule}.",
-    "matched": "They match.",
-    "linked": "They are joined through other records.",
-    "judged-different": "They were judged to be different.",
-    "clean-source": "They come from one source, which holds no duplicates of its own.",
-    "vetoed": "A veto or a rule keeps them apart: they differ in {veto}.",
-    "barred": "They match, but {obstacle} are kept apart by a judgement, a veto, a rule or a clean source.",
-    "outvoted": "They match, but the other records of their entities outvote that.",
-    "never-compared": "They were never compared: {unmet}.",
-    "related": "They are related: {relation}.",
-    "scored-too-low": "They were compared, and scored too low.",
-    "not-found": "There is no record {absent}.",
-}
+_OUTVOTERS = 3  # that are named, of each entity
 
 
 class Link(Struct, frozen=True):
@@ -60,18 +42,35 @@ class Explained(Struct, frozen=True, kw_only=True):
     path: list[str]  # the records that join them, themselves included; empty if they are apart
     links: list[Link]
     values: list[dict[str, str]]  # of each record, as they came in
+    entered: list[dict[str, str]]  # the same, by field
+    names: list[str]  # of the two records
+    sizes: list[int]  # of their entities
+    deciding: list[str]  # the fields that weigh most for the verdict of their own values
+    swapped: bool  # one has its given name and surname in each other's place
+    outvoted_by: list[str]  # some records of either's entity that do not match the other
+    decisions: list[Decision]  # from which `judged` follows
+
+
+class Side(Struct, array_like=True, frozen=True):
+    """One of the two records."""
+
+    entity: str | None = None
+    size: int = 0
+    name: str = ""
+    values: dict[str, str] = {}
+    entered: dict[str, str] = {}
 
 
 class PairSeen(Struct, array_like=True):
     threshold: int
     scale: int
-    entities: dict[int, str] = {}  # by the record's place in the question
-    values: dict[int, dict[str, str]] = {}
+    sides: dict[int, Side]  # by the record's place in the question
     edge: int | None = None
     is_judged: bool = False  # the edge may be that of another record in one of the vertices
     is_ruled: bool = False
     links: list[Link] = []
     obstacle: tuple[str, str] | None = None
+    outvoters: list[str] = []
     # If this shard has just one of the two: a record for each of its entity's marks.
     marked: dict[int, list[tuple[Marks, str]]] = {}
 
@@ -85,11 +84,13 @@ class Explain(Struct, array_like=True, frozen=True, tag="explain"):
     comparison: Scored | None = None
     share_a_block: bool = False
     share_a_clean_source: bool = False
+    swapped: bool = False
+    decisions: list[Decision] = []
 
     def look(self, view: View) -> PairSeen:
         rows = {at: row for at, v in enumerate(self.vertices) if v and (row := view.vertices.find(v))}
-        seen = PairSeen(view.threshold, view.scale, {at: row.cluster for at, row in rows.items()})
-        seen.values = {at: view.excerpt(self.records[at]) for at in rows}
+        sides = {at: _side(view, self.records[at], row.cluster) for at, row in rows.items()}
+        seen = PairSeen(view.threshold, view.scale, sides)
         a, b = self.vertices
         if rows and a and b:
             edge, seen.is_judged = view.workspace().scores(a).get(b), any(row.judged for row in rows.values())
@@ -100,11 +101,13 @@ class Explain(Struct, array_like=True, frozen=True, tag="explain"):
                 seen.links = _links(view, self.records, _path(view, a, b))
             else:
                 seen.obstacle = _obstacle(view, rows[0].cluster, rows[1].cluster)
+                seen.outvoters = _outvoters(view, a, b) + _outvoters(view, b, a)
         return seen
 
     def conclude(self, parts: list[PairSeen]) -> Explained:
         seen = _together(parts)
-        entities = [next((p.entities[at] for p in parts if at in p.entities), None) for at in (0, 1)]
+        sides = [next((part.sides[at] for part in parts if at in part.sides), Side()) for at in (0, 1)]
+        entities = [side.entity for side in sides]
         score, fields = (self.comparison.score, self.comparison.parts) if self.comparison else (None, [])
         chance = self.comparison.probability if self.comparison else None
         if score is not None and seen.edge is not None and seen.edge not in (REPELS, score):
@@ -114,19 +117,24 @@ class Explain(Struct, array_like=True, frozen=True, tag="explain"):
                 [*fields, Part("(a rule)" if seen.is_ruled else name, seen.edge - score)],
             )
             chance = None if chance is None else probability(score / seen.scale)
-        reason = self._reason(entities, seen)
+        reason, is_match = self._reason(entities, seen), score is not None and score >= seen.threshold
+        decisive, outvoters = deciding(fields, for_a_match=is_match), seen.outvoters * (reason == "outvoted")
         return Explained(
             records=self.records,
             found=all(entities),
             same_entity=bool(entities[0]) and entities[0] == entities[1],
             entities=entities,
             reason=reason,
-            message=_SENTENCES[reason].format(
+            message=SENTENCES[reason].format(
+                mainly=mainly(decisive, for_a_match=is_match),
+                outvoters=f", such as {listed(outvoters)}" if outvoters else "",
                 veto=" and ".join(self.comparison.veto if self.comparison else ()),
                 rule=" and ".join(self.comparison.rule if self.comparison else ()),
                 relation=self.comparison.relation if self.comparison else None,
                 obstacle=" and ".join(seen.obstacle or ()),
-                unmet="what they share is too common" if self.share_a_block else "they share no block",
+                unmet="what they share is too common"
+                if self.share_a_block
+                else "they have too little in common",
                 absent=" or ".join(r for r, entity in zip(self.records, entities, strict=True) if not entity),
             ),
             judged=self.judged,
@@ -138,7 +146,14 @@ class Explain(Struct, array_like=True, frozen=True, tag="explain"):
             fields=fields,
             path=[self.records[0], *(link.records[1] for link in seen.links)] if seen.links else [],
             links=seen.links,
-            values=[next((p.values[at] for p in parts if at in p.values), {}) for at in (0, 1)],
+            values=[side.values for side in sides],
+            entered=[side.entered for side in sides],
+            names=[side.name for side in sides],
+            sizes=[side.size for side in sides],
+            deciding=decisive,
+            swapped=self.swapped,
+            outvoted_by=outvoters,
+            decisions=self.decisions,
         )
 
     def _reason(self, entities: list[str | None], seen: PairSeen) -> Reason:
@@ -166,6 +181,17 @@ class Explain(Struct, array_like=True, frozen=True, tag="explain"):
         return "scored-too-low"
 
 
+def _side(view: View, record: str, id: str) -> Side:
+    values, size = view.excerpt(record, WHOLE_RECORD), view.clusters[id].size
+    return Side(id, size, view.name_of_record(record), values, view.entered(record))
+
+
+def _outvoters(view: View, own: int, other: int) -> list[str]:
+    """Records of one vertex's entity that do not match the other vertex."""
+    members, matches = view.clusters[view.vertices[own].cluster].vertices, view.workspace().matches(other)
+    return list(map(view.first_record, sorted(members - {own, *matches})[:_OUTVOTERS]))
+
+
 def _marked(view: View, id: str) -> list[tuple[Marks, str]]:
     first: dict[Marks, int] = {}
     for vertex in sorted(view.clusters[id].vertices):
@@ -175,7 +201,7 @@ def _marked(view: View, id: str) -> list[tuple[Marks, str]]:
 
 def _together(parts: list[PairSeen]) -> PairSeen:
     """If the two are on different shards, one of those has their edge."""
-    seen = max(parts, key=lambda part: (len(part.entities), part.edge is not None))
+    seen = max(parts, key=lambda part: (len(part.sides), part.edge is not None))
     seen.is_judged = any(part.is_judged for part in parts)
     sides = ([each for part in parts for each in part.marked.get(at, ())] for at in (0, 1))
     rivals = ((a, b) for (ours, a), (theirs, b) in product(*sides) if conflict(ours, theirs))

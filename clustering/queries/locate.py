@@ -1,7 +1,7 @@
 """Finds the entity of a record or of an id, and if asked, all that the console shows of it."""
 
 import heapq
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import ClassVar
 
 from msgspec import Struct
@@ -11,6 +11,7 @@ from onefold.clustering.edges import BARRED, REPELS, Edges
 from onefold.clustering.entities.ballot import Golden
 from onefold.clustering.entities.directory import Page
 from onefold.clustering.entities.golden import fitted
+from onefold.clustering.queries.columns import WHOLE_RECORD
 from onefold.clustering.queries.view import View
 from onefold.clustering.steps import Event
 
@@ -27,10 +28,17 @@ class Node(Struct, frozen=True):
     entity: str
 
 
+class Opened(Struct, frozen=True):
+    record: str
+    name: str
+    values: dict[str, str]
+
+
 class Details(Struct, frozen=True):
     """An entity, with one page of its records."""
 
     entity: str
+    name: str
     size: int
     golden: Golden
     history: list[Event]  # the latest first
@@ -40,6 +48,9 @@ class Details(Struct, frozen=True):
     threshold: int
     scale: int
     cursor: str | None
+    start: int  # how many records come before this page
+    previous: str | None  # the cursor of the page before; None if that is the first, or there is none
+    opened: Opened | None  # the record that was asked for, whichever page it is on
 
 
 class Neighbour(Struct, array_like=True, frozen=True):
@@ -98,12 +109,13 @@ class Locate(Struct, array_like=True, frozen=True, tag="locate"):
     vertex: int | None  # in place of an id
     cursor: str | None = None
     details: bool = False
+    record: str | None = None  # whose vertex it is
 
     def look(self, view: View) -> Located:
         row = view.vertices.find(self.vertex) if self.vertex else None
         id = row.cluster if row else view.directory.follow(self.id)
         if self.details and view.clusters.find(id):
-            return Located(id, None, _details(view, id, self.cursor or ""))
+            return Located(id, None, _details(view, id, self.cursor or "", self.record if row else None))
         return Located(id, view.directory.page(id, self.cursor))
 
     def conclude(self, parts: list[Located]) -> "Page | Surround | Locate | None":
@@ -113,11 +125,12 @@ class Locate(Struct, array_like=True, frozen=True, tag="locate"):
         return found or (replace(self, id=further) if further else None)
 
 
-def _details(view: View, id: str, cursor: str) -> Surround:
+def _details(view: View, id: str, cursor: str, opened: str | None) -> Surround:
     cluster, vertices, space = view.clusters[id], view.vertices, view.workspace()
     vertices.prefetch(cluster.vertices)
     page = list(islice(view.graph.records(cluster.vertices, cursor), RECORDS + 1))
     shown = set(page[:RECORDS])
+    earlier = list(takewhile(lambda record: record <= cursor, view.directory.members(cluster)))
     held = {
         vertex: own
         for vertex in sorted(cluster.vertices)
@@ -126,6 +139,7 @@ def _details(view: View, id: str, cursor: str) -> Surround:
     place = {vertex: at for at, vertex in enumerate(held)}
     details = Details(
         entity=id,
+        name=view.name_of(id),
         size=cluster.size,
         golden=fitted(view.goldens.afresh(id))[0],
         history=cluster.history[::-1],
@@ -142,6 +156,11 @@ def _details(view: View, id: str, cursor: str) -> Surround:
         threshold=view.threshold,
         scale=view.scale,
         cursor=page[RECORDS - 1] if len(page) > RECORDS else None,
+        start=len(earlier),
+        previous=earlier[-RECORDS - 1] if len(earlier) > RECORDS else None,
+        opened=Opened(opened, view.name_of_record(opened), view.excerpt(opened, WHOLE_RECORD))
+        if opened
+        else None,
     )
     return Surround(details, {vertex: space.outside(vertex, cluster.vertices) for vertex in held})
 

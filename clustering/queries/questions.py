@@ -7,31 +7,40 @@ from onefold.clustering.config.schema import NO_FIELDS_YET, Config
 from onefold.clustering.errors import InputError
 from onefold.clustering.matching.prepare import Preparer
 from onefold.clustering.matching.scorer import Scored, Scorer
+from onefold.clustering.matching.swaps import aligned
+from onefold.clustering.queries.columns import Columns
+from onefold.clustering.queries.decided import Decided
 from onefold.clustering.queries.examine import Examine, NameNeighbours
 from onefold.clustering.queries.explain import Explain
+from onefold.clustering.queries.find import Find, Rank, place_of
+from onefold.clustering.queries.largest import Largest
 from onefold.clustering.queries.locate import Locate, Surround
-from onefold.clustering.queries.review import Review, ReviewBetween
+from onefold.clustering.queries.review import NameDoubts, Review, ReviewBetween
 from onefold.clustering.queries.search import Search
 from onefold.clustering.queries.status import CountAll
 from onefold.clustering.queries.view import View
 from onefold.clustering.records.changes import full_name
+from onefold.clustering.records.columns import name_fields
 from onefold.clustering.records.ledger import Ledger
-from onefold.clustering.steps import Fields
+from onefold.clustering.search.ranking import MAX_WORDS, Wanted
+from onefold.clustering.search.terms import Terms, words_of
+from onefold.clustering.steps import Fields, Written
 
 # Each repair shard has a `look`. From those the question may `conclude` an answer, or a further question.
 Question: TypeAlias = (
-    Locate | Surround | Explain | Search | Review | ReviewBetween | CountAll | Examine | NameNeighbours
-)
+    Locate | Surround | Explain | Search | Find | Rank | Review | ReviewBetween | NameDoubts
+    | CountAll | Largest | Examine | NameNeighbours
+)  # fmt: skip
 
 
 class Questions:
     def __init__(self, config: Config, scorer: Scorer, prepare: Preparer, ledger: Ledger) -> None:
-        self._fields = config.fields
+        self._fields, self._names, self._terms = config.fields, name_fields(config), Terms(config)
+        self.decided = Decided(ledger, Columns(config))
         self._scorer, self._prepare, self.ledger = scorer, prepare, ledger
 
     def locate(self, record: str, cursor: str | None = None, details: bool = False) -> Locate:
-        entry = self.ledger.find(full_name(record))
-        return Locate("", entry.vertex if entry else None, cursor, details)
+        return Locate("", self.ledger.vertex_of(name := full_name(record)), cursor, details, name)
 
     def explain(self, left: str, right: str) -> Explain:
         names = (full_name(left), full_name(right))
@@ -42,17 +51,20 @@ class Questions:
             (a.vertex if a else None, b.vertex if b else None),
             self.ledger.judgements.verdict(*names),
         )
+        decisions = self.decided.with_ids(self.ledger.decisions.behind(*names)) if judged else []
         if a is None or b is None:
-            return Explain(names, vertices, judged)
+            return Explain(names, vertices, judged, decisions=decisions)
         x, y = (self._prepare.content(name, self.ledger.written(name).fields) for name in names)
-        keys_of = self._prepare.keys
+        keys_of, values = self._prepare.keys, (x.profile.values, y.profile.values)
         return Explain(
             names,
             vertices,
             judged,
-            self._scorer.explain(x.profile.values, y.profile.values, self.ledger.doublings),
+            self._scorer.explain(*values, self.ledger.doublings),
             share_a_block=not set(keys_of(x.packed)).isdisjoint(keys_of(y.packed)),
             share_a_clean_source=not set(x.profile.clean_sources).isdisjoint(y.profile.clean_sources),
+            swapped=aligned(self._names, *values) != values,
+            decisions=decisions,
         )
 
     def examine(self, records: Iterable[str], with_values: bool) -> Examine:
@@ -69,7 +81,14 @@ class Questions:
         profile = self._prepare.profile({first[n]: v for n, v in fields.items() if n in first} | fields)
         if not any(profile.values):
             raise InputError(f"a search needs a value for one of the fields: {', '.join(self._fields)}")
-        return Search(profile, limit)
+        return Search(Written(0, fields, profile.values), limit)
+
+    def find(self, text: str, limit: int, cursor: str | None = None) -> Find:
+        text, words = text.strip(), words_of(text)
+        if not text or len(words) > MAX_WORDS:
+            raise InputError(f"a search takes a text of up to {MAX_WORDS} words")
+        records = [text, *(f"{source}:{text}" for source in self.ledger.drift.sources())]
+        return Find(Wanted(words, self._terms.codes_in(text), records), text, limit, place_of(cursor))
 
     def count_all(self) -> CountAll:
         ledger, fields = self.ledger, [] if self._fields == NO_FIELDS_YET else list(self._fields)

@@ -11,6 +11,7 @@ from itertools import chain, product
 from typing import ClassVar, Literal, NamedTuple, TypeAlias, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from onefold.clustering.edges import BARRED, Edges
 from onefold.clustering.marks import Marks, conflict
@@ -33,6 +34,7 @@ class ReviewItem(Struct, frozen=True):
     score: int
     entities: tuple[str, str]
     sizes: tuple[int, int]  # of the two entities, or of the two sides of the link
+    names: tuple[str, str] = ("", "")  # of the two entities
 
 
 class Queue(Struct, frozen=True):
@@ -64,7 +66,7 @@ class Outline(Struct, array_like=True, frozen=True):
 
 
 class ReviewBetween(Struct, array_like=True, frozen=True, tag="between"):
-    """The second half of a review: each shard weighs its own entities against those that were looked at."""
+    """The second part of a review: each shard weighs its own entities against those that were looked at."""
 
     PART: ClassVar = list[ReviewItem]
 
@@ -80,10 +82,29 @@ class ReviewBetween(Struct, array_like=True, frozen=True, tag="between"):
             for edge, each in _best(found, self.limit)
         ]
 
-    def conclude(self, parts: list[list[ReviewItem]]) -> Queue:
+    def conclude(self, parts: list[list[ReviewItem]]) -> "NameDoubts":
         # A record may have moved to the other side since the first half.
         doubts = (doubt for doubt in chain(self.queue.doubts, *parts) if len(set(doubt.records)) == 2)
-        return Queue(_worthiest(doubts, self.limit), self.queue.cursor)
+        return NameDoubts(Queue(_worthiest(doubts, self.limit), self.queue.cursor))
+
+
+class NameDoubts(Struct, array_like=True, frozen=True, tag="names"):
+    """The end of a review: each shard names those of the entities that it holds."""
+
+    PART: ClassVar = dict[str, str]
+
+    queue: Queue
+
+    def look(self, view: View) -> dict[str, str]:
+        ids = {id for doubt in self.queue.doubts for id in doubt.entities}
+        return {id: view.name_of(id) for id in ids if view.clusters.find(id)}
+
+    def conclude(self, parts: list[dict[str, str]]) -> Queue:
+        name = {id: name for part in parts for id, name in part.items()}.get
+        doubts = [
+            replace(d, names=(name(d.entities[0], ""), name(d.entities[1], ""))) for d in self.queue.doubts
+        ]
+        return Queue(doubts, self.queue.cursor)
 
 
 class Review(Struct, array_like=True, frozen=True, tag="review"):

@@ -1,14 +1,19 @@
 """What a repair shard can see when it is asked a question."""
 
+import heapq
+from itertools import islice
 from typing import NamedTuple
 
 from onefold.clustering.config.schema import Config
 from onefold.clustering.entities.directory import Directory
 from onefold.clustering.entities.golden import FieldsOf, Goldens
 from onefold.clustering.matching.scorer import Scored, Scorer
-from onefold.clustering.queries.columns import Columns
+from onefold.clustering.queries.columns import SHOWN_RECORD, Columns
 from onefold.clustering.repair.repairer import Repairer
+from onefold.clustering.search.index import TextIndex
 from onefold.clustering.values.packing import Values
+
+_NAMING = 40  # records
 
 
 class Face(NamedTuple):
@@ -23,9 +28,10 @@ class View:
         self.graph, self.directory = directory.graph, directory
         self.vertices, self.clusters = directory.graph.vertices, directory.clusters
         self._scorer, self._written = scorer, written
-        self._columns = Columns(config)
-        self.goldens = Goldens(self.directory, written, self._columns)
-        self.workspace = repairer.workspace
+        self.columns = Columns(config)
+        self.goldens = Goldens(self.directory, written, self.columns)
+        self.workspace, self.largest = repairer.workspace, repairer.topology.largest
+        self.text = TextIndex(config, self.graph, written, directory.store)
 
     @property
     def threshold(self) -> int:
@@ -51,8 +57,20 @@ class View:
     def first_record(self, vertex: int) -> str:
         return next(self.graph.records([vertex]))
 
-    def excerpt(self, record: str) -> dict[str, str]:
-        return self._columns.excerpt(record, self._written(record).fields)
+    def excerpt(self, record: str, room: int = SHOWN_RECORD) -> dict[str, str]:
+        return self.columns.excerpt(record, self._written(record).fields, room)
+
+    def entered(self, record: str) -> dict[str, str]:
+        return self.columns.entered(record, self._written(record))
+
+    def name_of_record(self, record: str) -> str:
+        return self.columns.name_of(record, self._written(record).fields)
+
+    def name_of(self, id: str) -> str:
+        """An entity's, from the golden record of its first records."""
+        vertices = heapq.nsmallest(_NAMING, self.clusters[id].vertices)
+        golden = self.goldens.of(islice(self.graph.records(vertices), _NAMING))
+        return self.columns.name_in({column: chosen.value for column, chosen in golden.items()})
 
     def faces(self, vertex: int) -> list[Face]:
         """Those of its records that may differ."""

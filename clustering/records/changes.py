@@ -6,13 +6,14 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct, json
 
-from onefold.clustering.errors import InputError
+from onefold.clustering.errors import InputError, JudgementError
 from onefold.clustering.steps import MAX_ENTITY_BYTES, Fields
 
 DEFAULT_SOURCE = "main"
 MAX_ID_BYTES = 256
 MAX_SOURCE_BYTES = 128
 MAX_FIELDS = 2_000
+MAX_JUDGED = 200  # records in one decision
 MAX_RECORD_BYTES = 1_000_000
 
 _PLAIN_NAME = re.compile(r"[!-9;-~]{1,128}:[!-~]{1,256}")
@@ -51,30 +52,61 @@ class Settle(Struct, frozen=True, array_like=True, tag="settle"):
     """Finishes the repairs that were deferred."""
 
 
-Verdict: TypeAlias = Literal["same", "different", "clear"]
+Verdict: TypeAlias = Literal["same", "different", "clear", "join", "take-out"]
 
 
 class Judge(Struct, frozen=True, array_like=True, tag="judge"):
-    """Overrules matching for two records, given by their names. They need not exist yet."""
+    """Overrules matching for some records, given by their names. They need not exist yet.
 
-    records: tuple[str, str]
+    "same" and "different" are about two. A "join" says that all are the same, and a "take-out" that the
+    first is none of the others. `by` says who decided. The decision whose id is in `replaces` is withdrawn
+    with it, unless this one is refused; a "clear" that names one withdraws no other.
+    """
+
+    records: tuple[str, ...]
     verdict: Verdict
     time: datetime | None = None
+    by: str | None = None
+    replaces: str | None = None
+
+    @property
+    def is_same(self) -> bool:
+        return self.verdict in ("same", "join")
+
+    def pairs(self) -> list[tuple[str, str]]:
+        """Those that it judges, each in order."""
+        first, *others = self.records
+        return [(min(first, other), max(first, other)) for other in others]
+
+    def checked(self) -> "Judge":
+        return checked_judge(self.records, self.verdict, self.time, self.by, self.replaces)
 
 
 Change: TypeAlias = Upsert | Delete | Settle | Judge
 
 
-def checked_judge(records: object, verdict: object, time: object = None) -> Judge:
+def checked_judge(
+    records: object, verdict: object, time: object = None, by: object = None, replaces: object = None
+) -> Judge:
     """With its records' names in full, and in order."""
-    if verdict not in ("same", "different", "clear"):
-        raise InputError('the verdict must be "same", "different" or "clear"')
-    if not isinstance(records, list | tuple) or list(map(type, records)) != [str, str]:
-        raise InputError('a judgement needs "records", a list of two names')
-    a, b = sorted(record_name(*split_name(record)) for record in records)
-    if a == b:
-        raise InputError("a judgement needs two different records")
-    return Judge((a, b), verdict, checked_time(time))
+    if verdict not in ("same", "different", "clear", "join", "take-out"):
+        raise InputError('the verdict must be "same", "different", "clear", "join" or "take-out"')
+    is_a_pair = verdict in ("same", "different") or (verdict == "clear" and replaces is None)
+    if not (
+        isinstance(records, list | tuple)
+        and (len(records) == 2 if is_a_pair else len(records) > 1)
+        and all(type(record) is str for record in records)
+    ):
+        raise InputError(f'a judgement needs "records", a list of two{"" if is_a_pair else " or more"} names')
+    if len(records) > MAX_JUDGED:
+        raise JudgementError(f"at most {MAX_JUDGED} records can be judged at once")
+    first, *others = (record_name(*split_name(record)) for record in records)
+    if len({first, *others}) < len(records):
+        raise InputError(f"a judgement needs {'two ' * is_a_pair}different records")
+    names = (first, *sorted(others)) if verdict == "take-out" else tuple(sorted((first, *others)))
+    return Judge(
+        names, verdict, checked_time(time), _optional('"by"', by, 100), _optional('"replaces"', replaces, 64)
+    )
 
 
 def checked_time(time: object) -> datetime | None:
@@ -86,9 +118,13 @@ def checked_time(time: object) -> datetime | None:
 
 
 def checked_entity(id: object) -> str | None:
-    if id is not None:
-        _check_text("entity id", id, MAX_ENTITY_BYTES)
-    return id if isinstance(id, str) else None
+    return None if id is None else _optional("entity id", id, MAX_ENTITY_BYTES)
+
+
+def _optional(what: str, text: object, limit: int) -> str | None:
+    if text is not None:
+        _check_text(what, text, limit)
+    return text if isinstance(text, str) else None
 
 
 def check_size(fields: Fields, what: str = "the record") -> None:

@@ -108,6 +108,17 @@ def name_fields(config: Config) -> list[int]:
     )
 
 
+def naming_fields(config: Config) -> list[list[str]]:
+    """The sets of fields that each name a record: a person's, an organisation's, or else a first text."""
+
+    def of_kinds(*kinds: str) -> list[str]:
+        return [name for kind in kinds for name, field in config.fields.items() if field.kind == kind]
+
+    texts = [name for name in of_kinds("text") if config.fields[name].role != "bookkeeping"]
+    groups = [of_kinds("given-name", "middle-name", "surname", "generation"), of_kinds("person")[:2]]
+    return [*filter(None, [*groups, of_kinds("organisation")[:1]])] or [(texts or list(config.fields))[:1]]
+
+
 def columns_of(config: Config, source: str | None) -> list[list[str]]:
     """For each field, the keys of its columns in this source."""
     own = config.sources[source].columns if source is not None and source in config.sources else {}

@@ -88,6 +88,9 @@ class DriftWatch:
             if (count := seen.unknown.pop(column, 0)) > 1:
                 seen.unknown[column] = count - 1
 
+    def sources(self) -> list[str]:
+        return [name for name, seen in self._sources.scan() if seen.live]
+
     def records_of(self, source: str) -> int:
         seen = self._sources.find(source)
         return seen.live if seen else 0

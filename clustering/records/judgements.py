@@ -3,16 +3,14 @@
 "Same" is transitive, and makes *must-link groups*. "Different" is a cannot-link between two whole groups.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from typing import TypeAlias
 
-from onefold.clustering.errors import JudgementError
 from onefold.clustering.records.changes import Judge, Verdict
 from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
 
-# A change to a judged record matches its whole group again, so these bound the work of one change.
-MAX_GROUP = 200
-MAX_FOR_A_RECORD = 1_000
+Pair: TypeAlias = tuple[str, str]
 
 
 class Judgements:
@@ -38,20 +36,25 @@ class Judgements:
                 if record < other and (record, other) > after:
                     yield Judge((record, other), "same" if same else "different")
 
-    def must_link(self, record: str) -> list[str]:
-        """The record and all that are judged the same as it."""
-        found, seen = [record], {record}
+    def must_link(self, record: str, without: Container[Pair] = ()) -> list[str]:
+        """The record and all that are judged the same as it, were it not for some pairs."""
+        return sorted(self.chains_from(record, without))
+
+    def chains_from(self, record: str, without: Container[Pair] = ()) -> dict[str, str]:
+        """For each record of its group, the one before it on a shortest chain of "same" from it."""
+        found, before = [record], {record: ""}
         for member in found:
-            fresh = {other for other, same in self._of(member).items() if same} - seen
-            found += fresh
-            seen |= fresh
-        return sorted(found)
+            for other, same in self.of(member).items():
+                if same and other not in before and ordered(member, other) not in without:
+                    found.append(other)
+                    before[other] = member
+        return before
 
     def cannot_link(self, group: list[str]) -> set[str]:
         """All that may not be with a group."""
         apart: set[str] = set()
         for member in group:
-            for other, same in self._of(member).items():
+            for other, same in self.of(member).items():
                 if not same and other not in apart:
                     apart.update(self.must_link(other))
         return apart
@@ -61,31 +64,22 @@ class Judgements:
         group = self.must_link(a)
         return "same" if b in group else "different" if b in self.cannot_link(group) else None
 
-    def note(self, judge: Judge) -> bool:
-        """Whether it changes what follows for any pair. One that is refused changes nothing."""
-        a, b = judge.records
-        before, stated = self.verdict(a, b), b in self._of(a)
-        if judge.verdict != "clear" and before not in (None, judge.verdict):
-            raise JudgementError(
-                f"{a} and {b} are {'the same' if before == 'same' else before} by earlier judgements; "
-                'send "clear" for those first'
-            )
-        if stated == (judge.verdict != "clear"):
-            return False
-        if judge.verdict == "same" and not before and len(self.must_link(a) + self.must_link(b)) > MAX_GROUP:
-            raise JudgementError(f"at most {MAX_GROUP} records can be judged the same as each other")
-        if not stated and max(len(self._of(a)), len(self._of(b))) >= MAX_FOR_A_RECORD:
-            raise JudgementError(f"a record can have at most {MAX_FOR_A_RECORD:,} judgements")
-        for near, far in ((a, b), (b, a)):
-            others = {other: same for other, same in self._of(near).items() if other != far}
-            if not stated:
-                others[far] = judge.verdict == "same"
+    def put(self, pair: Pair, same: bool | None) -> None:
+        """For a pair that has no judgement; or with None, for one that has."""
+        for near, far in (pair, pair[::-1]):
+            others = {other: held for other, held in self.of(near).items() if other != far}
+            if same is not None:
+                others[far] = same
             if others:
-                self._table.put(near, others)
+                self._table.put(near, dict(sorted(others.items())))
             else:
                 self._table.remove(near)
-        self._store.add("judgements", -1 if stated else 1)
-        return self.verdict(a, b) != before
+        self._store.add("judgements", -1 if same is None else 1)
 
-    def _of(self, record: str) -> dict[str, bool]:
+    def of(self, record: str) -> dict[str, bool]:
+        """Whether it is the same as each that it is judged with."""
         return self._table.find(record) or {}
+
+
+def ordered(a: str, b: str) -> Pair:
+    return (a, b) if a < b else (b, a)

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from onefold.clustering.config.schema import Config
 from onefold.clustering.records.changes import Judge, check_size
 from onefold.clustering.records.claims import Claims
+from onefold.clustering.records.decisions import Decisions
 from onefold.clustering.records.drift import DriftWatch
-from onefold.clustering.records.judgements import Judgements
 from onefold.clustering.records.placement import Placement, StoredRecord
 from onefold.clustering.steps import Cause, Content, Fields, Prepared, Step, Tally, Written
 from onefold.clustering.storage.store import Store
@@ -27,27 +27,28 @@ class Ledger:
     def __init__(self, config: Config, prepare: Preparing, store: Store, tally: Tally) -> None:
         self._learned_for = config.model.records if config.model else None
         self._content_of = prepare.content  # prepares a stored record again
-        self._store = store
+        self.store = store
         self._tally = tally
         self._entries = store.table(Tables.RECORDS, str, StoredRecord)
         self._placement = Placement(store, prepare.matches_itself)
-        self.judgements = Judgements(store)
+        self.decisions = Decisions(store)
+        self.judgements = self.decisions.judgements
         self.drift = DriftWatch(config, store)
         self._claims = Claims(store, self.vertex_of)
 
     @property
     def number(self) -> int:
         """The number of the last change that had an effect."""
-        return self._store.count("changes")
+        return self.store.count("changes")
 
     @property
     def count(self) -> int:
-        return self._store.count("records")
+        return self.store.count("records")
 
     @property
     def doublings(self) -> int:
         """How often the records have doubled since the model was learned."""
-        return self._store.count("doublings")
+        return self.store.count("doublings")
 
     def find(self, record: str) -> StoredRecord | None:
         entry = self._entries.find(record)
@@ -86,18 +87,20 @@ class Ledger:
 
         One that is refused with an `InputError` has changed nothing. `time` is for one that has none.
         """
-        steps = self._judge(change) if isinstance(change, Judge) else self._write(change)
-        if steps and (time := change.time or time):
+        time = change.time or time
+        steps = self._judge(replace(change, time=time)) if isinstance(change, Judge) else self._write(change)
+        if steps and time:
             steps[0].time = time
         self._tally.changes += 1
         return steps
 
     def _judge(self, judge: Judge) -> list[Step]:
-        if not self.judgements.note(judge):
+        if not self.decisions.note(judge):
             return []
         groups = sorted({tuple(self.judgements.must_link(record)) for record in judge.records})
         steps = [step for group in groups for step in self._regroup(list(group), {})]
-        return _caused(steps, Cause(judge.verdict, list(judge.records)))
+        op = "clear" if judge.verdict == "clear" else "same" if judge.is_same else "different"
+        return _caused(steps, Cause(op, sorted(judge.records)))
 
     def _write(self, change: Prepared) -> list[Step]:
         name, content = change.record, change.content
@@ -129,12 +132,12 @@ class Ledger:
 
     def _claimed(self, id: str, name: str, entry: StoredRecord, steps: list[Step], before: int) -> list[Step]:
         """`before` is the number of the change before this one."""
-        is_importing = self._store.count("imported") == before
+        is_importing = self.store.count("imported") == before
         if claim := self._claims.note(id, name, entry.vertex or 0, is_importing):
             steps = steps or [self._placement.touch(name, entry)]
             steps[0].claim = claim
         if is_importing:
-            self._store.counts.put("imported", self.number)
+            self.store.counts.put("imported", self.number)
         return steps
 
     def _apply(self, name: str, entry: StoredRecord, content: Content | None) -> list[Step]:
@@ -143,7 +146,7 @@ class Ledger:
             self.drift.leave(source, entry.fields)
         if content:
             self.drift.come(source, content.fields, content.profile.values)
-        count = self._store.add("records", 0 if existed == (content is not None) else -1 if existed else 1)
+        count = self.store.add("records", 0 if existed == (content is not None) else -1 if existed else 1)
         entry.fields, entry.number = (content.fields, self.number + 1) if content else (None, 0)
         entry.values = content.profile.values if content else ()
         if name not in self.judgements:
@@ -160,7 +163,7 @@ class Ledger:
             )
         # The prior steps down each time that the number of records first doubles.
         if self._learned_for and count >= self._learned_for << (self.doublings + 1):
-            steps[0].doublings = self._store.add("doublings", 1)
+            steps[0].doublings = self.store.add("doublings", 1)
         return steps
 
     def _regroup(self, group: list[str], members: dict[str, tuple[StoredRecord, Content]]) -> list[Step]:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 from typing import Any, TypeVar
 
+import numpy as np
+
 from onefold.clustering.edges import EDGE_BYTES, Edges, PackedEdge, is_joining, unpack_edges
 from onefold.clustering.kernels import keyed
 from onefold.clustering.kernels.arrays import Int64, array_of, dtype_of, joined, plain, rows_from, zeros
@@ -134,6 +136,13 @@ class Topology:
     def cluster_of(self, number: int) -> int:
         """0 for a vertex that is gone, or on another shard."""
         return self.plain.nodes.rows[self.slot(number)].cluster
+
+    def largest(self, count: int) -> list[str]:
+        """The ids of so many clusters of several records: the largest, and of equals the first by id."""
+        clusters: Any = self.net.clusters
+        sizes = np.where(clusters["count"] > 0, clusters["size"], 0)
+        slots = np.flatnonzero(sizes >= max(2, np.sort(sizes)[-count:][0]))
+        return list(map(self.id_at, slots[np.lexsort((self.ids[slots], -sizes[slots]))][:count]))
 
     def joins(self, edge: int) -> bool:
         return bool(is_joining(edge, self._least_match))

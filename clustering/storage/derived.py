@@ -8,10 +8,11 @@ import mmap
 import os
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -33,24 +34,35 @@ def _code() -> str:
     return blake2b(b"".join(file.read_bytes() for file in files), digest_size=16).hexdigest()
 
 
+class Held(Protocol):
+    """Something that has files of its own in the folder."""
+
+    def close(self, *, keep: bool) -> None: ...
+
+
 class DerivedFiles:
     def __init__(self, store: Path, name: str, counts: Table[str, int], is_kept: bool) -> None:
-        self._folder, self._counts, self._is_kept = store / FOLDER / name, counts, is_kept
-        self._counter, self._stamp = f"{name} revision", self._folder / "CLOSED"
+        self.folder, self._counts, self.is_kept = store / FOLDER / name, counts, is_kept
+        self._counter, self._stamp = f"{name} revision", self.folder / "CLOSED"
         self._maps: dict[str, mmap.mmap] = {}
+        self.held: Held | None = None
         self._revision: int | None = None  # None until they are trusted
         self._is_stamped = False
+
+    @property
+    def is_current(self) -> bool:
+        return self._revision == (self._counts.find(self._counter) or 0)
 
     def ensure(self, attach: Callable[[], object], fill: Callable[[], None]) -> None:
         """Call it before each use. `attach` asks for the arrays, and `fill` makes empty ones whole."""
         wanted = self._counts.find(self._counter) or 0
         if self._revision == wanted:
             return
-        self._revision, self._maps = None, {}
+        self._let_go()
         self._is_stamped = self._stamp.exists() and self._stamp.read_bytes() == self._description(wanted)
         if not self._is_stamped:
             self.discard()
-            self._folder.mkdir(parents=True)
+            self.folder.mkdir(parents=True)
         attach()
         if not self._is_stamped:
             fill()
@@ -58,8 +70,7 @@ class DerivedFiles:
 
     def changing(self) -> None:
         """Call it before each change to them."""
-        if self._is_stamped:
-            self._unstamp()
+        self.unstamp()
         assert self._revision is not None
         self._revision += 1
         self._counts.put(self._counter, self._revision)
@@ -68,7 +79,7 @@ class DerivedFiles:
         """Of at least this length. An array that was given earlier still shows the same memory."""
         dtype, mapped = dtype_of(item), self._maps.get(name)
         if mapped is None or len(mapped) < length * dtype.itemsize:
-            mapped = self._maps[name] = self._map(self._folder / name, length * dtype.itemsize)
+            mapped = self._maps[name] = self._map(self.folder / name, length * dtype.itemsize)
         return np.frombuffer(mapped, dtype, len(mapped) // dtype.itemsize)
 
     def keyed(self, name: str, item: Any, room: int = 0) -> Keyed[Any]:
@@ -93,7 +104,7 @@ class DerivedFiles:
                     file.truncate(size)
                 mapped = mmap.mmap(file.fileno(), 0)
         except OSError as error:
-            raise StoreError(f"the store in {self._folder.parents[1]} cannot be written: {error}") from None
+            raise StoreError(f"the store in {self.folder.parents[1]} cannot be written: {error}") from None
         if len(mapped) > _SMALL_BYTES:  # or the system reads, and writes back, megabytes around each row
             mapped.madvise(mmap.MADV_RANDOM)
         return mapped
@@ -105,33 +116,45 @@ class DerivedFiles:
 
     def close(self) -> None:
         """Call it once the store has dropped what is uncommitted."""
-        is_current = self._revision == (self._counts.find(self._counter) or 0)
-        if self._is_kept and is_current and not self._is_stamped:
-            self.flush()
-            self._stamp.write_bytes(self._description(self._revision))
-        self._revision, self._maps = None, {}
+        try:
+            if self.is_kept and self.is_current and not self._is_stamped:
+                self.flush()
+                held, self.held = self.held, None
+                if held:
+                    held.close(keep=True)
+                self._stamp.write_bytes(self._description(self._revision))
+        finally:
+            self._let_go()
 
     def discard(self) -> None:
-        if self._stamp.exists():
-            self._unstamp()
-        self._revision, self._maps = None, {}
-        shutil.rmtree(self._folder, ignore_errors=True)
+        self._is_stamped = self._stamp.exists()
+        self.unstamp()
+        self._let_go()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _let_go(self) -> None:
+        held, self.held, self._revision, self._maps = self.held, None, None, {}
+        if held:
+            with suppress(StoreError):  # it keeps nothing
+                held.close(keep=False)
 
     def outdate(self) -> None:
         """Call it when their rows are replaced. Other copies of the store then know it too."""
         self.discard()
         self._counts.put(self._counter, (self._counts.find(self._counter) or 0) + 1)
 
-    def _unstamp(self) -> None:
+    def unstamp(self) -> None:
         """Durably, or after a power cut the stamp could stand over pages that were written since."""
+        if not self._is_stamped:
+            return
         self._stamp.unlink()
         self._is_stamped = False
-        descriptor = os.open(self._folder, os.O_RDONLY)
+        descriptor = os.open(self.folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
 
     def _description(self, revision: int | None) -> bytes:
-        sizes = sorted((p.name, p.stat().st_size) for p in self._folder.iterdir() if p != self._stamp)
+        sizes = sorted((p.name, p.stat().st_size) for p in self.folder.iterdir() if p != self._stamp)
         return f"{_code()} {revision} {sizes}".encode()

@@ -32,7 +32,7 @@ FORMAT = 2
 BATCH = 5_000  # rows
 
 _TRIM_ROWS = 100  # written
-_DERIVED = ("match", "repair")
+_DERIVED = ("match", "repair", "search")
 _is_changed = attrgetter("changed")
 
 Write: TypeAlias = tuple[bytes, bytes | None]
@@ -281,6 +281,11 @@ class Store:
                 files.flush()
         except Exception as error:
             raise failure(error, f"the store in {self.path} cannot be compacted") from None
+
+    def erase(self) -> None:
+        """As `compact`, and the text index goes too, to be made again when it is next needed."""
+        self.derived("search").discard()
+        self.compact()
 
     def interrupt(self) -> None:
         """End a compaction early. Only closing may follow."""

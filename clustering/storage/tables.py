@@ -22,6 +22,8 @@ class Tables(TableInfo, Enum):
     RECORDS = b"r", "ledger"
     COPIES = b"d", "ledger"
     JUDGEMENTS = b"j", "ledger"
+    DECISIONS = b"D", "ledger"
+    DECIDED_PAIRS = b"P", "ledger"
     CLAIMS = b"C", "ledger"
     SOURCES = b"S", "ledger"
 

@@ -33,7 +33,7 @@ def check(
                 bring_up_to_date(store)
                 found = list(islice(problems(store), SHOWN))
                 if compact and not found:
-                    store.compact()
+                    store.erase()
         except StoreDamagedError as error:
             found = [str(error)]
         typer.echo("\n  ".join([f"{path}: {'DAMAGED' if found else 'sound'}", *found]))

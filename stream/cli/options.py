@@ -71,6 +71,8 @@ CleanSources: TypeAlias = Annotated[
         "--clean-sources", envvar="ONEFOLD_CLEAN_SOURCES", help="No source holds duplicates of its own."
     ),
 ]
+AsJson: TypeAlias = Annotated[bool, typer.Option("--json", help="Print the whole answer as JSON.")]
+By: TypeAlias = Annotated[str | None, typer.Option(envvar="ONEFOLD_BY", metavar="NAME", help="Who decides.")]
 Timeout: TypeAlias = Annotated[
     float, typer.Option(envvar="ONEFOLD_TIMEOUT", min=0, help="Seconds to wait for the service.")
 ]

@@ -26,3 +26,8 @@ def print_table(header: tuple[str, ...], rows: Sequence[Sequence[str]]) -> None:
 
 def counted(count: int, one: str, several: str = "") -> str:
     return f"{count:,} {one if count == 1 else several or one + 's'}"
+
+
+def printable(text: str) -> str:
+    """A value must not drive the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)

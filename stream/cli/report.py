@@ -58,7 +58,7 @@ def report(
             str(run.workers),
             f"{run.seconds:,.2f}",
             f"{run.cost:,.4f}",
-            "late" if run.violation else "",
+            "late" if run.violation else "exempt" if run.exempt else "",
         )
         for run in latest
     ]

@@ -1,7 +1,7 @@
-"""`onefold explain`, `judge`, `judgements` and `review`."""
+"""`onefold find`, `explain` and `review`."""
 
 import json
-from pathlib import Path
+import shlex
 from typing import Annotated
 
 import typer
@@ -9,21 +9,48 @@ from rich.console import Console
 from rich.table import Table
 
 from onefold.clustering.errors import InputError
-from onefold.clustering.records.changes import checked_judge
-from onefold.clustering.resolver import Resolver
-from onefold.stream.cli.options import Brokers, ConfigFile, Name, Out, Overrides, State, Timeout
+from onefold.stream.cli.options import AsJson, Brokers, ConfigFile, Name, Out, Overrides, State, Timeout
+from onefold.stream.cli.printing import counted, printable
 from onefold.stream.cli.safety import check_output
 from onefold.stream.cli.sources import ask, open_source
-from onefold.stream.events.queries import Answer
-from onefold.stream.files.exports import write_judgements, write_queue
-from onefold.stream.files.labels import read_labels
+from onefold.stream.events.queries import MAX_MATCHES, Answer
+from onefold.stream.files.exports import write_queue
 from onefold.stream.files.memberships import replacing
 from onefold.stream.kafka.dataset import DEFAULT_NAME
+
+_TERMS = {"(prior)": "(before any evidence)", "(text)": "(all text together)"}
+
+
+def find(
+    text: Annotated[list[str], typer.Argument(help="A name, part of an email, a phone, a record or an id.")],
+    limit: Annotated[int, typer.Option(min=1, max=MAX_MATCHES, help="How many entities.")] = 10,
+    cursor: Annotated[str | None, typer.Option(help="From the last answer, for the next entities.")] = None,
+    as_json: AsJson = False,
+    state: State = None,
+    brokers: Brokers = None,
+    name: Name = DEFAULT_NAME,
+    config: ConfigFile = None,
+    overrides: Overrides = None,
+    timeout: Timeout = 30,
+) -> None:
+    """Find entities from any text. Exact ones come first."""
+    with open_source(state, brokers, name, config, overrides, timeout) as source:
+        found = source.find(" ".join(text), limit, cursor)
+    if as_json:
+        typer.echo(json.dumps(found, ensure_ascii=False))
+        return
+    typer.echo(f"{'Over ' * found.more}{counted(found.total, 'entity', 'entities')}")
+    for each in found.matches:
+        matched = "; ".join(f"{column} {each.values[column]}" for column in each.matched)
+        parts = (each.entity, each.name, counted(each.size, "record"), each.record, matched)
+        typer.echo(printable("  ".join(filter(None, parts))))
+    if found.cursor:
+        typer.echo(f"For more, add --cursor {shlex.quote(found.cursor)}")
 
 
 def explain(
     records: Annotated[tuple[str, str], typer.Argument(metavar="RECORD RECORD", help="Each as SOURCE:ID.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print the whole answer as JSON.")] = False,
+    as_json: AsJson = False,
     state: State = None,
     brokers: Brokers = None,
     name: Name = DEFAULT_NAME,
@@ -49,14 +76,15 @@ def _print(account: Answer) -> None:
     console.print(f"{a} and {b} are {where}.\n{account['message']}", soft_wrap=True)
     if len(account["path"]) > 2:
         console.print(f"The path: {' -> '.join(account['path'])}", soft_wrap=True)
+    if account["swapped"]:
+        console.print("One has its given name and surname in each other's place.")
     table = Table("Field", a, b, "Similarity", "Weight", box=None, header_style="bold", padding=(0, 2, 0, 0))
     for column in table.columns:
         column.overflow, column.justify = "fold", "right" if column in table.columns[3:] else "left"
     for part in account["fields"]:
-        similarity = "" if part["similarity"] is None else f"{part['similarity']:.2f}"
-        table.add_row(
-            part["field"], part["left"], part["right"], similarity, f"{part['weight'] / scale:+.2f}"
-        )
+        name, similarity = part["field"], "" if part["similarity"] is None else f"{part['similarity']:.2f}"
+        values = (printable(entered.get(name, "")) for entered in account["entered"])
+        table.add_row(_TERMS.get(name, name), *values, similarity, f"{part['weight'] / scale:+.2f}")
     table.add_row("Score", "", "", "", f"{account['score'] / scale:+.2f}", style="bold")
     table.add_row("A match from", "", "", "", f"{account['threshold'] / scale:+.2f}")
     console.print("", table, sep="\n")
@@ -64,59 +92,6 @@ def _print(account: Answer) -> None:
         console.print(
             f"\nBy their own values, they are the same with probability {account['probability']:.3f}."
         )
-
-
-def judge(
-    judgement: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[RECORD RECORD VERDICT]", help="The verdict is same, different or clear."),
-    ] = None,
-    file: Annotated[
-        Path | None, typer.Option("--from", help="A table with the columns left, right and verdict.")
-    ] = None,
-    state: State = None,
-    brokers: Brokers = None,
-    name: Name = DEFAULT_NAME,
-    config: ConfigFile = None,
-    overrides: Overrides = None,
-    timeout: Timeout = 30,
-) -> None:
-    """Overrule matching for a pair of records, or for those in a table."""
-    if file and not judgement:
-        judges = [
-            checked_judge(pair, "same" if same else "different") for pair, same in read_labels(file).items()
-        ]
-    elif judgement and len(judgement) == 3 and not file:
-        judges = [checked_judge(judgement[:2], judgement[2])]
-    else:
-        raise InputError("give two records and a verdict, or a table with --from")
-    with open_source(state, brokers, name, config, overrides, timeout) as source:
-        if isinstance(source, Resolver):
-            source.apply(judges)
-        else:
-            for one in judges:
-                source.judge(*one.records, one.verdict)
-        if file:
-            typer.echo(f"{len(judges):,} judgements")
-        else:
-            account = ask(source, explain=judges[0].records)
-            now = "one entity" if account["same_entity"] else "two entities" if account["found"] else None
-            typer.echo(f"They are now {now}. {account['message']}" if now else f"Noted. {account['message']}")
-
-
-def judgements(
-    out: Out = None,
-    state: State = None,
-    brokers: Brokers = None,
-    name: Name = DEFAULT_NAME,
-    config: ConfigFile = None,
-    overrides: Overrides = None,
-) -> None:
-    """Write the judgements as left,right,verdict, which `--labels` and `judge --from` read."""
-    check_output(out, config)
-    with open_source(state, brokers, name, config, overrides) as source, replacing(out) as file:
-        written = write_judgements(file, source.judgements())
-    typer.echo(f"{written:,} judgements", err=out is None)
 
 
 def review(

@@ -65,12 +65,9 @@ def encode_change(change: Change) -> tuple[bytes | None, bytes]:
     if isinstance(change, Settle):
         return None, b'{"op":"settle"}'
     if isinstance(change, Judge):  # one pair's judgements stay in order, and compaction spares its records
-        judge = checked_judge(change.records, change.verdict)
-        key = "\t".join(judge.records).encode()
-        verdict = {"op": "judge", "records": judge.records, "verdict": judge.verdict}
-        return key, msgspec.json.encode(
-            verdict | {"time": checked_time(change.time)} if change.time else verdict
-        )
+        judge = change.checked()
+        given = {name: value for name, value in msgspec.structs.asdict(judge).items() if value}
+        return "\t".join(sorted(judge.records)[:2]).encode(), msgspec.json.encode({"op": "judge", **given})
     key = record_name(change.source, change.id).encode()
     event: dict[str, object] = {"op": "delete", "source": change.source, "id": change.id}
     if isinstance(change, Upsert):
@@ -98,7 +95,7 @@ def _change(event: dict[str, Any], default_source: str) -> Change:
     if op == "settle":
         return Settle()
     if op == "judge":
-        return checked_judge(event.get("records"), event.get("verdict"), _time(event))
+        return judge_in(event)
     if op not in OPS:
         raise InputError('"op" must be "upsert", "delete", "judge" or "settle"')
     id, source, version = event.get("id"), event.get("source"), event.get("version")
@@ -125,6 +122,11 @@ def _change(event: dict[str, Any], default_source: str) -> Change:
     entity = event.get("entity")
     entity = checked_entity(str(entity) if type(entity) is int else entity)
     return Upsert(id, flatten(event["fields"]), source, version, keep, former, _time(event), entity)
+
+
+def judge_in(event: dict[str, Any]) -> Judge:
+    records, verdict, by, replaces = map(event.get, ("records", "verdict", "by", "replaces"))
+    return checked_judge(records, verdict, _time(event), by, replaces)
 
 
 def _time(event: dict[str, Any]) -> datetime | None:

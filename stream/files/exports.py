@@ -10,6 +10,7 @@ from onefold.clustering.audit.confidence import ScoredPair
 from onefold.clustering.entities.ballot import Golden
 from onefold.clustering.queries.review import ReviewItem
 from onefold.clustering.records.changes import Judge
+from onefold.clustering.results import Decision
 from onefold.stream.events.queries import Answer
 from onefold.stream.files.memberships import write_table
 
@@ -40,6 +41,11 @@ def _unused(name: str, header: Sequence[str]) -> str:
 
 def write_judgements(file: TextIO, judgements: Iterable[Judge]) -> int:
     return write_table(file, ("left", "right", "verdict"), ((*j.records, j.verdict) for j in judgements))
+
+
+def write_decisions(file: TextIO, decisions: Iterable[Decision]) -> int:
+    rows = ((each.id, each.time, each.by, each.verdict, "; ".join(each.records)) for each in decisions)
+    return write_table(file, ("id", "time", "by", "verdict", "records"), rows)
 
 
 def write_pairs(file: TextIO, pairs: Iterable[ScoredPair]) -> int:

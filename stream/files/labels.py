@@ -34,7 +34,7 @@ def labels_in(rows: Iterable[tuple[int, dict[str, Any]]], where: str) -> dict[tu
                 f"{where} {line}: each row needs left, right, and a verdict of same or different"
             )
         try:
-            left, right = checked_judge([row["left"], row["right"]], "same").records
+            ((left, right),) = checked_judge([row["left"], row["right"]], "same").pairs()
         except InputError as error:
             raise InputError(f"{where} {line}: {error}") from None
         if labels.setdefault((left, right), same) != same:

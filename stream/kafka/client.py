@@ -12,6 +12,7 @@ from typing import Any, Self
 import msgspec
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
+from onefold.clustering import corrections
 from onefold.clustering.audit import auditing, confidence
 from onefold.clustering.audit.report import Audit
 from onefold.clustering.config.schema import Config, Kafka, Service
@@ -22,7 +23,7 @@ from onefold.clustering.queries.examine import Examination, Examined
 from onefold.clustering.queries.review import Queue, ReviewItem, whole_queue
 from onefold.clustering.records.changes import Change, Delete, Judge, Settle, Upsert, Verdict, split_name
 from onefold.clustering.records.drift import Drift
-from onefold.clustering.results import Entity, Event, Explanation, NotFound, SearchHit
+from onefold.clustering.results import Decision, Entity, Event, Explanation, Findings, NotFound, SearchHit
 from onefold.clustering.settings.load import Settings, read_config
 from onefold.clustering.settings.stored import in_force
 from onefold.clustering.steps import Fields
@@ -31,7 +32,7 @@ from onefold.clustering.storage.tables import Tables
 from onefold.stream.events.native import MAX_MESSAGE_BYTES, encode_change, read_object
 from onefold.stream.events.queries import TOO_LARGE, TOO_LATE, Answer, Position, Query, checked
 from onefold.stream.kafka.agreement import Agreements
-from onefold.stream.kafka.dataset import DEFAULT_BROKERS, DEFAULT_NAME, Dataset, ServiceError
+from onefold.stream.kafka.dataset import DEFAULT_BROKERS, DEFAULT_NAME, Dataset, NoAnswerError, ServiceError
 from onefold.stream.kafka.reader import Reader
 from onefold.stream.kafka.topics import Topics
 
@@ -152,6 +153,12 @@ class Client:
         """The entities that are most like a record, which may be partial and is not inserted."""
         return list(map(SearchHit.of, self._query(fields=fields, limit=limit, after=after)["matches"]))
 
+    def find(
+        self, text: str, limit: int = 10, cursor: str | None = None, *, after: Position | None = None
+    ) -> Findings:
+        """The entities that have a text: a name, part of an email, a phone, a record or an id."""
+        return Findings.of(self._query(text=text, limit=limit, cursor=cursor, after=after))
+
     @property
     def record_count(self) -> int:
         return int(self._query(status=True)["records"])
@@ -168,19 +175,44 @@ class Client:
 
         return whole_queue(ask, limit)
 
-    def judge(self, left: str, right: str, verdict: Verdict) -> Position:
+    def judge(self, left: str, right: str, verdict: Verdict, *, by: str | None = None) -> Position:
         """Overrule matching for two records. It returns once that is applied, or raises if it is rejected."""
-        (position,) = self.send([Judge((left, right), verdict)])
-        if verdict not in ("clear", held := self.explain(left, right, after=position)["judged"]):
-            cause = "contradicts earlier judgements" if held else "is past a limit"
-            raise JudgementError(f"the judgement on {left} and {right} {cause}, and was rejected")
+        return self.decide(Judge((left, right), verdict, by=by))
+
+    def join(self, one: str, other: str, *, by: str | None = None) -> Position:
+        """Judge all the records of two entities the same. Each is given by its id, or by a record."""
+        return self.decide(corrections.joining(self.entity, self.entity_of, (one, other), by))
+
+    def take_out(self, record: str, *, by: str | None = None) -> Position:
+        """Judge a record different from all the others of its entity."""
+        return self.decide(corrections.taking_out(self.entity_of, record, by))
+
+    def withdraw(self, decision: Decision) -> Position:
+        """Clear one of `decisions()`, and no other."""
+        return self.decide(Judge(tuple(decision.records), "clear", replaces=decision.id))
+
+    def decide(self, judge: Judge) -> Position:  # not public
+        (position,) = self.send([judge])
+        try:
+            ruling = self._query(ruling=msgspec.structs.asdict(judge), after=position)
+        except NoAnswerError as error:
+            raise ServiceError(f"the judgement is sent, and will be applied in its turn; {error}") from None
+        if ruling["refusal"]:
+            raise JudgementError(ruling["refusal"], [each["id"] for each in ruling["conflicts"]])
         return position
 
+    def decisions(self) -> Iterator[Decision]:
+        """Each verdict, join and taking out, the newest first."""
+        return map(Decision.of, self._listed("decisions"))
+
     def judgements(self) -> Iterator[Judge]:
+        return (Judge(tuple(found["records"]), found["verdict"]) for found in self._listed("judgements"))
+
+    def _listed(self, kind: str) -> Iterator[Answer]:
         page: Answer = {}
         while not page or page["cursor"]:
-            page = self._query(judgements=True, cursor=page.get("cursor"))
-            yield from (Judge(tuple(found["records"]), found["verdict"]) for found in page["judgements"])
+            page = self._query(**{kind: True}, cursor=page.get("cursor"))
+            yield from page[kind]
 
     def confidences(self) -> Iterator[tuple[str, str, float]]:
         """Every record with its entity, and the chance that it belongs there."""
@@ -225,15 +257,15 @@ class Client:
         del answer["query_id"]
         return answer
 
-    def ask(self, query: Query) -> Answer:
-        deadline = time.monotonic() + self._timeout
+    def ask(self, query: Query, timeout: float | None = None) -> Answer:
+        deadline = time.monotonic() + (timeout or self._timeout)
         # The service holds a query only for so long, which may be less than this client will wait.
         answer = self._ask(query, deadline)
         while answer.get("error") == TOO_LATE["error"] and time.monotonic() < deadline:
             time.sleep(0.1)
             answer = self._ask(query, deadline)
         if "error" in checked(answer):
-            raise ServiceError(answer["error"])
+            raise (NoAnswerError if answer["error"] == TOO_LATE["error"] else ServiceError)(answer["error"])
         return answer
 
     def _ask(self, query: Query, deadline: float) -> Answer:
@@ -247,7 +279,7 @@ class Client:
                 )
                 while (answer := self._awaited[query.query_id]) is None:
                     if time.monotonic() > deadline:
-                        raise ServiceError(
+                        raise NoAnswerError(
                             f"no answer came within {self._timeout:g} s: is `onefold serve` running for the "
                             f"dataset {self._dataset.name}, and has it caught up?"
                         )

@@ -22,6 +22,10 @@ class ServiceError(OnefoldError):
     """Kafka, or the service behind it, cannot do what was asked."""
 
 
+class NoAnswerError(ServiceError):
+    """The workers have not answered in time. They may only be behind."""
+
+
 @dataclass(frozen=True)
 class Dataset:
     brokers: str = DEFAULT_BROKERS

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
+from onefold.stream.events.queries import OPEN_RUN
 from onefold.stream.kafka.dataset import Dataset
 from onefold.stream.kafka.reader import Message
 from onefold.stream.kafka.transactions import Output
@@ -173,6 +174,7 @@ class RunCounter(Metered):
                 totals.records = store.count("records")
                 store.add("runs", 1)
                 yield from super().take(Barrier(run), sent, now)
+            store.counts.put(OPEN_RUN, totals.changes if totals.changes < size else 0)
 
     def _note(self, totals: RunTotals, produced: list[float]) -> None:
         if produced:

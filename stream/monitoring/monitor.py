@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Collection
 from contextlib import ExitStack
+from typing import Literal, TypeAlias
 
 from confluent_kafka import KafkaException
 
@@ -17,6 +18,9 @@ from onefold.stream.runtime.tasks import Task
 from onefold.stream.stages.intake import BATCH_ENTRIES
 
 KEPT_RUNS = 500
+SILENT_SECONDS = 10  # with no word from the broker, or no progress on what waits
+
+State: TypeAlias = Literal["current", "behind", "stalled", "no-broker"]
 
 
 class Monitor:
@@ -25,11 +29,23 @@ class Monitor:
     def __init__(self, context: Context, metrics: Metrics) -> None:
         self._context, self._metrics = context, metrics
         self._advise = Advisor(context.config)
+        self.run_changes = context.config.sla.run_changes
         self._held = ExitStack()
         self._reader: Reader | None = None
         self.runs: list[Run] = []
         self.workers = self.desired = 1
         self.waiting = 0  # about so many changes
+        self._looked_at = time.monotonic()
+        self._stuck: dict[tuple[str, int], float] = {}  # since when a task with a backlog has had an offset
+
+    @property
+    def state(self) -> State:
+        if time.monotonic() > self._looked_at + SILENT_SECONDS:
+            return "no-broker"
+        if not self.waiting:
+            return "current"
+        is_stuck = any(self._looked_at > since + SILENT_SECONDS for since in self._stuck.values())
+        return "stalled" if is_stuck else "behind"
 
     def look(self, tasks: list[Task], own: Collection[str]) -> None:
         """It blocks. While the broker is away the figures stay as they were."""
@@ -53,6 +69,7 @@ class Monitor:
                 batches[task.stage] = max(batches.get(task.stage, 0), behind // share)
         # A step under way has a few batches in hand, which at a low rate are nearly empty.
         self.waiting = unread + BATCH_ENTRIES * sum(max(0, count - 2) for count in batches.values())
+        self._note_progress(carrying, offsets)
         self.desired = self._advise(time.monotonic(), arrived, self.waiting, self.runs, self.workers)
         self._metrics.desired_workers.set(self.desired)
         if all(task.name in own for task in tasks if task.stage in ("resolve", "sequence", "repair")):
@@ -60,6 +77,13 @@ class Monitor:
         else:
             records, entities = (self.runs[-1].records, self.runs[-1].entities) if self.runs else (0, 0)
         self._metrics.duplicate_share.set(max(0, 1 - entities / records) if records else 0)
+
+    def _note_progress(self, tasks: list[Task], offsets: list[tuple[int, int]]) -> None:
+        self._looked_at = time.monotonic()
+        behind = [
+            (task.name, done) for task, (done, end) in zip(tasks, offsets, strict=True) if end - done > 1
+        ]
+        self._stuck = {where: self._stuck.get(where, self._looked_at) for where in behind if self.waiting}
 
     def _read_runs(self) -> None:
         dataset, runs = self._context.dataset, deque(self.runs, KEPT_RUNS)

@@ -43,6 +43,7 @@ class Run(Struct, frozen=True):
     penalty: float
     records: int
     entities: int
+    exempt: bool = False  # the agreement did not apply to it
 
 
 def conclude(totals: RunTotals, sla: Sla, workers: int, since: float, now: float, first_start: float) -> Run:
@@ -68,6 +69,7 @@ def conclude(totals: RunTotals, sla: Sla, workers: int, since: float, now: float
         penalty=round(penalty, 8),
         records=totals.records,
         entities=totals.entities,
+        exempt=not binding,
     )
 
 

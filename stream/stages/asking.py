@@ -17,7 +17,7 @@ from onefold.stream.stages.messages import Lookup, PartialAnswer
 from onefold.stream.stages.replies import Replies
 from onefold.stream.stages.stage import Emitted, Send
 
-FAULT_IN_A_SHARD = {"error": "the query met a fault in Onefold, which the log of a worker shows"}
+_FAULT_IN_A_SHARD = {"error": "the query met a fault in Onefold, which the log of a worker shows"}
 
 
 class OpenQuery(Struct, array_like=True):
@@ -63,7 +63,7 @@ class Asking:
             found = question.conclude(parts)
             return found if isinstance(found, Question) else answer_with(found)
 
-        found = answered(conclude) if all(asked.parts) else FAULT_IN_A_SHARD
+        found = answered(conclude) if all(asked.parts) else _FAULT_IN_A_SHARD
         if isinstance(found, dict):
             yield self._replies(query, found)
         else:

@@ -7,10 +7,9 @@ from msgspec.structs import replace
 
 from onefold.clustering.matching.matcher import Matcher
 from onefold.clustering.matching.scorers import make_scorer
-from onefold.clustering.queries.search import scores_in
-from onefold.clustering.steps import Found, Profile, Step, Tally
+from onefold.clustering.steps import Found, Step, Tally
 from onefold.clustering.storage.store import Store
-from onefold.stream.stages.faults import InShard, answered
+from onefold.stream.stages.faults import InShard
 from onefold.stream.stages.messages import MatchRequest, MatchResult
 from onefold.stream.stages.stage import Emitted, Send, Setup, Stage
 
@@ -21,14 +20,13 @@ class Matching(Stage):
     def __init__(self, setup: Setup, store: Store, shard: int) -> None:
         self._faults, self._shard, config = setup.faults, shard, setup.config
         self.tally = Tally()
-        self._scorer = make_scorer(config)
-        self._matcher = Matcher(config, self._scorer, store, self.tally, shard, config.service.shards)
+        self._matcher = Matcher(config, make_scorer(config), store, self.tally, shard, config.service.shards)
 
     def start(self) -> None:
         self._matcher.holdings.count()  # makes the derived files now, and not for the first change
 
     def take(self, payload: MatchRequest, sent: float, now: float) -> Iterator[Emitted]:
-        result = MatchResult(payload.serial, self._shard, [], {}, {}, {})
+        result = MatchResult(payload.serial, self._shard, [], {}, {})
         steps = payload.steps
         founds = self._faults.attempt(
             InShard("match all", self._shard, steps[0].number if steps else 0),
@@ -37,14 +35,9 @@ class Matching(Stage):
         )
         result.edges.extend([found.edges or b"" for found in founds])
         result.revised.update((s.number, f.revised) for s, f in zip(steps, founds, strict=True) if f.revised)
-        for place, profile in payload.searches.items():
-            answered(partial(self._search, place, profile, result))
         yield Send("route", 0, result, sent, is_urgent=True)
         if payload.barrier:
             yield payload.barrier
-
-    def _search(self, place: int, profile: Profile, result: MatchResult) -> None:
-        result.searched[place] = scores_in(self._matcher, self._scorer, profile)
 
     def _match_one(self, step: Step, result: MatchResult) -> Found:
         """After a fault in a batch, to find which step has it. That record is then held with no values."""

@@ -13,7 +13,7 @@ from msgspec import Raw, Struct
 from onefold.clustering.edges import Edges
 from onefold.clustering.queries.questions import Question
 from onefold.clustering.records.changes import Judge, Settle
-from onefold.clustering.steps import Prepared, Profile, Step
+from onefold.clustering.steps import Prepared, Step
 from onefold.clustering.storage.state import State
 from onefold.stream.events.queries import Query
 from onefold.stream.stages.rejections import Original
@@ -55,7 +55,6 @@ class LogBatch(Struct, array_like=True, frozen=True, tag="log"):
 class MatchRequest(Struct, array_like=True, frozen=True, tag="match"):
     serial: int  # that of its batch
     steps: list[Step]
-    searches: dict[int, Profile]  # by their place in the batch
     barrier: Barrier | None = None
 
 
@@ -64,7 +63,6 @@ class MatchResult(Struct, array_like=True, frozen=True, tag="edges"):
     shard: int
     edges: list[bytes]  # packed, for each step
     revised: Revised
-    searched: dict[int, dict[int, int]]  # for each search, the scores of vertices, unless it met a fault
     faults: dict[int, str]  # by the step's number, where one kept it from being matched
 
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from onefold.clustering.edges import Edges
 from onefold.clustering.entities.directory import Directory
 from onefold.clustering.entities.naming import Naming
-from onefold.clustering.entities.transfer import ClusterRow, Row, VertexRow, put_in, take_out
+from onefold.clustering.entities.transfer import ClusterRow, Row, VertexRow, placed_in, put_in, take_out
 from onefold.clustering.matching.scorers import make_scorer
 from onefold.clustering.queries.locate import Locate
 from onefold.clustering.queries.questions import Question, answer_alone
@@ -74,6 +74,7 @@ class Repairing(Stage):
 
     def start(self) -> None:
         setup, _ = self._setup, self._repairer.topology.net  # makes the derived files now
+        self._view.text.keep_up()
         self._republisher = Republisher(setup.dataset, setup.published_to(), self._directory, self._publisher)
 
     @property
@@ -98,6 +99,7 @@ class Repairing(Stage):
         return [self._look_up(payload)] if is_due and is_sure else None
 
     def finish(self, now: float) -> Iterator[Emitted]:
+        self._view.text.erase(before=now - self._setup.config.service.compact_seconds / 2)
         if self._republisher.is_behind:
             yield self._republisher.page()
         else:
@@ -152,6 +154,7 @@ class Repairing(Stage):
             partial(self._repair, increments, changes.copies),
             lambda _: [o for at, each in enumerate(increments) for o in self._repair_one(each, changes, at)],
         )
+        self._view.text.follow(steps)
         self._store.counts.put("repaired", steps[-1].number)
         self._idle_settle.note_change(now)
         yield Applied(
@@ -186,6 +189,7 @@ class Repairing(Stage):
             self._repairer.topology.drop(vertices)
             size, rows = 0, take_out(self._directory, vertices)
             self._view.goldens.forget(row.id for row in rows if isinstance(row, ClusterRow))
+            self._view.text.update(set(placed_in(rows)), {})
             for row in map(_encode, [*rows, *self._replica.take_out(rows)]):
                 if size + len(row) > TRANSFER_BYTES and size:
                     parts.append([])
@@ -211,6 +215,7 @@ class Repairing(Stage):
         for row in rows:
             if isinstance(row, RecordCopy):
                 self._replica.put(row)
+        self._view.text.update(set(), placed_in(rows))
         for own, part in zip(arrived, parts, strict=True):
             ids = [row.id for row in own if isinstance(row, ClusterRow)]
             yield from self._republisher.arrived(ids, part.published_to)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from onefold.clustering.entities.transfer import CopyRow, Row, VertexRow
+from onefold.clustering.entities.transfer import Row, placed_in
 from onefold.clustering.records.ledger import Ledger
 from onefold.clustering.steps import Written
 from onefold.clustering.storage.store import Store
@@ -26,7 +26,7 @@ class Replica(ABC):
 
     def take_out(self, rows: Iterable[Row]) -> Iterator[RecordCopy]:
         """The records of some vertices, which are going to another shard."""
-        for record in _records_in(rows):
+        for record in placed_in(rows):
             yield RecordCopy(record, self.written(record))
             self.put(RecordCopy(record, None))
 
@@ -64,11 +64,3 @@ class LedgerReplica(Replica):
     def put(self, copy: RecordCopy) -> None:
         if copy.written:
             self._behind[copy.record] = copy.written
-
-
-def _records_in(rows: Iterable[Row]) -> Iterator[str]:
-    for row in rows:
-        if isinstance(row, VertexRow):
-            yield from row.row.records
-        elif isinstance(row, CopyRow):
-            yield row.key.partition(" ")[2]

@@ -7,10 +7,9 @@ from typing import Any
 from msgspec import Raw, msgpack
 
 from onefold.clustering.matching.scorers import make_scorer
-from onefold.clustering.queries.search import Search
 from onefold.clustering.steps import Step, Tally
 from onefold.clustering.storage.store import Store
-from onefold.stream.stages.asking import FAULT_IN_A_SHARD, Asking
+from onefold.stream.stages.asking import Asking
 from onefold.stream.stages.groups import Groups
 from onefold.stream.stages.messages import (
     Batch,
@@ -40,8 +39,7 @@ class Routing(Stage):
         self._shards = setup.config.service.repair_shards
         self._least_match = make_scorer(setup.config).affinities(0).least_match
         self._groups = Groups(store, self._shards)
-        self._replies = Replies(setup)
-        self._asking = Asking(store, self._groups, self._shards, self._replies)
+        self._asking = Asking(store, self._groups, self._shards, Replies(setup))
         self._results: dict[tuple[int, int], MatchResult] = {}  # by serial and shard
         self._entries: list[BatchEntry[Raw]] = []  # matched, and not yet shared out
         self._steps = 0  # among them
@@ -79,21 +77,15 @@ class Routing(Stage):
         return self._share_out(now)
 
     def _fill_in(self, batch: Batch[Raw], results: list[MatchResult]) -> Iterator[Emitted]:
-        """Gives its changes their edges, and its searches their scores. Yields word of any faults."""
+        """Gives its changes their edges. Yields word of any faults."""
         edges, end = list(map(b"".join, zip(*(result.edges for result in results), strict=True))), 0
-        for place, entry in enumerate(batch.entries):
+        for entry in batch.entries:
             if isinstance(entry, Changes):
                 count = len(entry.steps)
                 entry.edges = edges[end : (end := end + count)] if results else [b""] * count
                 self._steps += count
                 if any(result.revised or result.faults for result in results):
                     yield from self._attend(entry, results)
-            elif isinstance(entry, Lookup) and isinstance(entry.question, Search):
-                if not all(place in result.searched for result in results):
-                    yield self._replies(entry.query, FAULT_IN_A_SHARD)
-                    continue
-                for result in results:
-                    entry.question.hear(result.searched[place])
             self._entries.append(entry)
 
     def _attend(self, changes: Changes[Raw], results: list[MatchResult]) -> Iterator[Emitted]:

@@ -7,7 +7,6 @@ from onefold.clustering.errors import InputError
 from onefold.clustering.matching.prepare import Preparer
 from onefold.clustering.matching.scorers import make_scorer
 from onefold.clustering.queries.questions import Questions
-from onefold.clustering.queries.search import Search
 from onefold.clustering.records.changes import Settle, full_name
 from onefold.clustering.records.ledger import Ledger
 from onefold.clustering.steps import Prepared, Profile, Step, Tally, is_settle_due
@@ -146,15 +145,10 @@ class Sequencing(Stage):
         if not entries:
             return
         serial = self._store.add("serial", 1)
-        searches = {
-            place: entry.question.profile
-            for place, entry in enumerate(entries)
-            if isinstance(entry, Lookup) and isinstance(entry.question, Search)
-        }
-        is_matched = searches or barrier or any(step.profile or step.retired for step in steps)
+        is_matched = barrier or any(step.profile or step.retired for step in steps)
         shards = self._setup.config.service.shards if is_matched else 0
         for shard in range(shards):
-            yield Send("match", shard, MatchRequest(serial, steps, searches, barrier), oldest)
+            yield Send("match", shard, MatchRequest(serial, steps, barrier), oldest)
         yield Send("route", 0, Batch(serial, shards, entries), oldest)
 
 

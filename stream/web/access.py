@@ -2,6 +2,7 @@
 
 import hmac
 import ipaddress
+import re
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -10,6 +11,8 @@ from aiohttp import BasicAuth, web
 from onefold.clustering.errors import InputError
 
 IN_USE = "the HTTP address is in use; give another with --http"
+
+_HOST = re.compile(r"(?:([\w.-]+)|\[([0-9a-fA-F:.]+)\])(?::(\d{1,5})?)?", re.ASCII)
 
 
 def is_loopback(host: str | None) -> bool:
@@ -41,9 +44,15 @@ class Address:
             valid = hmac.compare_digest(_offered(request).encode(errors="replace"), self.token.encode())
             return None if valid else "send the token as 'Authorization: Bearer TOKEN', or as a password"
         # The Host header is checked too, or a web page could reach loopback through a name of its own.
-        if is_loopback(self.host) and is_loopback(request.url.host):
+        if is_loopback(self.host) and is_loopback(host_of(request)):
             return None
         return "off loopback, this needs a token: start the worker with ONEFOLD_TOKEN"
+
+
+def host_of(request: web.Request) -> str | None:
+    """Its Host header without the port; None if that is malformed."""
+    found = _HOST.fullmatch(request.host)
+    return (found[1] or found[2]).lower() if found and int(found[3] or 0) < 65536 else None
 
 
 def _offered(request: web.Request) -> str:

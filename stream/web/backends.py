@@ -2,13 +2,16 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Protocol
 
 from onefold.clustering.config.schema import Config
+from onefold.clustering.errors import JudgementError
 from onefold.clustering.records.changes import Judge
 from onefold.clustering.resolver import Resolver
-from onefold.stream.events.queries import Answer, Query, answer, checked
+from onefold.stream.events.queries import Answer, Position, Query, answer, checked
 from onefold.stream.kafka.client import Client
+from onefold.stream.kafka.dataset import ServiceError
 from onefold.stream.monitoring.monitor import Monitor
 from onefold.stream.runtime.processor import Context
 from onefold.stream.runtime.runner import Runner
@@ -25,10 +28,11 @@ class Backend(Protocol):
 
     name: str
 
-    def ask(self, query: Query) -> Answer: ...
+    def ask(self, query: Query, seconds: float) -> Answer:
+        """It raises `NoAnswerError` after about so long."""
 
-    def judge(self, judge: Judge) -> None:
-        """Returns once it is applied."""
+    def send(self, judge: Judge) -> Position | None:
+        """None if it has had its turn already."""
 
     @property
     def monitor(self) -> Monitor | None: ...
@@ -42,12 +46,12 @@ class StoreBackend:
         self._resolver, self._changed = resolver, changed
         self._lock = threading.Lock()
 
-    def ask(self, query: Query) -> Answer:
+    def ask(self, query: Query, seconds: float) -> Answer:
         with self._lock:
             return checked(answer(self._resolver.engine, query))
 
-    def judge(self, judge: Judge) -> None:
-        with self._lock:
+    def send(self, judge: Judge) -> None:
+        with self._lock, suppress(JudgementError):  # its ruling says why
             self._resolver.apply([judge])
             self._changed()
 
@@ -72,28 +76,28 @@ class WorkerBackend:
     def monitor(self) -> Monitor:
         return self._current().monitor
 
-    def ask(self, query: Query) -> Answer:
+    def ask(self, query: Query, seconds: float) -> Answer:
         serving = self._current()
         if found := answer_at_once(serving.context.committed, query):
             return found
         for runner in list(serving.runners.values()):
-            if (
-                runner.task.stage == "resolve"
-                and runner.ready
-                and runner.lock.acquire(timeout=TIMEOUT_SECONDS)
-            ):
+            is_here = runner.task.stage == "resolve" and runner.ready and not query.after
+            if is_here and runner.lock.acquire(timeout=seconds):
                 try:
                     around = runner.processor.stage if isinstance(runner.processor, StageProcessor) else None
                     if isinstance(around, Renewable) and isinstance(around.stage, SingleShard):
                         return checked(answer(around.stage.engine, query))
                 finally:
                     runner.lock.release()
-        return {key: value for key, value in self._connected().ask(query).items() if key != "query_id"}
+        answered = self._connected().ask(query, seconds)
+        return {key: value for key, value in answered.items() if key != "query_id"}
 
-    def judge(self, judge: Judge) -> None:
-        self._connected().judge(*judge.records, judge.verdict)
+    def send(self, judge: Judge) -> Position:
+        return self._connected().send([judge])[0]
 
     def _connected(self) -> Client:
+        if self.monitor.state == "no-broker":
+            raise ServiceError("the broker cannot be reached")
         dataset = self._current().context.dataset
         with self._connecting:
             self._client = self._client or Client(

@@ -5,7 +5,7 @@ import pytest
 from onefold import Delete, InputError, Judge, Resolver, Upsert, learn, rebuild
 from onefold.clustering.check import problems
 from onefold.clustering.evaluation.people import people
-from onefold.clustering.records import judgements
+from onefold.clustering.records import decisions
 from tests.clustering.test_guarantees import METHODS, every_setting
 from tests.support import oracle
 from tests.support.histories import implied, judged_history, survivors, tangle
@@ -79,8 +79,8 @@ def test_same_overrules_a_veto_and_a_clean_source():
 
 
 def test_a_judgement_past_a_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(judgements, "MAX_GROUP", 3)
-    monkeypatch.setattr(judgements, "MAX_FOR_A_RECORD", 3)
+    monkeypatch.setattr(decisions, "MAX_GROUP", 3)
+    monkeypatch.setattr(decisions, "MAX_FOR_A_RECORD", 3)
     with Resolver(tangle()) as resolver:
         resolver.apply([Judge(("1", "2"), "same"), Judge(("1", "3"), "same"), Judge(("1", "4"), "different")])
         with pytest.raises(InputError, match="at most 3 records"):

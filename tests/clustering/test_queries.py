@@ -155,10 +155,10 @@ def test_search_finds_a_person_from_a_few_fields_and_inserts_nothing(loaded, giv
     assert loaded.search({"given_name": "Zzyzx", "surname": "Qwxrtplk"}) == []
 
 
-@pytest.mark.parametrize("scanned", [0, 100])
-def test_search_looks_through_a_small_store_and_all_of_a_divided_block(monkeypatch, scanned):
+@pytest.mark.parametrize("small", [0, 100])
+def test_search_looks_through_a_small_store_and_asks_the_index_of_a_large_one(monkeypatch, small):
     monkeypatch.setattr(search, "CANDIDATES", 8)
-    monkeypatch.setattr(search, "SCANNED", scanned)
+    monkeypatch.setattr(search, "ALL_OF", small)
     config = load_config(ROOT / "tests/support/people.toml", ["blocking.limit=2"])
     with Resolver(config) as resolver:
         crowd = [
@@ -166,7 +166,7 @@ def test_search_looks_through_a_small_store_and_all_of_a_divided_block(monkeypat
             for n in range(6)
         ]
         resolver.load([*UPSERTS[:50], *crowd])
-        for fields in [{"phone": "+44 20 7946 0999"}, *([{"born": "3 Feb 1901"}] if scanned else [])]:
+        for fields in [{"phone": "+44 20 7946 0999"}, {"born": "3 Feb 1901"}]:
             assert sum(hit.size for hit in resolver.search(fields) if hit.record.startswith("main:c")) == 6
         assert resolver.search({"name": "Name3", "phone": "020 7946 0999"})[0].record == "main:c3"
         with pytest.raises(InputError, match="name, born, email"):

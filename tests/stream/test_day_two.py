@@ -1,17 +1,18 @@
 """Learning again, given ids, events and drift in the stages, with no broker."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import pytest
 
-from onefold import Delete, Judge, Resolver, Settle, Upsert, learn
+from onefold import Delete, Judge, JudgementError, Resolver, Settle, Upsert, learn
 from onefold.clustering import growing
 from onefold.clustering.check import problems
 from onefold.clustering.settings.load import read_config
 from onefold.stream.monitoring import metrics
 from tests.support.expected import assert_answers_alike, assert_events_give_the_memberships, assert_published
 from tests.support.faults import mixed_changes
-from tests.support.histories import judged_history, learned, tangle, with_claims
+from tests.support.histories import decided_history, judged_history, learned, tangle, with_claims
 from tests.support.in_memory import InMemory
 
 
@@ -100,3 +101,20 @@ def test_a_fault_in_learning_costs_only_that_model(monkeypatch):
     with InMemory(config) as service:
         service.apply(changes)
         assert_published(service, read_config(config, ["match.learn_again=false"]), [*changes, Settle()])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_joins_and_takings_out_are_the_same_on_any_shards(seed):
+    config, changes, applied = tangle(*shards(2, 1 + seed)), list(decided_history(seed, 120, 30)), []
+    with InMemory(config, seed, crashes=0.05) as service, Resolver(config) as resolver:
+        for change in changes:
+            with suppress(JudgementError):
+                resolver.apply([change])
+                applied.append(change)
+        for start in range(0, len(changes), 25):
+            service.send(changes[start : start + 25])
+            service.run()
+            service.send_raw("queries", [(None, '{"query_id": "on the way", "text": "aaa"}')])
+        assert_published(service, config, applied)
+        assert len(service.read("rejected")) == len(changes) - len(applied) > 0
+        assert_answers_alike(service, resolver)

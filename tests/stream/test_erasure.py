@@ -12,6 +12,7 @@ from onefold.clustering.storage.store import Store
 from tests.support.broker import until
 from tests.support.cli import onefold
 from tests.support.faults import PEOPLE, mixed_changes
+from tests.support.text_index import still_has
 
 # No part of these repeats, so compression leaves them whole.
 SECRET = {"given_name": "Qzxvw", "surname": "Jkypfbg", "email": "0wq9zj@7vkx.example", "born": "1871-05-29"}
@@ -39,8 +40,10 @@ def test_an_embedded_store(tmp_path):
     with Resolver(state=tmp_path) as resolver:
         resolver.delete("secret")
     assert in_files(tmp_path)
+    assert still_has(tmp_path, "jkypfbg")
     onefold("check", "--state", tmp_path, "--compact")
     assert not in_files(tmp_path)
+    assert not still_has(tmp_path, "jkypfbg")
 
 
 def unpacked(value):
@@ -79,6 +82,8 @@ def test_a_service_that_has_gone_quiet(service):
         "match-changelog",
     }
     assert in_files(worker.state)
+    assert service.client.find("jkypfbg").total == 1
+    assert still_has(worker.state, "jkypfbg")
     service.apply([Delete("secret")])
 
     # Time is made to pass, by shortening each setting that the docs name. Nothing more is sent.
@@ -93,6 +98,7 @@ def test_a_service_that_has_gone_quiet(service):
     assert "-" not in dict(service.read("entities"))
     assert worker.metrics()["onefold_task_restarts_total"] == 0
     worker.stop()
+    assert not still_has(worker.state, "jkypfbg")
     for path in filter(Store.exists, worker.state.glob("*/*")):
         with Store(path) as store:
             assert not any(trace in key + value for key, value in store.rows(b"") for trace in TRACES)

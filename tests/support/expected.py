@@ -65,8 +65,9 @@ def assert_events_give_the_memberships(service):
 def timeless(answer):
     """Kafka gives a time to a change that has none, and the embedded engine does not."""
     for event in answer if isinstance(answer, list) else answer.get("history", ()):
-        assert event["time"]
         event["time"] = None
+    for decision in () if isinstance(answer, list) else answer.get("decisions", ()):
+        decision["time"], decision["id"] = None, decision["id"][15:]
     return answer
 
 
@@ -74,12 +75,16 @@ def assert_answers_alike(service, resolver, ids=()):
     """Every kind of query gets from the service what it gets from the embedded engine."""
     entity_of = dict(resolver.memberships())
     records = sorted(entity_of, key=entity_of.get)[:60]
+    values = (resolver.engine.ledger.written(record).fields.values() for record in records[:8])
+    texts = [str(value)[1:] for own in values for value in list(own)[:2] if len(str(value).strip()) > 1]
+    texts += [*records[:2], *sorted(ids)[:20]]
     queries = [
         *({"explain": pair} for pair in pairwise([*records, "main:nobody"])),
         *({"fields": resolver.engine.ledger.written(record).fields} for record in records[:10]),
         *({"record": record, "details": True} for record in records[:10]),
         *({"entity": entity_of[record], "details": True} for record in records[:10]),
-        *({kind: True} for kind in ("review", "judgements", "status")),
+        *({kind: True} for kind in ("review", "judgements", "status", "largest")),
+        *({"text": text, "limit": 3} for text in texts),
         *({"entity": id} for id in sorted(ids)),
         *({"examine": records, "details": details} for details in (False, True)),
         {"fields": {"colour": "red"}},
@@ -88,7 +93,10 @@ def assert_answers_alike(service, resolver, ids=()):
     service.send_raw("queries", [(None, json.dumps(query)) for query in queries.values()])
     answers = until(lambda: (answers := dict(service.read("answers"))).keys() >= queries.keys() and answers)
     for id, query in queries.items():
-        assert timeless(answers[id]) == {"query_id": id, **answer(resolver.engine, read_query(query))}
+        assert timeless(answers[id]) == {
+            "query_id": id,
+            **timeless(answer(resolver.engine, read_query(query))),
+        }
 
 
 def assert_client_alike(client, resolver):
@@ -101,6 +109,7 @@ def assert_client_alike(client, resolver):
         ("golden", id),
         ("explain", a, b),
         ("search", resolver.engine.ledger.written(a).fields),
+        ("find", a),
         ("review", 5),
         *(("history", golden.entity) for golden in list(resolver.goldens())[:10]),
     ]

@@ -1,6 +1,7 @@
 """Seeded histories over a small alphabet, so that chains, bridges, copies and vetoes are common."""
 
 import random
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 
 from onefold import Delete, Judge, Upsert, learn, load_config
 from onefold.clustering.evaluation.people import people
+from onefold.clustering.records.decisions import id_of
 
 TANGLE = Path(__file__).with_name("tangle.toml")
 
@@ -113,3 +115,28 @@ def with_claims(changes, seed):
         else change
         for change in changes
     ]
+
+
+def decided_history(seed, length, records=12):
+    """Changes, and decisions of each kind. Some replace or clear earlier ones, and some contradict them."""
+    rng, made = random.Random(seed), []
+    for number, change in enumerate(history(seed, length, records)):
+        yield change
+        old = rng.choice(made[-6:]) if made and rng.random() < 0.6 else None
+        names = (
+            list(old.records)
+            if old
+            else [str(n) for n in rng.sample(range(records), rng.choice((2, 2, 3, 4)))]
+        )
+        verdicts = [
+            "join",
+            "take-out",
+            *["same", "different"] * (len(names) == 2),
+            *["clear"] * 4 * bool(old),
+        ]
+        time = datetime(2030, 1, 1, tzinfo=UTC) + timedelta(seconds=number)
+        judge = Judge(
+            rng.sample(names, len(names)), rng.choice(verdicts), time, None, old and id_of(old)
+        ).checked()
+        made += [judge] * (judge.verdict != "clear")
+        yield judge

@@ -1,4 +1,4 @@
-"""`onefold`, but its first match shard does nothing until SIGUSR1."""
+"""`onefold`, but its first match shard does nothing until SIGUSR1, and stops again at the next."""
 
 import signal
 import threading
@@ -7,7 +7,7 @@ from onefold.stream.cli.main import main
 from onefold.stream.stages.match import Matching
 
 released = threading.Event()
-signal.signal(signal.SIGUSR1, lambda *_: released.set())
+signal.signal(signal.SIGUSR1, lambda *_: released.clear() if released.is_set() else released.set())
 take = Matching.take
 
 

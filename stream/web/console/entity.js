@@ -1,168 +1,100 @@
-// An entity: its graph, any pair's weights, its records side by side, and its history.
+// An entity: the record that was opened, all its records, why they are together, and its history.
 
-import { explain, get } from "./api.js";
-import {
-  address,
-  badge,
-  card,
-  empty,
-  entityLink,
-  html,
-  number,
-  plural,
-  recordLink,
-  table,
-  value,
-} from "./dom.js";
-import { graph } from "./graph.js";
-import { finding, verdictButtons, weights } from "./pair.js";
+import { takeOut, useActing } from "./actions.js";
+import { lookUp } from "./api.js";
+import { Graph } from "./graph.js";
+import { History } from "./history.js";
+import { Loaded, useLoaded } from "./loading.js";
+import { useExplained, WhyCard } from "./pair.js";
+import { CompareButton } from "./tray.js";
+import { address, Button, Card, Empty, Heading, html, number, pairAddress, plural, RecordLink, Table, Unseen, Value } from "./ui.js";
 
-async function find(parameters) {
-  const ask = (kind, name) =>
-    get(`${kind}/${encodeURIComponent(name)}`, { details: true, cursor: parameters.get("cursor") });
-  const [id, record] = ["id", "record"].map((key) => parameters.get(key) ?? parameters.get("name"));
-  const byId = id && (await ask("entities", id));
-  return byId?.found ? byId : record ? ask("records", record) : { found: false };
+function RecordButtons({ record, name, details: { entity: id, size }, isFresh, isShort }) {
+  const { run, isOff, notice } = useActing([record]);
+  const out = html`
+    <${Button} class="different" isOff=${isOff || !isFresh} act=${() => run(() => takeOut(record, { id, size }))}
+      aria-label=${isShort ? `Take out ${record}` : null}>${isShort ? "Take out" : "Take this record out"}<//>
+  `;
+  return html`<div class="buttons"><${CompareButton} record=${record} name=${name} />${size > 1 && out}</div>${notice}`;
 }
 
-function recordsTable({ records, golden }, toggle) {
-  const rows = Object.entries(records).map(([record, values]) => [record, new Map(Object.entries(values))]);
-  const chosen = new Map(Object.entries(golden));
-  const columns = new Set([...rows.flatMap(([, values]) => [...values.keys()])]);
-  const boxes = rows.map(([record]) =>
-    html("input", { type: "checkbox", value: record, onchange: () => toggle(record) }),
-  );
-  const header = [
-    "",
-    "Golden record",
-    ...boxes.map((box) => html("label", { class: "id", title: box.value }, box, box.value)),
-  ];
-  const body = [...columns].map((name) => {
-    const text = [chosen.get(name)?.value ?? ""].flat().join("; ");
-    const from = [chosen.get(name)?.record ?? []].flat();
-    const cell = (shown) =>
-      html(
-        "div",
-        { class: shown && text && !text.startsWith(shown.replace(/…$/, "")) && "differs" },
-        value(shown),
-      );
-    return [
-      name,
-      [value(text), html("small", { class: "id" }, from.slice(0, 3).join(", "))],
-      ...rows.map(([, values]) => cell(values.get(name))),
-    ];
-  });
-  return { element: table(header, body, "records"), boxes };
+function Opened({ details, isFresh }) {
+  const { record, name, values } = details.opened;
+  const value = ([column, text]) => html`<div><dt>${column}</dt><dd><${Value} text=${text} /></dd></div>`;
+  const buttons = html`<${RecordButtons} ...${{ record, name, details, isFresh }} />`;
+  return html`<${Card} title="The record ${record}" aside=${buttons}><dl class="opened">${Object.entries(values).map(value)}</dl><//>`;
 }
 
-function history({ entity, history }) {
-  const what = ({ kind, source, target, records }) => {
-    const count = plural(records, "record");
-    if (kind === "merge") return [html("span", { class: "id" }, source), ` merged in, with ${count}`];
-    if (source === entity)
-      return [`${count} ${kind === "split" ? "split off as" : "moved to"} `, entityLink(target)];
-    return [`${count} ${kind === "split" ? "split from" : "moved in from"} `, entityLink(source)];
+function Records({ details, isFresh, here }) {
+  const { size, start, previous, cursor, opened } = details;
+  const records = Object.entries(details.records).map(([record, values]) => [record, new Map(Object.entries(values))]);
+  const golden = new Map(Object.entries(details.golden).map(([column, { value }]) => [column, [value].flat().join("; ")]));
+  const columns = [...new Set(records.flatMap(([, values]) => [...values.keys()]))];
+  const cell = (text, column) => {
+    const differs = text && golden.has(column) && !golden.get(column).startsWith(text.replace(/…$/, ""));
+    return text && html`<div class=${differs ? "differs" : ""}><${Value} text=${text} /></div>`;
   };
-  const why = ({ op, records }) => {
-    const lead = {
-      same: "Judged the same:",
-      different: "Judged different:",
-      clear: "Judgement cleared:",
-      settle: "A deferred repair",
-    }[op];
-    return [
-      lead ?? `${op[0].toUpperCase()}${op.slice(1)} of`,
-      records.map((record) => [" ", recordLink(record)]),
-    ];
-  };
-  if (!history.length) return empty("It has never merged or split.");
-  return table(
-    ["Change", "", "What happened", "Because"],
-    history.map((event) => [number(event.change), badge(event.kind), what(event), why(event.cause)]),
-  );
+  const rows = records.map(([record, values]) => ({
+    key: record,
+    tone: record === opened?.record ? "chosen" : "",
+    cells: [
+      html`<${RecordLink} record=${record} />`,
+      ...columns.map((column) => cell(values.get(column), column)),
+      html`<${RecordButtons} ...${{ record, details, isFresh }} isShort />`,
+    ],
+  }));
+  const best = { key: "", tone: "golden", cells: ["Golden record", ...columns.map((column) => cell(golden.get(column))), ""] };
+  const paging = html`
+    <nav class="paging" aria-label="Pages of records">
+      ${start > 0 && html`<a href=${here({ cursor: previous })}>Previous</a>`}
+      <span class="quiet">${number(start + 1)} to ${number(start + rows.length)} of ${number(size)}</span>
+      ${cursor && html`<a href=${here({ cursor })}>Next</a>`}
+    </nav>
+  `;
+  return html`
+    <${Card} title="Records" aside=${rows.length < size && paging}>
+      <${Table} kind="stacked records" label="Its records" rows=${size > 1 ? [best, ...rows] : rows}
+        header=${["Record", ...columns, html`<${Unseen}>Actions<//>`]} />
+    <//>
+  `;
 }
 
 // At first, the match that holds least firmly.
 function firstPair({ entity, nodes, edges, records, threshold }) {
   const [weakest] = edges
-    .filter(([, b, score]) => nodes[b].entity === entity && score != null && score >= threshold)
+    .filter(([, b, score]) => nodes[b].entity === entity && score !== null && score >= threshold)
     .sort((x, y) => x[2] - y[2]);
   const ends = weakest ?? (Object.keys(records).length < 2 && edges[0]);
   return ends ? ends.slice(0, 2).map((at) => nodes[at].records[0]) : Object.keys(records).slice(0, 2);
 }
 
-export async function entityPage(parameters, { reload }) {
-  const details = await find(parameters);
-  if (!details.found) return empty("There is no such record or entity.");
-  const panel = html("div", { class: "pair" });
-  let pair = [];
+const Explained = ({ pair }) =>
+  html`<${WhyCard} explained=${useExplained(pair)} aside=${html`<a href=${pairAddress(pair)}>Open this pair</a>`} />`;
 
-  async function choose(records) {
-    pair = records;
-    drawn.highlight(pair);
-    for (const box of listed.boxes) box.checked = pair.includes(box.value);
-    const account = pair.length === 2 && (await explain(pair));
-    if (pair !== records) return;
-    panel.replaceChildren(
-      account
-        ? card("Why", verdictButtons(account, reload), finding(account), account.found && weights(account))
-        : card("Why", null, empty("Choose an edge, or two records.")),
-    );
-  }
-  const toggle = (record) =>
-    choose(pair.includes(record) ? pair.filter((other) => other !== record) : [...pair.slice(-1), record]);
-  const onNode = (node) =>
-    node.entity === details.entity
-      ? toggle(node.records[0])
-      : (location.hash = address("entity", { id: node.entity }));
-  const drawn = graph(details, { onEdge: choose, onNode });
-  const listed = recordsTable(details, toggle);
-  await choose(firstPair(details));
+function Entity({ details, isFresh, asked }) {
+  const { entity, name, size, opened } = details;
+  const here = (changes) => address("entity", { ...asked, ...changes });
+  const pair = asked.left && asked.right ? [asked.left, asked.right] : firstPair(details);
+  return html`
+    <${Heading} title=${name || entity}><span class="quiet">${plural(size, "record")}</span><span class="id">${entity}</span><//>
+    ${asked.id && asked.id !== entity && html`<p class="notice">The entity ${asked.id} was merged into this one.</p>`}
+    ${opened && html`<${Opened} details=${details} isFresh=${isFresh} />`}
+    <${Records} details=${details} isFresh=${isFresh} here=${here} />
+    ${pair.length === 2 &&
+    html`
+      <div class="columns wide">
+        <${Explained} pair=${pair} />
+        <${Graph} details=${details} pair=${pair} addressOf=${([left, right]) => here({ left, right })} />
+      </div>
+    `}
+    <${History} entity=${entity} events=${details.history} />
+  `;
+}
 
-  const shown = Object.keys(details.records).length;
-  const paging =
-    shown < details.size &&
-    html(
-      "span",
-      { class: "quiet" },
-      `${shown} of ${number(details.size)}`,
-      parameters.has("cursor") && [
-        " · ",
-        html("a", { href: address("entity", { id: details.entity }) }, "First"),
-      ],
-      details.cursor && [
-        " · ",
-        html("a", { href: address("entity", { id: details.entity, cursor: details.cursor }) }, "Next"),
-      ],
-    );
-  const legend = [
-    ["match", "Match"],
-    ["weak", "Possible"],
-    ["barred", "Kept apart"],
-    ["outside", "Other entity"],
-  ];
-  return [
-    html(
-      "div",
-      { class: "title" },
-      html("h1", { class: "id" }, details.entity),
-      html("span", { class: "quiet" }, plural(details.size, "record")),
-    ),
-    html(
-      "div",
-      { class: "columns" },
-      card(
-        paging ? `Graph of these ${shown}` : "Graph",
-        html(
-          "div",
-          { class: "legend" },
-          legend.map(([kind, text]) => html("span", { class: kind }, text)),
-        ),
-        drawn.element,
-      ),
-      panel,
-    ),
-    card("Records", paging, listed.element),
-    card("History", null, history(details)),
-  ];
+export function EntityPage(asked) {
+  const [kind, name] = asked.id ? ["entities", asked.id] : ["records", asked.record ?? "-"];
+  const loaded = useLoaded(JSON.stringify([kind, name, asked.cursor]), () => lookUp(kind, name, { details: true, cursor: asked.cursor }));
+  const absent = html`<${Empty}>There is no ${asked.id ? "entity" : "record"} ${name}.<//>`;
+  const show = (details) => (details.found ? html`<${Entity} details=${details} isFresh=${loaded.isFresh} asked=${asked} />` : absent);
+  return html`${loaded.value?.found || html`<${Heading} title=${name} />`}<${Loaded} from=${loaded}>${show}<//>`;
 }

@@ -1,8 +1,10 @@
-// Draws an entity's vertices and edges.
+// Draws an entity's records and their links. The list below the picture serves the keyboard.
 
-import { signed, svg } from "./dom.js";
+import { address, Card, html, RecordLink } from "./ui.js";
+import { useMemo } from "./vendor/hooks.js";
 
 const [WIDTH, HEIGHT, MARGIN] = [560, 400, 44];
+const KINDS = { match: ["Match", 1], weak: ["Possible", 0.25], barred: ["Kept apart", 0.05] }; // with their pull
 
 // Fruchterman and Reingold's layout, from a circle, so that one graph always looks the same.
 function layOut(count, springs) {
@@ -36,65 +38,50 @@ function layOut(count, springs) {
   return xs.map((x, at) => [x, ys[at]]);
 }
 
-export function graph({ entity, nodes, edges, threshold, scale }, { onEdge, onNode }) {
-  const kind = (score) => (score == null ? "barred" : score >= threshold ? "match" : "weak");
-  const springs = edges.map(([a, b, score]) => [a, b, { match: 1, weak: 0.25, barred: 0.05 }[kind(score)]]);
-  const points = layOut(nodes.length, springs);
-  const lines = edges.map(([a, b, score]) => {
-    const pair = [nodes[a].records[0], nodes[b].records[0]];
+function Node({ node, point: [x, y], isOutside, isChosen, isCrowded }) {
+  const [[record], radius] = [node.records, node.size > 1 ? 11 : isCrowded ? 6 : 8];
+  return html`
+    <g class="node ${isOutside ? "outside" : ""} ${isChosen ? "chosen" : ""}" transform="translate(${x} ${y})"
+      onClick=${() => (location.hash = address("entity", { record }))}>
+      <title>${node.records.join(", ")}${node.size > 1 && (node.judged ? ", judged the same" : ", copies")}</title>
+      <circle r=${radius} />
+      ${node.size > 1 && html`<text class="count" y="3.5">${node.size > 99 ? "99+" : node.size}</text>`}
+      ${isCrowded || html`<text y=${radius + 14}>${record.length > 16 ? `…${record.slice(-15)}` : record}</text>`}
+    </g>
+  `;
+}
+
+export function Graph({ details, pair, addressOf }) {
+  const { entity, nodes, edges, threshold } = details;
+  const kind = (score) => (score === null ? "barred" : score >= threshold ? "match" : "weak");
+  const springs = () => edges.map(([a, b, score]) => [a, b, KINDS[kind(score)][1]]);
+  const points = useMemo(() => layOut(nodes.length, springs()), [details]);
+  const isChosen = (at) => pair.some((record) => nodes[at].records.includes(record));
+  const endsOf = (a, b) => [nodes[a].records[0], nodes[b].records[0]];
+  const edge = ([a, b, score]) => {
     const ends = { x1: points[a][0], y1: points[a][1], x2: points[b][0], y2: points[b][1] };
-    const title = `${pair.join(" and ")}: ${score == null ? "kept apart" : signed(score / scale)}`;
-    const line = svg(
-      "g",
-      { class: `edge ${kind(score)}`, onclick: () => onEdge(pair) },
-      svg("title", {}, title),
-      svg("line", ends),
-      svg("line", { ...ends, class: "target" }),
-    );
-    return {
-      line,
-      touches: (record) => nodes[a].records.includes(record) || nodes[b].records.includes(record),
-    };
-  });
-  const dots = nodes.map((node, at) => {
-    const [[x, y], [record]] = [points[at], node.records];
-    const radius = node.size > 1 ? 11 : nodes.length > 20 ? 6 : 8;
-    return svg(
-      "g",
-      {
-        class: `node ${node.entity === entity ? "" : "outside"}`,
-        transform: `translate(${x} ${y})`,
-        onclick: () => onNode(node),
-      },
-      svg(
-        "title",
-        {},
-        node.records.join(", "),
-        node.size > 1 && (node.judged ? ", judged the same" : ", copies"),
-      ),
-      svg("circle", { r: radius }),
-      node.size > 1 && svg("text", { class: "count", y: 3.5 }, node.size > 99 ? "99+" : node.size),
-      nodes.length <= 20 &&
-        svg("text", { y: radius + 14 }, record.length > 16 ? `…${record.slice(-15)}` : record),
-    );
-  });
-  const attributes = {
-    class: `graph ${edges.length > 120 ? "dense" : ""}`,
-    viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
-    role: "img",
-    "aria-label": "The entity's graph",
+    return html`
+      <g class="edge ${kind(score)} ${isChosen(a) && isChosen(b) ? "chosen" : ""}"
+        onClick=${() => (location.hash = addressOf(endsOf(a, b)))}>
+        <title>${endsOf(a, b).join(" and ")}: ${KINDS[kind(score)][0]}</title>
+        <line ...${ends} /><line ...${ends} class="target" />
+      </g>
+    `;
   };
-  const element = svg(
-    "svg",
-    attributes,
-    lines.map(({ line }) => line),
-    dots,
-  );
-  const highlight = (pair) => {
-    const chosen = (node) => pair.some((record) => node.records.includes(record));
-    nodes.forEach((node, at) => dots[at].classList.toggle("chosen", chosen(node)));
-    const two = nodes.filter(chosen).length === 2;
-    for (const { line, touches } of lines) line.classList.toggle("chosen", two && pair.every(touches));
+  const node = (each, at) => html`
+    <${Node} node=${each} point=${points[at]} isOutside=${each.entity !== entity} isChosen=${isChosen(at)} isCrowded=${nodes.length > 20} />
+  `;
+  const neighbour = (each, at) => {
+    const [best] = edges.filter(([, b]) => b === at).sort((x, y) => (y[2] ?? -Infinity) - (x[2] ?? -Infinity));
+    const why = html`<a href=${addressOf(endsOf(best?.[0] ?? 0, at))}>Why it is apart</a>`;
+    return each.entity !== entity && html`<li><span class="grow">Nearby: <${RecordLink} record=${each.records[0]} /></span>${why}</li>`;
   };
-  return { element, highlight };
+  const legend = Object.entries(KINDS).map(([name, [text]]) => html`<span class=${name}>${text}</span>`);
+  return html`
+    <${Card} title="Links" aside=${html`<div class="legend">${legend}<span class="outside">Other entity</span></div>`}>
+      <svg class="graph ${edges.length > 120 ? "dense" : ""}" viewBox="0 0 ${WIDTH} ${HEIGHT}" role="img"
+        aria-label="The links between the records on this page">${edges.map(edge)}${nodes.map(node)}</svg>
+      <ul class="plain listed">${nodes.map(neighbour)}</ul>
+    <//>
+  `;
 }

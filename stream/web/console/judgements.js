@@ -1,49 +1,48 @@
-// The list of judgements, and the page of any one pair.
+// All that people have decided, the newest first.
 
-import { explain, get } from "./api.js";
-import { address, badge, card, empty, html, recordLink, table } from "./dom.js";
-import { finding, sideBySide, verdictButtons, weights } from "./pair.js";
+import { get } from "./api.js";
+import { ClearButton, Parties, Verdict } from "./decision.js";
+import { Pages } from "./loading.js";
+import { address, Button, Card, Empty, Heading, html, pairAddress, plural, SearchBox, Table, Unseen, when } from "./ui.js";
 
-export async function judgementsPage(parameters, { reload }) {
-  const { judgements, cursor } = await get("judgements", { limit: 100, cursor: parameters.get("cursor") });
-  const row = ({ records, verdict }) => [
-    ...records.map(recordLink),
-    badge(verdict, verdict === "same" ? "good" : "bad"),
-    html("a", { href: address("pair", { left: records[0], right: records[1] }) }, "Compare"),
-    verdictButtons({ records, judged: verdict }, reload),
-  ];
-  const compare = (event) => {
-    event.preventDefault();
-    location.hash = address("pair", new FormData(event.target));
-  };
-  const input = (name, label) =>
-    html("label", {}, label, html("input", { name, required: true, placeholder: "source:id" }));
-  return [
-    card(
-      "Compare any two records",
-      null,
-      html(
-        "form",
-        { class: "fields", onsubmit: compare },
-        input("left", "One record"),
-        input("right", "Another"),
-        html("button", { class: "primary" }, "Compare"),
-      ),
-    ),
-    card(
-      "Judgements",
-      cursor && html("a", { href: address("judgements", { cursor }) }, "Next"),
-      judgements.length
-        ? table(["Record", "Record", "Verdict", "", ""], judgements.map(row))
-        : empty("Nobody has overruled the matching yet."),
-    ),
-  ];
+const PAGE = 50;
+
+// One answer looks at only so many decisions, and under a filter it may find none among them.
+async function load(filter, cursor) {
+  const page = await get("decisions", { filter, cursor, limit: PAGE });
+  return page.cursor && !page.decisions.length ? load(filter, page.cursor) : page;
 }
 
-export async function pairPage(parameters, { reload }) {
-  const account = await explain([parameters.get("left"), parameters.get("right")]);
-  return [
-    card("Two records", verdictButtons(account, reload), finding(account), sideBySide(account)),
-    account.found && card("Weights", null, weights(account)),
-  ];
+export function JudgementsPage({ filter }) {
+  const show = (pages, { more, isFresh }) => {
+    const [decisions, { cursor }] = [pages.flatMap((page) => page.decisions), pages.at(-1)];
+    if (!decisions.length) return html`<${Empty}>${filter ? "No judgement has those words." : "Nobody has overruled the matching yet."}<//>`;
+    const row = (decision) => ({
+      key: decision.id,
+      cells: [
+        html`<${Verdict} verdict=${decision.verdict} />`,
+        html`<${Parties} decision=${decision} />`,
+        when(decision.time),
+        decision.by,
+        html`
+          <div class="buttons">
+            <a href=${pairAddress(decision.records)}>Compare</a><${ClearButton} decision=${decision} isOff=${!isFresh} />
+          </div>
+        `,
+      ],
+    });
+    const header = ["Verdict", "Records", "When", "Who", html`<${Unseen}>Actions<//>`];
+    return html`
+      <${Card} title="${cursor ? "The newest " : ""}${plural(decisions.length, "judgement")}">
+        <${Table} label="Judgements" header=${header} rows=${decisions.map(row)} />
+        ${cursor && html`<${Button} act=${more} isOff=${!isFresh}>Show more<//>`}
+      <//>
+    `;
+  };
+  return html`
+    <${Heading} title="Judgements" />
+    <${SearchBox} label="Filter" button="Filter" text=${filter} addressOf=${(filter) => address("judgements", { filter })}
+      placeholder="A name, a record, a verdict, or who decided" />
+    <${Pages} name=${filter ?? ""} load=${(cursor) => load(filter, cursor)} show=${show} />
+  `;
 }

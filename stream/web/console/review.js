@@ -1,107 +1,135 @@
-// The review queue, worked from the keyboard.
+// The review queue, worked from the keyboard. It keeps its place for as long as the tab is open.
 
-import { explain, get, judge } from "./api.js";
-import { badge, card, empty, html, number, plural, toast } from "./dom.js";
-import { finding, outcome, sideBySide, weights } from "./pair.js";
+import { actionsOn, useActing } from "./actions.js";
+import { get } from "./api.js";
+import { attempts, isOpen, lastToUndo, undo } from "./deciding.js";
+import { Verdict } from "./decision.js";
+import { Loaded, useLoaded } from "./loading.js";
+import { useExplained } from "./pair.js";
+import { stored } from "./state.js";
+import { Button, Card, Empty, Heading, html, number, plural } from "./ui.js";
+import { useEffect, useLayoutEffect, useRef } from "./vendor/hooks.js";
+import { Why } from "./why.js";
 
 const LENGTH = 100;
 const WINDOWS = 10; // of a larger dataset, so many are a fair sample
 
-async function worthiest() {
+const queue = stored(sessionStorage, "queue", null); // its doubts, and the place among them
+const keyOf = (doubt) => doubt.records.join("\t");
+
+async function fill() {
   const doubts = new Map();
   let cursor = null;
   for (let window = 0; window < WINDOWS && (cursor || !window); window++) {
     const page = await get("review", { limit: LENGTH, cursor });
-    for (const doubt of page.doubts) doubts.set(doubt.records.join("\t"), doubt);
+    for (const doubt of page.doubts) doubts.set(keyOf(doubt), doubt);
     cursor = page.cursor;
   }
   return [...doubts.values()].sort((a, b) => b.worth - a.worth).slice(0, LENGTH);
 }
 
-function stake({ kind, sizes: [a, b] }) {
-  return `${kind === "weak-link" ? "Holds" : "Could join"} ${plural(a, "record")} to ${number(b)}`;
+export function stake({ kind, sizes: [a, b] }) {
+  return `${kind === "weak-link" ? "Could split into" : "Could join"} ${number(a)} + ${number(b)} records`;
 }
 
-export async function reviewPage(_, { signal }) {
-  const doubts = await worthiest();
-  if (!doubts.length) return empty("Nothing is in doubt.");
-  const [list, panel, progress] = [
-    html("ol", { class: "plain queue" }),
-    html("div", { class: "page" }),
-    html("span", { class: "quiet" }),
+const goTo = (at) => queue.set({ ...queue.get(), at: Math.max(0, Math.min(at, queue.get().doubts.length)) });
+
+// Returns its place, or -1 if the queue has been filled anew since.
+function mark(doubt, verdict) {
+  const place = queue.get()?.doubts.findIndex((each) => keyOf(each) === keyOf(doubt)) ?? -1;
+  if (place >= 0) queue.set({ ...queue.get(), doubts: queue.get().doubts.with(place, { ...doubt, verdict }) });
+  return place;
+}
+
+async function answer(doubt, { verdict, act }) {
+  const onVoid = (how) => {
+    const place = mark(doubt, doubt.verdict);
+    if (place >= 0 && how === "undone") goTo(place);
+  };
+  if ((await act({ onVoid })) && mark(doubt, verdict) === queue.get()?.at) goTo(queue.get().at + 1);
+}
+
+// Buttons that also answer to their keys. A key does just what the button that is on the screen does.
+function Keys({ buttons }) {
+  const box = useRef();
+  useLayoutEffect(() => {
+    const onKey = (event) => {
+      if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target.closest("input")) return;
+      [...box.current.children].find((button) => button.ariaKeyShortcuts === event.key.toLowerCase())?.click();
+    };
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  }, []);
+  const button = ({ key, text, tone, act, isOff }) => html`
+    <${Button} key=${key} class=${tone} act=${act} isOff=${isOff} aria-keyshortcuts=${key}>${text}<kbd aria-hidden="true">${key}</kbd><//>
+  `;
+  return html`<div class="buttons" ref=${box}>${buttons.map(button)}</div>`;
+}
+
+function Question({ doubt }) {
+  const explained = useExplained(doubt.records);
+  const { run, isOff, notice } = useActing(doubt.records);
+  const button = (action) => ({ ...action, isOff: isOff || !explained.isFresh, act: () => run(() => answer(doubt, action)) });
+  const answers = html`<${Keys} buttons=${explained.value ? actionsOn(explained.value).map(button) : []} />`;
+  return html`
+    <${Card} title="Are these the same?" aside=${answers}>
+      ${notice}
+      <${Loaded} from=${explained}>${(account) => html`<${Why} account=${account} isFresh=${explained.isFresh} />`}<//>
+    <//>
+  `;
+}
+
+function List({ doubts, at }) {
+  const list = useRef();
+  useEffect(() => {
+    const { children, clientHeight } = list.current;
+    if (children[at]) list.current.scrollTop = children[at].offsetTop - clientHeight / 3;
+  }, [at]);
+  // J and K move through it, so only one item lies in the way of Tab.
+  const item = (doubt, place) => html`
+    <li key=${keyOf(doubt)}>
+      <${Button} act=${() => goTo(place)} aria-current=${place === at} tabindex=${place === Math.min(at, doubts.length - 1) ? 0 : -1}>
+        <span class="grow"><bdi>${[...new Set(doubt.names.map((name, side) => name || doubt.records[side]))].join(" · ")}</bdi><small>${stake(doubt)}</small></span>
+        ${doubt.verdict && html`<${Verdict} verdict=${doubt.verdict} />`}
+      <//>
+    </li>
+  `;
+  return html`<ol class="plain queue" ref=${list}>${doubts.map(item)}</ol>`;
+}
+
+function Queue({ doubts, at }) {
+  const [answered, last] = [doubts.filter((doubt) => doubt.verdict).length, lastToUndo(attempts.use())];
+  const isBusy = attempts.get().some(isOpen);
+  const moves = [
+    { key: "k", text: "Back", act: () => goTo(at - 1), isOff: at === 0 },
+    { key: "j", text: "Next", act: () => goTo(at + 1), isOff: at === doubts.length },
+    { key: "u", text: "Undo", act: () => undo(last), isOff: !last || isBusy },
   ];
-  const answered = [];
-  let [at, busy] = [0, false];
+  const end = html`
+    <${Card} title="That is the end of the queue">
+      <p>You answered ${number(answered)} of ${plural(doubts.length, "pair")}.</p>
+      <${Button} class="primary" act=${() => queue.set(null)}>Look for more<//>
+    <//>
+  `;
+  return html`
+    <div class="columns narrow">
+      <${Card} title="Queue" aside=${html`<span class="quiet">${answered} of ${doubts.length} answered</span>`}>
+        <${Keys} buttons=${moves} /><${List} doubts=${doubts} at=${at} />
+      <//>
+      ${at < doubts.length ? html`<${Question} key=${keyOf(doubts[at])} doubt=${doubts[at]} />` : end}
+    </div>
+  `;
+}
 
-  // One thing at a time, so that a key never answers for a pair that is not on the screen yet.
-  const action = (act) => async () => {
-    if (busy) return;
-    busy = true;
-    await act().finally(() => (busy = false));
-  };
-  const answer = (verdict) =>
-    action(async () => {
-      if (doubts[at].verdict) await judge(doubts[at].records, "clear");
-      doubts[at].verdict = null;
-      toast(outcome(await judge(doubts[at].records, verdict)));
-      doubts[at].verdict = verdict;
-      answered.push(at);
-      await open(at + 1);
-    });
-  const undo = action(async () => {
-    if (!answered.length) return;
-    const doubt = doubts[answered.at(-1)];
-    await judge(doubt.records, "clear");
-    doubt.verdict = null;
-    await open(answered.pop());
-  });
-  const keys = {
-    s: ["Same", answer("same"), "same"],
-    d: ["Different", answer("different"), "different"],
-    j: ["Next", action(() => open(at + 1))],
-    k: ["Back", action(() => open(at - 1))],
-    u: ["Undo", undo],
-  };
+function Filling() {
+  const doubts = useLoaded("doubts", fill);
+  useEffect(() => {
+    if (doubts.value?.length) queue.set({ doubts: doubts.value, at: 0 });
+  }, [doubts.value]);
+  return html`<${Loaded} from=${doubts}>${(found) => !found.length && html`<${Empty}>Nothing is in doubt.<//>`}<//>`;
+}
 
-  async function open(place) {
-    at = Math.max(0, Math.min(place, doubts.length - 1));
-    const account = await explain(doubts[at].records);
-    const buttons = Object.entries(keys).map(([key, [text, onclick, tone]]) =>
-      html("button", { class: tone, onclick }, text, html("kbd", {}, key)),
-    );
-    panel.replaceChildren(
-      card(
-        "Are these the same?",
-        html("div", { class: "buttons" }, buttons),
-        finding(account),
-        sideBySide(account),
-      ),
-      account.found ? card("Weights", null, weights(account)) : "",
-    );
-    const item = (doubt, place) =>
-      html(
-        "li",
-        { "aria-current": place === at && "true", onclick: action(() => open(place)) },
-        html(
-          "div",
-          { class: "grow" },
-          html("div", { class: "id" }, doubt.records.join(" · ")),
-          html("small", {}, stake(doubt)),
-        ),
-        doubt.verdict && badge(doubt.verdict, doubt.verdict === "same" ? "good" : "bad"),
-      );
-    list.replaceChildren(...doubts.map(item));
-    list.children[at].scrollIntoView({ block: "nearest" });
-    progress.textContent = `${doubts.filter((doubt) => doubt.verdict).length} of ${doubts.length} answered`;
-  }
-
-  const onKey = (event) => {
-    const key = { ArrowDown: "j", ArrowUp: "k" }[event.key] ?? event.key.toLowerCase();
-    if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || !Object.hasOwn(keys, key)) return;
-    event.preventDefault();
-    keys[key][1]();
-  };
-  await open(0);
-  addEventListener("keydown", onKey, { signal });
-  return html("div", { class: "columns narrow" }, card("Queue", progress, list), panel);
+export function ReviewPage() {
+  const held = queue.use();
+  return html`<${Heading} title="Review" />${held ? html`<${Queue} ...${held} />` : html`<${Filling} />`}`;
 }

@@ -1,0 +1,130 @@
+"""Turns a text into a query. A record's score depends on no other's, so any shards rank alike.
+
+Every word must be there, or else the whole text must be a coded value such as an email or a phone.
+"""
+
+from msgspec import Struct
+from rapidfuzz.distance import OSA
+from tantivy import Occur, Query, Searcher
+
+from onefold.clustering.search.index import SCHEMA
+from onefold.clustering.search.terms import slips_of, words_of
+
+MAX_WORDS = 20
+
+# For the whole text:
+AN_ID, _A_CODE, _IN_ORDER, _A_SLIP_FROM_A_CODE, _PART_OF_A_CODE = 4_000, 3_000, 500, 990, 50
+# For a word; the mean counts. A name that it is near to gets up to twice as much, the rarer that is.
+_A_NAME, _A_WORD, _NEAR_A_NAME, _NEAR = 1_030, 1_000, 200, 100
+
+_LEAST_PREFIX, _LEAST_FOR_A_SLIP, _LEAST_PART, _LEAST_CODE_FOR_A_SLIP = 2, 4, 4, 7  # characters
+_MOST_NAMES, _LONGEST_NAME, _WORDS_OF_A_NAME = 100, 24, 3
+
+
+class Wanted(Struct, array_like=True, frozen=True):
+    words: list[str]
+    codes: list[str]  # the words run together, and then their normal forms
+    records: list[str]  # the names that it might be
+
+    def columns_among(self, values: dict[str, tuple[str, list[str]]]) -> list[str]:
+        """Those that are the reason for finding a record. Each comes with the codes that it might be."""
+        columns, own = set[str](), {name: words_of(value) for name, (value, _) in values.items()}
+        for word in self.words:
+            near = [name for name in own if any(_is_near(word, other) for other in own[name])]
+            if not (holders := [name for name in own if word in own[name]] or near):
+                columns.clear()
+                break
+            columns.update(holders)
+        for name, (_, codes) in values.items():
+            if any(_is_near_code(code, other) for code in self.codes for other in codes):
+                columns.add(name)
+        return [name for name in values if name in columns]
+
+
+def is_exact(rank: int) -> bool:
+    return rank >= _A_WORD
+
+
+def _may_slip(word: str) -> bool:
+    return len(word) >= _LEAST_FOR_A_SLIP and not word.isdigit()
+
+
+def _is_near(word: str, other: str) -> bool:
+    is_prefix = len(word) >= _LEAST_PREFIX and other.startswith(word)
+    return is_prefix or (_may_slip(word) and OSA.distance(word, other) == 1)
+
+
+def _is_near_code(code: str, other: str) -> bool:
+    is_part = len(code) >= _LEAST_PART and code in other
+    return is_part or (len(code) >= _LEAST_CODE_FOR_A_SLIP and OSA.distance(code, other) == 1)
+
+
+def names_near(searcher: Searcher, wanted: Wanted) -> dict[str, int]:
+    """How many records have each name that begins with a word, or is a slip from it."""
+    names: set[str] = set()
+    for word in wanted.words if len(wanted.words) <= _WORDS_OF_A_NAME else ():
+        if word.isalpha() and _LEAST_FOR_A_SLIP <= len(word) <= _LONGEST_NAME:
+            names.update(slip for slip in set(slips_of(word)) if searcher.doc_freq("name", slip))
+            longer = sorted((name for name, _ in searcher.terms_with_prefix("name", word)), key=len)
+            names.update(longer[:_MOST_NAMES])
+    counts = {name: _count(searcher, _term("name", name)) for name in sorted(names)}
+    return {name: count for name, count in counts.items() if count}
+
+
+def query_for(wanted: Wanted, names: dict[str, int]) -> Query:
+    """`names` is the sum of what `names_near` gives in all the shards."""
+    words, share = wanted.words, 1 / max(1, len(wanted.words))
+    clauses = [(Occur.Must, Query.boost_query(_for_word(word, names), share)) for word in words]
+    if len(words) > 1:
+        clauses.append((Occur.Should, _worth(_IN_ORDER, Query.phrase_query(SCHEMA, "text", [*words]))))
+    ways = [_worth(AN_ID, Query.term_set_query(SCHEMA, "record", wanted.records))]
+    ways += [Query.boolean_query(clauses)] if words else []
+    return Query.disjunction_max_query(ways + [way for code in wanted.codes for way in _for_code(code)])
+
+
+def query_for_any(words: list[str], codes: list[str]) -> Query:
+    """For the records that have most of these, and the rarest. This score does depend on other records."""
+    exact = [_term("text", word) for word in words] + [_term("code", code) for code in codes]
+    near = [_worth(2, _slip("text", word)) for word in words if _may_slip(word)]
+    near += [_worth(5, _slip("code", code)) for code in codes if len(code) >= _LEAST_CODE_FOR_A_SLIP]
+    return Query.boolean_query([(Occur.Should, query) for query in exact + near])
+
+
+def _for_word(word: str, names: dict[str, int]) -> Query:
+    ways = [_worth(_A_NAME, _term("name", word)), _worth(_A_WORD, _term("text", word))]
+    for name, count in names.items():
+        if _is_near(word, name):
+            ways.append(_worth(_NEAR_A_NAME * (1 + count**-0.25), _term("name", name)))
+    if len(word) >= _LEAST_PREFIX:
+        ways.append(_worth(_NEAR, Query.fuzzy_term_query(SCHEMA, "text", word, distance=0, prefix=True)))
+    if _may_slip(word):
+        ways.append(_worth(_NEAR, _slip("text", word)))
+    return Query.disjunction_max_query(ways)
+
+
+def _for_code(code: str) -> list[Query]:
+    ways = [_worth(_A_CODE, _term("code", code))]
+    if len(code) >= _LEAST_PART:
+        trigrams = {code[at : at + 3] for at in range(len(code) - 2)}
+        every = Query.boolean_query([(Occur.Must, _term("part", trigram)) for trigram in trigrams])
+        ways.append(_worth(_PART_OF_A_CODE, every))
+    if len(code) >= _LEAST_CODE_FOR_A_SLIP:
+        ways.append(_worth(_A_SLIP_FROM_A_CODE, _slip("code", code)))
+    return ways
+
+
+def _term(field: str, term: str) -> Query:
+    return Query.term_query(SCHEMA, field, term, "basic")
+
+
+def _slip(field: str, term: str) -> Query:
+    return Query.fuzzy_term_query(SCHEMA, field, term, distance=1, transposition_cost_one=True)
+
+
+def _worth(score: float, query: Query) -> Query:
+    return Query.const_score_query(query, score)
+
+
+def _count(searcher: Searcher, query: Query) -> int:
+    count: int = searcher.search(query, 1).count  # type: ignore[attr-defined]
+    return count
