@@ -3,15 +3,28 @@
 python -m benchmarks.audit
 """
 
+from benchmarks import invented
 from benchmarks.labelled import TABLES, learned_for, load, print_table, resolved
-from onefold import Resolver, measure
+from onefold import Resolver, Upsert, learn, measure
 
 GROWING = ("fake_1000", "crm", "suppliers", "customers_3src", "restaurant", "households")
 
 
-def estimates(name):
+def on_a_table(name):
     upserts, truth = load(name)
-    with Resolver(learned_for(name, upserts)) as resolver:
+    return estimates(name, upserts, truth, learned_for(name, upserts))
+
+
+def on_an_invented_table(name):
+    rows, truth = invented.table(name)
+    upserts = [Upsert(row.pop("id"), row) for row in rows]
+    return estimates(
+        name, upserts, {f"main:{id}": label for id, label in truth.items()}, learn(upserts).config
+    )
+
+
+def estimates(name, upserts, truth, config):
+    with Resolver(config) as resolver:
         resolver.load(upserts)
         true, estimated = measure(dict(resolver.memberships()), truth), resolver.audit().estimated
     return [name, true.precision, estimated.precision, true.recall, estimated.recall]
@@ -24,7 +37,8 @@ def growth(name):
 
 
 if __name__ == "__main__":
-    print_table(["Set", "Precision", "Estimated", "Recall", "Estimated"], list(map(estimates, TABLES)))
+    for rows in (map(on_a_table, TABLES), map(on_an_invented_table, invented.NAMES)):
+        print_table(["Set", "Precision", "Estimated", "Recall", "Estimated"], list(rows))
     print_table(
         ["Set", "Records", "Learned from all", "Begun on 30", "Begun empty"], list(map(growth, GROWING))
     )

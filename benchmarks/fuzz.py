@@ -89,7 +89,7 @@ class Generator:
         """A key and an event."""
         rng, id = self.rng, self.id()
         row = self.fields() | {"day": 5551, "sum": "MDk=", "notes": "__debezium_unavailable_value"}
-        verdict = rng.choice(["same", "different", "clear"])
+        verdict = rng.choice(["same", "different", "clear", "join", "take-out"])
         return rng.choice(
             [
                 (None, self.upsert()),
@@ -152,6 +152,10 @@ class Generator:
                 {"explain": [self.id(), self.id()]},
                 {"fields": self.fields(), "limit": 3},
                 {"judgements": True, "limit": 5},
+                {"text": self.fields()["name"], "cursor": "200 e"},
+                {"decisions": True, "filter": self.id()},
+                {"ruling": {"records": [self.id(), self.id()], "verdict": "join", "by": "Ann"}},
+                {"largest": True},
                 {"status": True},
             ]
         )

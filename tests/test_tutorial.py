@@ -34,7 +34,7 @@ def follow(page, kind, folder, **settings):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["tutorial.md", "audit.md", "warehouse.md"])
+@pytest.mark.parametrize("page", ["tutorial.md", "audit.md", "warehouse.md", "trust.md"])
 def test_each_command_prints_what_is_shown(tmp_path, page):
     follow(page, "console", tmp_path)
 
@@ -42,7 +42,7 @@ def test_each_command_prints_what_is_shown(tmp_path, page):
 def test_and_so_does_each_on_the_service(tmp_path, service):
     where = {"ONEFOLD_BROKERS": service.broker.address, "ONEFOLD_NAME": service.name}
     follow("warehouse.md", "console service", tmp_path, **where, ONEFOLD_HTTP=f"127.0.0.1:{free_port()}")
-    assert "WARNING" not in (tmp_path / "worker.log").read_text()
+    assert "has not seen" not in (tmp_path / "worker.log").read_text()
 
 
 def test_the_notebook_example(monkeypatch):

@@ -13,7 +13,7 @@ from onefold.clustering.records.ledger import Ledger
 from onefold.clustering.values.text import fold
 
 _NAMED = 3  # of a decision's records
-_LOOKED_AT = 2_000  # decisions, for one page
+_LOOKED_AT, _LISTED = 2_000, 2_000  # for one page: decisions, and their records
 
 
 class Decision(Struct, frozen=True):
@@ -50,7 +50,7 @@ class Decided:
             decision = self._shown(id, judge)
             text = fold(" ".join(filter(None, (*judge.records, *decision.names, judge.verdict, judge.by))))
             if all(word in text for word in words):
-                if len(found) == limit:
+                if len(found) == limit or sum(len(each.records) for each in found) > _LISTED:
                     return DecisionPage(found, id)
                 found.append(decision)
         return DecisionPage(found, None)

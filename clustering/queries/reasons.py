@@ -36,7 +36,8 @@ def deciding(parts: list[Part], *, for_a_match: bool) -> list[str]:
     """The fields that weigh most for a match, or against one."""
     weighed = [(p.weight if p.evidence is None else p.evidence, p) for p in parts if p.left and p.right]
     if for_a_match:
-        ranks = {part.field: (-weight, 0.0) for weight, part in weighed if weight > 0}
+        least = max((weight for weight, _ in weighed), default=0) / 4
+        ranks = {part.field: (-weight, 0.0) for weight, part in weighed if weight > max(least, 0)}
     else:  # where weights are shares of a mean, none is negative
         ranks = {
             part.field: (min(weight, 0), part.similarity or 0)

@@ -43,7 +43,7 @@ SCHEMA = (
 
 _BUFFER_BYTES = 32 << 20
 _UNCOMMITTED = 100_000  # records; Tantivy holds each delete in memory until a commit
-_PAGE = 1_000  # vertices
+_PAGE = 250  # vertices
 
 
 class _Writer:

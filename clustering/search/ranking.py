@@ -14,8 +14,11 @@ MAX_WORDS = 20
 
 # For the whole text:
 AN_ID, _A_CODE, _IN_ORDER, _A_SLIP_FROM_A_CODE, _PART_OF_A_CODE = 4_000, 3_000, 500, 990, 50
-# For a word; the mean counts. A name that it is near to gets up to twice as much, the rarer that is.
-_A_NAME, _A_WORD, _NEAR_A_NAME, _NEAR = 1_030, 1_000, 200, 100
+# For a word; the mean counts.
+_A_NAME, _A_WORD, _NEAR = 1_030, 1_000, 100
+# Near a name, by how likely that name is to be typed so: a wrong letter could have been any of 26. One that
+# is begun gets as much again for the share that is typed.
+_BEGUN, _LEFT_OUT_OR_EXCHANGED, _WRONG_LETTER, _FOR_RARITY = 400, 300, 200, 99
 
 _LEAST_PREFIX, _LEAST_FOR_A_SLIP, _LEAST_PART, _LEAST_CODE_FOR_A_SLIP = 2, 4, 4, 7  # characters
 _MOST_NAMES, _LONGEST_NAME, _WORDS_OF_A_NAME = 100, 24, 3
@@ -94,12 +97,18 @@ def _for_word(word: str, names: dict[str, int]) -> Query:
     ways = [_worth(_A_NAME, _term("name", word)), _worth(_A_WORD, _term("text", word))]
     for name, count in names.items():
         if _is_near(word, name):
-            ways.append(_worth(_NEAR_A_NAME * (1 + count**-0.25), _term("name", name)))
+            ways.append(_worth(_nearness(word, name) + _FOR_RARITY * count**-0.25, _term("name", name)))
     if len(word) >= _LEAST_PREFIX:
         ways.append(_worth(_NEAR, Query.fuzzy_term_query(SCHEMA, "text", word, distance=0, prefix=True)))
     if _may_slip(word):
         ways.append(_worth(_NEAR, _slip("text", word)))
     return Query.disjunction_max_query(ways)
+
+
+def _nearness(word: str, name: str) -> float:
+    if name.startswith(word):
+        return _BEGUN * (1 + len(word) / len(name))
+    return _LEFT_OUT_OR_EXCHANGED if len(word) < len(name) or sorted(word) == sorted(name) else _WRONG_LETTER
 
 
 def _for_code(code: str) -> list[Query]:

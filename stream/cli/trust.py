@@ -35,7 +35,7 @@ def find(
 ) -> None:
     """Find entities from any text. Exact ones come first."""
     with open_source(state, brokers, name, config, overrides, timeout) as source:
-        found = source.find(" ".join(text), limit, cursor)
+        found = source.find(" ".join(text).encode(errors="replace").decode(), limit, cursor)
     if as_json:
         typer.echo(json.dumps(found, ensure_ascii=False))
         return

@@ -75,6 +75,8 @@ def read_query(message: dict[str, Any]) -> Query:
     if isinstance(fields := message.get("fields"), dict):
         message = message | {"fields": flatten(fields)}
         check_size(message["fields"], "the query")
+    if isinstance(ruling := message.get("ruling"), dict):
+        message = message | {"ruling": msgspec.to_builtins(msgspec.structs.asdict(judge_in(ruling)))}
     try:
         query = msgspec.convert(message, Query)
     except msgspec.ValidationError as error:
