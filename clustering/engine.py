@@ -1,5 +1,6 @@
 """The engine's four steps, joined over one open store: prepare, sequence, match, repair."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import datetime
@@ -62,22 +63,10 @@ class Engine:
         self.view = View(config, scorer, directory, self.repairer, self.ledger.written)
 
     @uncollected
-    def apply(self, changes: Iterable[Change]) -> list[Outcome]:
-        return self._committed(self.advance, self.prepare.many(changes))
-
-    def apply_together(self, changes: Iterable[Change]) -> list[Outcome]:
-        return self._committed(self.advance_together, self.prepare.many(changes))
-
-    def _committed(
-        self, advance: Callable[[list[Ready]], Iterable[Outcome]], changes: list[Ready]
-    ) -> list[Outcome]:
-        try:
-            outcomes = list(advance(changes))
-            self.store.commit()
-        except BaseException:
-            self.store.forget()
-            raise
-        return outcomes
+    def apply(self, changes: Iterable[Change], *, together: bool = False) -> list[Outcome]:
+        ready = self.prepare.many(changes)
+        with self.store.committing():
+            return list(self.advance_together(ready) if together else self.advance(ready))
 
     def advance_together(self, changes: list[Ready]) -> Iterator[Outcome]:
         time = self.now()
@@ -103,7 +92,8 @@ class Engine:
             batches = iter(lambda: list(map(self.prepare.check, islice(remaining, BATCH))), [])
             with closing(completed(self.config, self.prepare, batches)) as prepared:
                 for batch in prepared:
-                    self._committed(self.advance, batch)
+                    with self.store.committing():
+                        deque(self.advance(batch), maxlen=0)
         finally:
             self.matcher.bulk = None
 

@@ -6,8 +6,7 @@ and a service, of any number of shards, learn the same model at the same change.
 
 import logging
 import math
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from itertools import chain, islice
 
 from onefold.clustering.config.schema import Config
@@ -68,19 +67,20 @@ def learned_again(old: Engine, into: Store) -> Engine | None:
 def apply(engine: Engine, changes: Iterable[Change], *, together: bool = False) -> list[Outcome]:
     """As the engine's own. Changes that go `together` are all applied before any learning."""
     if room_in(engine.store, engine.given) is None:
-        return engine.apply_together(changes) if together else engine.apply(changes)
-    outcomes: list[Outcome] = []
+        return engine.apply(changes, together=together)
+    outcomes, advance = list[Outcome](), engine.advance_together if together else engine.advance
     remaining = iter(list(map(engine.prepare.check, changes)))
-    with _committing(engine):
-        while True:
-            outcomes += _learn_if_due(engine)
-            if not (
-                some := list(islice(remaining, None if together else room_in(engine.store, engine.given)))
-            ):
-                return outcomes
-            outcomes += (engine.advance_together if together else engine.advance)(
-                engine.prepare.complete(some)
-            )
+    try:
+        with engine.store.committing():
+            while True:
+                outcomes += _learn_if_due(engine)
+                room = None if together else room_in(engine.store, engine.given)
+                if not (some := list(islice(remaining, room))):
+                    return outcomes
+                outcomes += advance(engine.prepare.complete(some))
+    except BaseException:
+        engine.open()  # under the model that the store is left with
+        raise
 
 
 def load(engine: Engine, changes: Iterable[Change]) -> None:
@@ -90,17 +90,6 @@ def load(engine: Engine, changes: Iterable[Change]) -> None:
         engine.load(islice(chain([first], remaining), room_in(engine.store, engine.given)))
     apply(engine, [])
     engine.settle_all()
-
-
-@contextmanager
-def _committing(engine: Engine) -> Iterator[None]:
-    try:
-        yield
-        engine.store.commit()
-    except BaseException:
-        engine.store.forget()
-        engine.open()
-        raise
 
 
 def _learn_if_due(engine: Engine) -> list[Outcome]:

@@ -124,6 +124,7 @@ class Explanation(Result):
     entered: list[dict[str, str]]  # the same, by field
     names: list[str]
     sizes: list[int]  # of their entities
+    members: list[list[str]]  # of those, up to 200 each
     deciding: list[str]  # the fields that weigh most
     swapped: bool  # one has its given name and surname in each other's place
     outvoted_by: list[str]

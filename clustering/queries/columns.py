@@ -1,7 +1,7 @@
 """A record's columns under the names that all sources share, to be shown or to vote for a golden record."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, lru_cache, partial
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from onefold.clustering.config.schema import Config, GoldenRule
@@ -37,6 +37,7 @@ class Columns:
         orders = (field.date_order for field in config.fields.values() if field.kind == "date")
         self._date_order = "mdy" if "mdy" in orders else "dmy"
         self._frequencies = Memo[str, list[Frequencies]](self._frequencies_of)
+        self._naming = naming_fields(config)
         self._voting = lru_cache(maxsize=256)(self._voting_in)
         self._columns: Memo[str, Memo[str, _Column]] = Memo(
             lambda source: Memo(partial(self._column, source))
@@ -139,32 +140,19 @@ class Columns:
         }
 
     def name_of(self, record: str, fields: Fields) -> str:
-        return self.name_in(self.excerpt(record, fields))
-
-    def name_in(self, values: Mapping[str, Any]) -> str:
-        """From an excerpt, or the values of a golden record. It is empty if they have none."""
-        cells, names = {column_key(name): _as_text(value) for name, value in values.items()}, []
+        """As it was entered. It is empty if the record has none."""
+        config, cells = self._config, {column_key(name): _as_text(raw) for name, raw in fields.items()}
+        keys, names = dict(zip(config.fields, columns_of(config, record.partition(":")[0]), strict=True)), []
         for group in self._naming:
-            parts = (_picked(cells, keys, within) for keys, within in group)
+            parts = (_picked(cells, keys[name], config.fields[name].within) for name in group)
             names.append(" ".join({key: text for part in parts for key, text in part.items()}.values()))
         name = max(names, key=lambda name: min(len(name.split()), 2))
         return name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}…"
 
-    @cached_property
-    def _naming(self) -> list[list[tuple[list[str], Sequence[str]]]]:
-        """For each naming field, the keys that it may have in an excerpt, and the columns it is within."""
-        config, keys = self._config, {name: [column_key(name)] for name in self._config.fields}
-        for source in (None, *config.sources):
-            for name, own in zip(config.fields, columns_of(config, source), strict=True):
-                keys[name] += own
-        return [
-            [(keys[name], config.fields[name].within) for name in group] for group in naming_fields(config)
-        ]
-
 
 def _picked(cells: dict[str, str], keys: list[str], within: Sequence[str]) -> dict[str, str]:
     own = {key: cells[key] for key in keys if cells.get(key)}
-    return own or {key: cells[key] for key in map(column_key, within) if cells.get(key)}
+    return own or dict([(key, cells[key]) for key in map(column_key, within) if cells.get(key)][:1])
 
 
 def _as_text(raw: Any) -> str:

@@ -10,8 +10,9 @@ from onefold.clustering.queries.columns import Columns
 from onefold.clustering.records.changes import Judge, Verdict
 from onefold.clustering.records.decisions import id_of
 from onefold.clustering.records.ledger import Ledger
-from onefold.clustering.values.text import fold
+from onefold.clustering.search.terms import words_of
 
+_WORDS = {"join": "joined", "take-out": "taken out"}
 _NAMED = 3  # of a decision's records
 _LOOKED_AT, _LISTED = 2_000, 2_000  # for one page: decisions, and their records
 
@@ -35,6 +36,7 @@ class Ruling(Struct, frozen=True):
 
     refusal: str | None = None
     conflicts: list[Decision] = []
+    standing: str | None = None  # the id of the decision that says what it does, which may be an earlier one
 
 
 class Decided:
@@ -43,12 +45,13 @@ class Decided:
 
     def page(self, limit: int, cursor: str | None, wanted: str = "") -> DecisionPage:
         """With `wanted`, those with each of its words in a name, a record, the verdict or who decided."""
-        words, found = fold(wanted).split(), list[Decision]()
+        words, found = words_of(wanted), list[Decision]()
         for count, (id, judge) in enumerate(self._decisions.newest_first(cursor)):
             if count == _LOOKED_AT:
                 return DecisionPage(found, id)
             decision = self._shown(id, judge)
-            text = fold(" ".join(filter(None, (*judge.records, *decision.names, judge.verdict, judge.by))))
+            said = (*judge.records, *decision.names, _WORDS.get(judge.verdict, judge.verdict), judge.by)
+            text = " ".join(words_of(" ".join(filter(None, said))))
             if all(word in text for word in words):
                 if len(found) == limit or sum(len(each.records) for each in found) > _LISTED:
                     return DecisionPage(found, id)
@@ -65,7 +68,9 @@ class Decided:
         except JudgementError as error:
             return Ruling(str(error), self.with_ids(error.conflicts))
         is_undone = is_new or (withdrawn and judge.replaces and withdrawn != id_of(judge))
-        return Ruling("the judgement was rejected, or has been cleared since" if is_undone else None)
+        if is_undone:
+            return Ruling("the judgement was rejected, or has been cleared since")
+        return Ruling(standing=self._decisions.standing(judge))
 
     def _shown(self, id: str, judge: Judge) -> Decision:
         entries = ((record, self._ledger.find(record)) for record in islice(judge.records, _NAMED))

@@ -45,6 +45,7 @@ class Explained(Struct, frozen=True, kw_only=True):
     entered: list[dict[str, str]]  # the same, by field
     names: list[str]  # of the two records
     sizes: list[int]  # of their entities
+    members: list[list[str]]  # of those, as many as one decision can name
     deciding: list[str]  # the fields that weigh most for the verdict of their own values
     swapped: bool  # one has its given name and surname in each other's place
     outvoted_by: list[str]  # some records of either's entity that do not match the other
@@ -59,6 +60,7 @@ class Side(Struct, array_like=True, frozen=True):
     name: str = ""
     values: dict[str, str] = {}
     entered: dict[str, str] = {}
+    members: list[str] = []
 
 
 class PairSeen(Struct, array_like=True):
@@ -150,6 +152,7 @@ class Explain(Struct, array_like=True, frozen=True, tag="explain"):
             entered=[side.entered for side in sides],
             names=[side.name for side in sides],
             sizes=[side.size for side in sides],
+            members=[side.members for side in sides],
             deciding=decisive,
             swapped=self.swapped,
             outvoted_by=outvoters,
@@ -183,7 +186,7 @@ class Explain(Struct, array_like=True, frozen=True, tag="explain"):
 
 def _side(view: View, record: str, id: str) -> Side:
     values, size = view.excerpt(record, WHOLE_RECORD), view.clusters[id].size
-    return Side(id, size, view.name_of_record(record), values, view.entered(record))
+    return Side(id, size, view.name_of_record(record), values, view.entered(record), view.first_members(id))
 
 
 def _outvoters(view: View, own: int, other: int) -> list[str]:

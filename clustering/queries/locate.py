@@ -40,6 +40,7 @@ class Details(Struct, frozen=True):
     entity: str
     name: str
     size: int
+    first_members: list[str]  # as many as one decision can name
     golden: Golden
     history: list[Event]  # the latest first
     records: dict[str, dict[str, str]]
@@ -141,6 +142,7 @@ def _details(view: View, id: str, cursor: str, opened: str | None) -> Surround:
         entity=id,
         name=view.name_of(id),
         size=cluster.size,
+        first_members=view.first_members(id),
         golden=fitted(view.goldens.afresh(id))[0],
         history=cluster.history[::-1],
         records={record: view.excerpt(record) for record in page[:RECORDS]},

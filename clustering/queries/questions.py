@@ -85,8 +85,10 @@ class Questions:
 
     def find(self, text: str, limit: int, cursor: str | None = None) -> Find:
         text, words = text.strip(), words_of(text)
-        if not text or len(words) > MAX_WORDS or limit < 1:
-            raise InputError(f"a search takes a text of up to {MAX_WORDS} words, and a limit of 1 or more")
+        if not text or len(words) > MAX_WORDS:
+            raise InputError(f"the text has over {MAX_WORDS} words" if text else "the text to find is empty")
+        if limit < 1:
+            raise InputError("the limit must be 1 or more")
         records = [text, *(f"{source}:{text}" for source in self.ledger.drift.sources())]
         return Find(Wanted(words, self._terms.codes_in(text), records), text, limit, place_of(cursor))
 

@@ -1,6 +1,7 @@
 """What a repair shard can see when it is asked a question."""
 
 import heapq
+from collections import Counter
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,8 +10,10 @@ from onefold.clustering.entities.directory import Directory
 from onefold.clustering.entities.golden import FieldsOf, Goldens
 from onefold.clustering.matching.scorer import Scored, Scorer
 from onefold.clustering.queries.columns import SHOWN_RECORD, Columns
+from onefold.clustering.records.changes import MAX_JUDGED
 from onefold.clustering.repair.repairer import Repairer
 from onefold.clustering.search.index import TextIndex
+from onefold.clustering.search.terms import words_of
 from onefold.clustering.values.packing import Values
 
 _NAMING = 40  # records
@@ -67,10 +70,24 @@ class View:
         return self.columns.name_of(record, self._written(record).fields)
 
     def name_of(self, id: str) -> str:
-        """An entity's, from the golden record of its first records."""
-        vertices = heapq.nsmallest(_NAMING, self.clusters[id].vertices)
-        golden = self.goldens.of(islice(self.graph.records(vertices), _NAMING))
-        return self.columns.name_in({column: chosen.value for column, chosen in golden.items()})
+        """An entity's: that of one of its first records, and if it can be, as in their golden record."""
+        records = list(
+            islice(self.graph.records(heapq.nsmallest(_NAMING, self.clusters[id].vertices)), _NAMING)
+        )
+        names = Counter(filter(None, map(self.name_of_record, records)))
+        if len(names) < 2:
+            return next(iter(names), "")
+        golden = {word for each in self.goldens.of(records).values() for word in words_of(str(each.value))}
+
+        def rank(name: str) -> tuple[int, bool, int, int]:
+            whole = [word for word in words_of(name) if len(word) > 1 and word in golden]
+            return min(len(whole), 2), name not in (name.upper(), name.lower()), names[name], len(name)
+
+        return max(sorted(names), key=rank)
+
+    def first_members(self, id: str) -> list[str]:
+        """As many as one decision can name."""
+        return list(islice(self.directory.members(self.clusters[id]), MAX_JUDGED))
 
     def faces(self, vertex: int) -> list[Face]:
         """Those of its records that may differ."""

@@ -17,6 +17,7 @@ MAX_JUDGED = 200  # records in one decision
 MAX_RECORD_BYTES = 1_000_000
 
 _PLAIN_NAME = re.compile(r"[!-9;-~]{1,128}:[!-~]{1,256}")
+OUR_ID = re.compile("e[a-z2-7]{16}")  # of an entity, unless a user gave it
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 
@@ -100,6 +101,8 @@ def checked_judge(
         raise InputError(f'a judgement needs "records", a list of two{"" if is_a_pair else " or more"} names')
     if len(records) > MAX_JUDGED:
         raise JudgementError(f"at most {MAX_JUDGED} records can be judged at once")
+    if verdict in ("join", "take-out") and any(OUR_ID.fullmatch(record) for record in records):
+        raise InputError(f'a "{verdict}" names records, and not entities')
     first, *others = (record_name(*split_name(record)) for record in records)
     if len({first, *others}) < len(records):
         raise InputError(f"a judgement needs {'two ' * is_a_pair}different records")

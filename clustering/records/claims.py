@@ -4,18 +4,16 @@ Only the ledger sees all of them. It passes a claim on with the vertices of the 
 them on one repair shard, so that no two shards give out one id.
 """
 
-import re
 from collections.abc import Callable
 
 from msgspec import Struct
 
+from onefold.clustering.records.changes import OUR_ID
 from onefold.clustering.steps import Claim
 from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
 
 MAX_CLAIMANTS = 20  # so many decide where an id goes
-
-_OUR_FORM = re.compile("e[a-z2-7]{16}")
 
 
 class _Claimants(Struct, array_like=True, gc=False):
@@ -37,7 +35,7 @@ class Claims:
         """
         regroupings, known = self._store.count("regroupings"), self._table.find(id)
         if known is None:
-            if not is_importing and _OUR_FORM.fullmatch(id):
+            if not is_importing and OUR_ID.fullmatch(id):
                 return None
             self._table.put(id, _Claimants(regroupings, [record]))
             return Claim(id, [vertex])

@@ -1,5 +1,6 @@
 """Finds each configured field among a record's columns."""
 
+import re
 from collections.abc import Callable
 from functools import lru_cache, partial
 from operator import getitem, itemgetter
@@ -109,14 +110,21 @@ def name_fields(config: Config) -> list[int]:
 
 
 def naming_fields(config: Config) -> list[list[str]]:
-    """The sets of fields that each name a record: a person's, an organisation's, or else a first text."""
+    """The sets of fields that each name what a record is about. A book's author, who is shared, does not."""
 
     def of_kinds(*kinds: str) -> list[str]:
         return [name for kind in kinds for name, field in config.fields.items() if field.kind == kind]
 
-    texts = [name for name in of_kinds("text") if config.fields[name].role != "bookkeeping"]
-    groups = [of_kinds("given-name", "middle-name", "surname", "generation"), of_kinds("person")[:2]]
-    return [*filter(None, [*groups, of_kinds("organisation")[:1]])] or [(texts or list(config.fields))[:1]]
+    def is_own(name: str) -> bool:
+        return config.fields[name].role == "individual"
+
+    texts = [name for name in of_kinds("text") if is_own(name)] or of_kinds("text")[:1]
+    titles = [name for name in texts if re.search("name|title", column_key(name))]
+    person = [of_kinds("given-name", "middle-name", "surname", "generation"), of_kinds("person")[:2]]
+    choices = (person, [of_kinds("organisation")[:1]], [titles[:1] or texts[:2]], [list(config.fields)[:1]])
+    possible = [groups for choice in choices if (groups := list(filter(None, choice)))]
+    own = (groups for groups in possible[:-1] if any(is_own(name) for group in groups for name in group))
+    return next(own, possible[0])
 
 
 def columns_of(config: Config, source: str | None) -> list[list[str]]:

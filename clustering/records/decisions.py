@@ -62,7 +62,7 @@ class Decisions:
         if old and set(old.records) != set(judge.records):
             raise JudgementError('"replaces" names a decision about other records')
         withdrawn = judge.replaces if old else None
-        if judge.verdict == "clear" or self._standing(judge) not in (None, withdrawn):
+        if judge.verdict == "clear" or self.standing(judge) not in (None, withdrawn):
             return withdrawn, False
         without = {pair for pair in old.pairs() if self._on(pair) == [withdrawn]} if old else set()
         if judge.is_same:
@@ -87,7 +87,7 @@ class Decisions:
     def _ids_on(self, pairs: Iterable[Pair]) -> list[str]:
         return list(dict.fromkeys(id for pair in pairs for id in self._on(pair)))[:_NAMED]
 
-    def _standing(self, judge: Judge) -> str | None:
+    def standing(self, judge: Judge) -> str | None:
         """The decision that says just the same."""
         alike = (id for id in self._on(judge.pairs()[0]) if self._table[id].verdict == judge.verdict)
         return next((id for id in alike if self._table[id].records == judge.records), None)
@@ -135,7 +135,9 @@ class Decisions:
     def _refusal(self, what: str, pairs: list[Pair]) -> JudgementError:
         ids = self._ids_on(pairs)
         named = "; ".join(f"{_described(self._table[id])} ({id})" for id in ids)
-        return JudgementError(f'{what} by earlier judgements, so send "clear" for those first: {named}', ids)
+        return JudgementError(
+            f"{what} by earlier judgements; withdraw those first, by their ids: {named}", ids
+        )
 
     def _enter(self, judge: Judge) -> None:
         self._table.put(id := id_of(judge), judge)

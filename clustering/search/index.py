@@ -11,9 +11,9 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from msgspec import Struct, json
 from tantivy import (
     DocAddress,
-    Document,
     Filter,
     Index,
     SchemaBuilder,
@@ -44,6 +44,15 @@ SCHEMA = (
 _BUFFER_BYTES = 32 << 20
 _UNCOMMITTED = 100_000  # records; Tantivy holds each delete in memory until a commit
 _PAGE = 250  # vertices
+
+
+class _Entry(Struct, gc=False):
+    record: str
+    vertex: int
+    text: str
+    name: str
+    code: str
+    part: str
 
 
 class _Writer:
@@ -165,11 +174,11 @@ class TextIndex:
             for record in gone:
                 opened.writer.delete_documents_by_term("record", record)
                 opened.uncommitted += 1
-            add = opened.writer.add_document
+            add = opened.writer.add_json  # which is twice as fast as making a Document
             for record, vertex in placed.items():
                 if vertex:
                     text, name, code = terms_of(record, written(record))
-                    add(Document(record=record, vertex=vertex, text=text, name=name, code=code, part=code))
+                    add(json.encode(_Entry(record, vertex, text, name, code, code)).decode())
             opened.uncommitted += len(placed)
             if opened.uncommitted > _UNCOMMITTED:
                 opened.commit()

@@ -3,19 +3,23 @@
 Every word must be there, or else the whole text must be a coded value such as an email or a phone.
 """
 
+from collections.abc import Iterable
+from itertools import pairwise
+
 from msgspec import Struct
 from rapidfuzz.distance import OSA
 from tantivy import Occur, Query, Searcher
 
 from onefold.clustering.search.index import SCHEMA
-from onefold.clustering.search.terms import slips_of, words_of
+from onefold.clustering.search.terms import other_forms, slips_of, words_of
 
 MAX_WORDS = 20
 
 # For the whole text:
-AN_ID, _A_CODE, _IN_ORDER, _A_SLIP_FROM_A_CODE, _PART_OF_A_CODE = 4_000, 3_000, 500, 990, 50
+AN_ID, _A_CODE, _A_SLIP_FROM_A_CODE, _PART_OF_A_CODE = 4_000, 3_000, 1_600, 50
+_ALL_EXACT, _IN_ORDER = 1_000, 500  # beside the words' own
 # For a word; the mean counts.
-_A_NAME, _A_WORD, _NEAR = 1_030, 1_000, 100
+_A_NAME, _A_WORD, _ANOTHER_FORM, _NEAR = 1_030, 1_000, 900, 100
 # Near a name, by how likely that name is to be typed so: a wrong letter could have been any of 26. One that
 # is begun gets as much again for the share that is typed.
 _BEGUN, _LEFT_OUT_OR_EXCHANGED, _WRONG_LETTER, _FOR_RARITY = 400, 300, 200, 99
@@ -33,19 +37,22 @@ class Wanted(Struct, array_like=True, frozen=True):
         """Those that are the reason for finding a record. Each comes with the codes that it might be."""
         columns, own = set[str](), {name: words_of(value) for name, (value, _) in values.items()}
         for word in self.words:
+            forms = [f" {' '.join(form)} " for form in other_forms(word)]
             near = [name for name in own if any(_is_near(word, other) for other in own[name])]
+            near += [name for name in own if any(form in f" {' '.join(own[name])} " for form in forms)]
             if not (holders := [name for name in own if word in own[name]] or near):
                 columns.clear()
                 break
             columns.update(holders)
         for name, (_, codes) in values.items():
-            if any(_is_near_code(code, other) for code in self.codes for other in codes):
+            is_whole = len(self.words) > 1 and "".join(self.words) in own[name]
+            if is_whole or any(_is_near_code(code, other) for code in self.codes for other in codes):
                 columns.add(name)
         return [name for name in values if name in columns]
 
 
 def is_exact(rank: int) -> bool:
-    return rank >= _A_WORD
+    return rank >= _A_WORD + _ALL_EXACT
 
 
 def _may_slip(word: str) -> bool:
@@ -78,10 +85,12 @@ def query_for(wanted: Wanted, names: dict[str, int]) -> Query:
     """`names` is the sum of what `names_near` gives in all the shards."""
     words, share = wanted.words, 1 / max(1, len(wanted.words))
     clauses = [(Occur.Must, Query.boost_query(_for_word(word, names), share)) for word in words]
-    if len(words) > 1:
-        clauses.append((Occur.Should, _worth(_IN_ORDER, Query.phrase_query(SCHEMA, "text", [*words]))))
+    clauses.append((Occur.Should, _worth(_ALL_EXACT, _all_of("text", words))))
+    for pair in pairwise(words):
+        clauses.append((Occur.Should, _worth(_IN_ORDER * share, Query.phrase_query(SCHEMA, "text", [*pair]))))
     ways = [_worth(AN_ID, Query.term_set_query(SCHEMA, "record", wanted.records))]
     ways += [Query.boolean_query(clauses)] if words else []
+    ways += [_worth(_ANOTHER_FORM, _term("text", "".join(words)))] if len(words) > 1 else []
     return Query.disjunction_max_query(ways + [way for code in wanted.codes for way in _for_code(code)])
 
 
@@ -95,6 +104,9 @@ def query_for_any(words: list[str], codes: list[str]) -> Query:
 
 def _for_word(word: str, names: dict[str, int]) -> Query:
     ways = [_worth(_A_NAME, _term("name", word)), _worth(_A_WORD, _term("text", word))]
+    for form in other_forms(word):
+        query = Query.phrase_query(SCHEMA, "text", [*form]) if len(form) > 1 else _term("text", form[0])
+        ways.append(_worth(_ANOTHER_FORM, query))
     for name, count in names.items():
         if _is_near(word, name):
             ways.append(_worth(_nearness(word, name) + _FOR_RARITY * count**-0.25, _term("name", name)))
@@ -115,8 +127,7 @@ def _for_code(code: str) -> list[Query]:
     ways = [_worth(_A_CODE, _term("code", code))]
     if len(code) >= _LEAST_PART:
         trigrams = {code[at : at + 3] for at in range(len(code) - 2)}
-        every = Query.boolean_query([(Occur.Must, _term("part", trigram)) for trigram in trigrams])
-        ways.append(_worth(_PART_OF_A_CODE, every))
+        ways.append(_worth(_PART_OF_A_CODE, _all_of("part", trigrams)))
     if len(code) >= _LEAST_CODE_FOR_A_SLIP:
         ways.append(_worth(_A_SLIP_FROM_A_CODE, _slip("code", code)))
     return ways
@@ -124,6 +135,10 @@ def _for_code(code: str) -> list[Query]:
 
 def _term(field: str, term: str) -> Query:
     return Query.term_query(SCHEMA, field, term, "basic")
+
+
+def _all_of(field: str, terms: Iterable[str]) -> Query:
+    return Query.boolean_query([(Occur.Must, _term(field, term)) for term in terms])
 
 
 def _slip(field: str, term: str) -> Query:

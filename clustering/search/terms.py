@@ -8,6 +8,7 @@ from typing import Any
 from onefold.clustering.config.schema import Config
 from onefold.clustering.records.columns import naming_fields
 from onefold.clustering.steps import Written
+from onefold.clustering.values.addresses import SHORT_FORMS
 from onefold.clustering.values.han import HAN
 from onefold.clustering.values.kinds import KINDS
 from onefold.clustering.values.normalise import Normaliser
@@ -16,6 +17,7 @@ from onefold.clustering.values.text import fold, latin
 
 MAX_CHARACTERS, MAX_OF_A_VALUE = 10_000, 1_000  # of a record
 MAX_WORD = 80
+_LEAST_TO_SPLIT, _MOST_TO_SPLIT = 5, 16
 
 # Values of these kinds are written in many ways, so each is also held as one word in its normal form.
 _CODED = ("email", "phone", "identifier", "code", "postcode", "date", "website")
@@ -33,6 +35,16 @@ def spelled(text: str) -> str:
 
 def words_of(text: str) -> list[str]:
     return [word for word in _WORDS.findall(spelled(text).lower()) if len(word) < MAX_WORD]
+
+
+def other_forms(word: str) -> list[list[str]]:
+    """The words that it may stand for: Road for Rd, Rd for Road, and iPhone 15 for iPhone15."""
+    short = SHORT_FORMS.get(word, word)
+    forms = sorted({short, *(long for long, own in SHORT_FORMS.items() if own == short)} - {word})
+    splits = range(1, len(word)) if _LEAST_TO_SPLIT <= len(word) <= _MOST_TO_SPLIT else ()
+    return [[form] for form in forms if min(len(word), len(form)) > 1] + [
+        [word[:at], word[at:]] for at in splits
+    ]
 
 
 def slips_of(word: str) -> Iterator[str]:

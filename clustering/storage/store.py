@@ -1,7 +1,7 @@
 """One RocksDB database. Its tables change in memory, and a commit writes them all or not at all."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from copy import copy
 from itertools import chain, islice
 from operator import attrgetter
@@ -242,6 +242,16 @@ class Store:
             self._untrimmed = 0
             self.trim()
             _CACHE.fit(self._db)
+
+    @contextmanager
+    def committing(self) -> Iterator[None]:
+        """All that is changed within, or on an error none of it."""
+        try:
+            yield
+            self.commit()
+        except BaseException:
+            self.forget()
+            raise
 
     def write_all(self, writes: Iterable[Write]) -> None:
         """Any number of rows from another store, in several commits. What is uncommitted goes first."""

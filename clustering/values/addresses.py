@@ -7,7 +7,7 @@ from typing import NamedTuple
 from onefold.clustering.values.text import latin, words
 from onefold.clustering.values.wording import tokens
 
-_SHORT = {
+SHORT_FORMS = {
     "street": "st", "road": "rd", "avenue": "ave", "av": "ave", "boulevard": "blvd", "drive": "dr",
     "lane": "ln", "court": "ct", "place": "pl", "square": "sq", "crescent": "cres", "terrace": "ter",
     "highway": "hwy", "parkway": "pkwy", "apartment": "apt", "suite": "ste", "floor": "fl",
@@ -31,7 +31,7 @@ class PostalAddress(NamedTuple):
 
 def read_address(folded: str) -> str:
     return " ".join(
-        _SHORT.get(word, word) for word in words(latin(folded.replace("#", " unit "))) if word != "and"
+        SHORT_FORMS.get(word, word) for word in words(latin(folded.replace("#", " unit "))) if word != "and"
     )
 
 

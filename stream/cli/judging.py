@@ -43,6 +43,8 @@ def judge(
     else:
         raise InputError("give two records and a verdict, or a table with --from")
     with open_source(state, brokers, name, config, overrides, timeout) as source:
+        if not file and judges[0].verdict == "clear" and not source.explain(*judges[0].pairs()[0]).judged:
+            typer.echo("There is no judgement on them to clear.", err=True)
         if isinstance(source, Resolver):
             source.apply(judges)
         else:

@@ -4,7 +4,9 @@ import asyncio
 import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, TypeVar
 
 import msgspec
@@ -79,16 +81,26 @@ class Api:
             raise InputError(f'"wait" must be a whole number of seconds, up to {TIMEOUT_SECONDS}')
         judge = judge_in(body)
         judge = replace(judge, time=judge.time or datetime.now(UTC))
-        after = body.get("after") or to_builtins(await self._blocking(self._backend.send, judge))
         sent = {"id": id_of(judge), "time": to_builtins(judge.time)}
+        asking = partial(self._ask, request, seconds, ruling=to_builtins(asdict(judge)))
+        is_idle, after = False, body.get("after")
+        if not after:
+            with suppress(NoAnswerError):
+                is_idle = bool(
+                    judge.verdict == "clear" and judge.replaces and not (await asking())["refusal"]
+                )
+            after = to_builtins(await self._blocking(self._backend.send, judge))
         try:
-            ruling = await self._ask(request, seconds, ruling=to_builtins(asdict(judge)), after=after)
-            if ruling["refusal"]:
+            if (ruling := await asking(after=after))["refusal"]:
                 refusal = {"error": ruling["refusal"], "conflicts": ruling["conflicts"]}
                 return web.json_response(refusal, status=409)
+            is_idle |= ruling["standing"] not in (None, sent["id"])
+            sent |= {"id": ruling["standing"] or sent["id"], "already": is_idle}
             return web.json_response(await self._ask(request, explain=judge.records[:2]) | sent)
         except NoAnswerError:
-            return web.json_response({"waiting": True, "after": after, **sent}, status=202)
+            return web.json_response(
+                {"waiting": True, "after": after, "already": is_idle, **sent}, status=202
+            )
 
     async def status(self, request: web.Request) -> web.Response:
         status, health = await self._ask(request, status=True), self._health()

@@ -72,6 +72,7 @@ class Applied(Explained, frozen=True, kw_only=True):
 
     id: str
     time: datetime
+    already: bool  # it was so before: an earlier decision says the same, or the one to clear was gone
 
 
 class Waiting(Struct):
@@ -80,6 +81,7 @@ class Waiting(Struct):
     waiting: bool
     id: str
     time: datetime
+    already: bool
     after: Position
 
 

@@ -67,6 +67,7 @@ def test_what_cannot_be_corrected(resolver):
         (lambda: resolver.take_out("alone"), "is alone"),
         (lambda: resolver.apply([Judge(tuple(map(str, range(201))), "join")]), "at most 200"),
         (lambda: resolver.apply([Judge(("1", "2", "3"), "same")]), "list of two names"),
+        (lambda: resolver.apply([Judge((resolver.entity_of("a0").id, "c0"), "join")]), "not entities"),
         (lambda: resolver.judge("1", "2", "same", by="x" * 101), "longer than 100"),
     ]:
         with pytest.raises(InputError, match=message):

@@ -47,6 +47,9 @@ def resolver():
         ("+44 (0)20 7946-0958", "crm:A-17", ["phone"], True),
         ("460958", "crm:A-17", ["phone"], False),
         ("1985-03-14", "crm:A-17", ["born"], True),
+        ("12 quill ln", "crm:A-17", ["address"], False),
+        ("quilllane leeds", "crm:A-17", ["address", "city"], False),
+        ("o byrnwick", "crm:A-17", ["surname", "email"], False),
         ("70211", "crm:A-17", ["order"], True),
         (" crm:A-17 ", "crm:A-17", [], True),
         ("A-17", "crm:A-17", [], True),
@@ -89,6 +92,15 @@ def test_a_whole_name_in_one_column_and_a_table_with_no_names():
     with Resolver(learn(names).config) as resolver:
         resolver.load([*names, Upsert("x", {"name": "Dr Ada de Quill"})])
         assert resolver.find("quill").matches[0].name == "Dr Ada de Quill"
+        resolver.load(
+            [Upsert("y", {"name": "Dr Ada de Quill", "note": "twice"}), Upsert("z", {"name": "A de Quill"})]
+        )
+        resolver.judge("x", "z", "same")
+        assert resolver.find("quill").matches[0].name == "Dr Ada de Quill"
+    book = {"author": {"kind": "person", "role": "shared"}, "shelf": {}, "title": {"role": "individual"}}
+    with Resolver({"fields": book, "match": {"threshold": 0.8}}) as resolver:
+        resolver.upsert("1", {"author": "Ada Byrne", "shelf": "7", "title": "Oak desks"})
+        assert resolver.find("byrne").matches[0].name == "Oak desks"
     with Resolver({"fields": {"title": {}}, "match": {"threshold": 0.8}}) as resolver:
         resolver.upsert("1", {"sku": "7", "title": "Oak desk"})
         assert resolver.find("desk").matches[0].name == "Oak desk"

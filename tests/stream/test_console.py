@@ -193,6 +193,15 @@ def test_on_a_store(page, tmp_path):
         button(page, "Undo").click()
         settled(page, "Another decision on them still stands")
         assert decisions(url) == [("different", "1", "3"), ("different", left, right)]
+        expect(page.locator("main .decisions")).to_contain_text("Bob")
+
+        # And withdraws his own before our Clear, which then has nothing to bring back.
+        call(f"{url}/v1/judgements", {"records": ["1", "3"], "verdict": "clear"})
+        page.locator("main").get_by_role("button", name=re.compile("^Clear")).click()
+        settled(page, "That was so already")
+        expect(button(page, "Undo")).to_have_count(0)
+        page.goto(f"{url}/#/review")
+        expect(page.locator("main")).to_contain_text("1 of 4 answered")
 
         page.goto(f"{url}/#/pair?left=1&right=nobody")
         expect(page.locator("main")).to_contain_text("There is no record main:nobody")
@@ -268,7 +277,7 @@ def assert_accessible(page):
 
 
 def tab_to(page, name, tag):
-    focused = "(({ ariaLabel, textContent, localName }) => [ariaLabel ?? textContent, localName])(document.activeElement)"
+    focused = "[document.activeElement].flatMap((e) => [e.ariaLabel ?? e.textContent, e.localName])"
     expect(
         page.locator(tag, has_text=name).or_(page.locator(f'{tag}[aria-label="{name}"]')).first
     ).to_be_visible()

@@ -33,5 +33,4 @@ export const post = (path, body) =>
   read(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
 
 export const explain = ([left, right]) => get("explain", { left, right });
-export const lookUp = (kind, name, parameters) => get(`${kind}/${encodeURIComponent(name)}`, parameters);
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));

@@ -44,7 +44,8 @@ addEventListener("hashchange", () => {
 
 function App() {
   const { name, parameters } = place.use();
-  const link = ([page, [, text]]) => text && html`<a href="#/${page}" aria-current=${page === name ? "page" : null}>${text}</a>`;
+  const link = ([page, [, text]]) =>
+    text && html`<a href="#/${page}" aria-current=${page === name ? "page" : null}>${text}</a>`;
   return html`
     <header>
       <${Button} class="skip" act=${toContent}>Skip to the content<//>

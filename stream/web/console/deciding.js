@@ -4,13 +4,16 @@
 
 import { pause, post } from "./api.js";
 import { serverTime } from "./health.js";
-import { revision, shared, steward } from "./state.js";
+import { revision, shared, steward, stored } from "./state.js";
 
 const RETRY = 2000;
 
 // Each is "sending", "unconfirmed" or "waiting", and then "applied", "refused" or "undone".
 export const attempts = shared([]);
 export const isOpen = ({ state }) => ["sending", "unconfirmed", "waiting"].includes(state);
+
+// The ids of decisions that have been withdrawn from this tab.
+export const withdrawn = stored(sessionStorage, "withdrawn", []);
 
 let [sending, waiting, serial] = [Promise.resolve(), Promise.resolve(), 0];
 
@@ -19,33 +22,47 @@ export function change(key, changes) {
 }
 
 // Whether one of these records is in a decision whose result is not known yet.
-export function useIsPending(records) {
-  return attempts.use().some((each) => isOpen(each) && each.judge.records.some((r) => records.includes(r)));
-}
+const isPending = (records) =>
+  attempts.get().some((each) => isOpen(each) && each.judge.records.some((r) => records.includes(r)));
+export const useIsPending = (records) => attempts.use() && isPending(records);
 
 // `old` is the decision that it withdraws. `outcome` words the explanation that comes back, and `onVoid` is
-// called if it is refused or undone. It resolves to true once the decision is applied, or safely on its way.
+// called if it is refused or undone. It resolves to its id once it is applied, or safely on its way.
 export function decide({ records, verdict, old, label, outcome, onVoid }) {
+  if (isPending(records)) return null; // a second key can come before the page is drawn again
   const judge = { records, verdict, replaces: old?.id, time: serverTime(), by: steward.get().trim() || null };
   return begin({ judge, old, label, outcome, onVoid });
 }
 
-export const clear = (old, label) => decide({ records: old.records, verdict: "clear", old, label: `Clear: ${label}` });
+const whatStands = ({ judged }) => (judged ? "Another decision on them still stands." : "");
+
+export const clear = (old, label) =>
+  decide({ records: old.records, verdict: "clear", old, label: `Clear: ${label}`, outcome: whatStands });
 
 export function retry({ key, ...attempt }) {
   change(key, { isDismissed: true });
   return begin({ ...attempt, isDismissed: false });
 }
 
-export const lastToUndo = (all) => all.findLast((each) => each.state === "applied" && !each.undoes);
+export const canBeUndone = ({ state, undoes, wasSo }) => state === "applied" && !undoes && !wasSo;
 
 // It names our own decision, so it never withdraws another. What ours replaced comes back as it was.
 export function undo(attempt) {
   if (attempts.get().some((each) => each.undoes?.key === attempt.key && each.state !== "refused")) return;
-  const { records, verdict = "clear", time = serverTime(), by } = attempt.old ?? { records: attempt.judge.records };
+  const {
+    records,
+    verdict = "clear",
+    time = serverTime(),
+    by,
+  } = attempt.old ?? { records: attempt.judge.records };
   const replaces = attempt.judge.verdict === "clear" ? null : attempt.id;
-  const outcome = ({ judged }) => (verdict === "clear" && judged ? "Another decision on them still stands." : "");
-  return begin({ judge: { records, verdict, time, by, replaces }, label: `Undo: ${attempt.label}`, outcome, undoes: attempt });
+  const outcome = verdict === "clear" ? whatStands : null;
+  return begin({
+    judge: { records, verdict, time, by, replaces },
+    label: `Undo: ${attempt.label}`,
+    outcome,
+    undoes: attempt,
+  });
 }
 
 function begin(given) {
@@ -54,12 +71,12 @@ function begin(given) {
   return (sending = sending.then(async () => {
     const answer = await deliver(attempt, attempt.judge, 1);
     if (answer?.waiting) waiting = waiting.then(() => follow(attempt, answer));
-    return Boolean(answer);
+    return answer?.id;
   }));
 }
 
-async function follow(attempt, { after, time }) {
-  while ((await deliver(attempt, { ...attempt.judge, time, after }, 5))?.waiting);
+async function follow(attempt, { after, time, already }) {
+  while ((await deliver({ ...attempt, wasSo: already }, { ...attempt.judge, time, after }, 5))?.waiting);
 }
 
 async function deliver(attempt, body, seconds) {
@@ -77,8 +94,11 @@ async function deliver(attempt, body, seconds) {
   }
 }
 
-function applied({ key, outcome, undoes }, answer) {
-  change(key, { state: "applied", id: answer.id, result: outcome?.(answer) });
+function applied({ key, judge, outcome, undoes, ...more }, answer) {
+  const wasSo = Boolean(answer.already || more.wasSo);
+  const result = [wasSo && "That was so already.", outcome?.(answer)].filter(Boolean).join(" ");
+  change(key, { state: "applied", id: answer.id, wasSo, result });
+  withdrawn.set([...withdrawn.get(), judge.replaces].filter((id) => id && id !== answer.id));
   if (undoes) change(undoes.key, { state: "undone" });
   undoes?.onVoid?.("undone");
   revision.set(revision.get() + 1);

@@ -10,7 +10,8 @@ const VERDICTS = {
   "take-out": ["Taken out", "bad"],
 };
 
-export const Verdict = ({ verdict }) => html`<${Badge} tone=${VERDICTS[verdict][1]}>${VERDICTS[verdict][0]}<//>`;
+export const Verdict = ({ verdict }) =>
+  html`<${Badge} tone=${VERDICTS[verdict][1]}>${VERDICTS[verdict][0]}<//>`;
 
 export function wordsFor({ records, names, verdict }) {
   const [first, second] = [0, 1].map((at) => names[at] || records[at]);
@@ -23,9 +24,11 @@ export function Parties({ decision: { records, names, verdict } }) {
   const party = (name, at) => html`
     <div>
       ${verdict === "take-out" && at === 1 && "from "}<bdi>${name}</bdi>${" "}
-      ${name === null
-        ? html`<span class="id">${records[at]}</span> <small>(no such record)</small>`
-        : html`<${RecordLink} record=${records[at]} />`}
+      ${
+        name === null
+          ? html`<span class="id">${records[at]}</span> <small>(no such record)</small>`
+          : html`<${RecordLink} record=${records[at]} />`
+      }
     </div>
   `;
   const more = records.length - names.length;

@@ -1,21 +1,36 @@
 // An entity: the record that was opened, all its records, why they are together, and its history.
 
-import { takeOut, useActing } from "./actions.js";
-import { lookUp } from "./api.js";
+import { takeOut } from "./actions.js";
+import { get } from "./api.js";
+import { useIsPending } from "./deciding.js";
 import { Graph } from "./graph.js";
 import { History } from "./history.js";
 import { Loaded, useLoaded } from "./loading.js";
 import { useExplained, WhyCard } from "./pair.js";
 import { CompareButton } from "./tray.js";
-import { address, Button, Card, Empty, Heading, html, number, pairAddress, plural, RecordLink, Table, Unseen, Value } from "./ui.js";
+import {
+  address,
+  Button,
+  Card,
+  Empty,
+  Heading,
+  html,
+  number,
+  pairAddress,
+  plural,
+  RecordLink,
+  Table,
+  Unseen,
+  Value,
+} from "./ui.js";
 
-function RecordButtons({ record, name, details: { entity: id, size }, isFresh, isShort }) {
-  const { run, isOff, notice } = useActing([record]);
+function RecordButtons({ record, name, details: { first_members: members, size }, isFresh, isShort }) {
+  const isOff = useIsPending([record]);
   const out = html`
-    <${Button} class="different" isOff=${isOff || !isFresh} act=${() => run(() => takeOut(record, { id, size }))}
+    <${Button} class="different" isOff=${isOff || !isFresh} act=${() => takeOut(record, members)}
       aria-label=${isShort ? `Take out ${record}` : null}>${isShort ? "Take out" : "Take this record out"}<//>
   `;
-  return html`<div class="buttons"><${CompareButton} record=${record} name=${name} />${size > 1 && out}</div>${notice}`;
+  return html`<div class="buttons"><${CompareButton} record=${record} name=${name} />${size > 1 && out}</div>`;
 }
 
 function Opened({ details, isFresh }) {
@@ -27,8 +42,13 @@ function Opened({ details, isFresh }) {
 
 function Records({ details, isFresh, here }) {
   const { size, start, previous, cursor, opened } = details;
-  const records = Object.entries(details.records).map(([record, values]) => [record, new Map(Object.entries(values))]);
-  const golden = new Map(Object.entries(details.golden).map(([column, { value }]) => [column, [value].flat().join("; ")]));
+  const records = Object.entries(details.records).map(([record, values]) => [
+    record,
+    new Map(Object.entries(values)),
+  ]);
+  const golden = new Map(
+    Object.entries(details.golden).map(([column, { value }]) => [column, [value].flat().join("; ")]),
+  );
   const columns = [...new Set(records.flatMap(([, values]) => [...values.keys()]))];
   const cell = (text, column) => {
     const differs = text && golden.has(column) && !golden.get(column).startsWith(text.replace(/…$/, ""));
@@ -43,7 +63,11 @@ function Records({ details, isFresh, here }) {
       html`<${RecordButtons} ...${{ record, details, isFresh }} isShort />`,
     ],
   }));
-  const best = { key: "", tone: "golden", cells: ["Golden record", ...columns.map((column) => cell(golden.get(column))), ""] };
+  const best = {
+    key: "",
+    tone: "golden",
+    cells: ["Golden record", ...columns.map((column) => cell(golden.get(column))), ""],
+  };
   const paging = html`
     <nav class="paging" aria-label="Pages of records">
       ${start > 0 && html`<a href=${here({ cursor: previous })}>Previous</a>`}
@@ -80,21 +104,26 @@ function Entity({ details, isFresh, asked }) {
     ${asked.id && asked.id !== entity && html`<p class="notice">The entity ${asked.id} was merged into this one.</p>`}
     ${opened && html`<${Opened} details=${details} isFresh=${isFresh} />`}
     <${Records} details=${details} isFresh=${isFresh} here=${here} />
-    ${pair.length === 2 &&
-    html`
+    ${
+      pair.length === 2 &&
+      html`
       <div class="columns wide">
         <${Explained} pair=${pair} />
         <${Graph} details=${details} pair=${pair} addressOf=${([left, right]) => here({ left, right })} />
       </div>
-    `}
+    `
+    }
     <${History} entity=${entity} events=${details.history} />
   `;
 }
 
 export function EntityPage(asked) {
   const [kind, name] = asked.id ? ["entities", asked.id] : ["records", asked.record ?? "-"];
-  const loaded = useLoaded(JSON.stringify([kind, name, asked.cursor]), () => lookUp(kind, name, { details: true, cursor: asked.cursor }));
+  const loaded = useLoaded(JSON.stringify([kind, name, asked.cursor]), () =>
+    get(`${kind}/${encodeURIComponent(name)}`, { details: true, cursor: asked.cursor }),
+  );
   const absent = html`<${Empty}>There is no ${asked.id ? "entity" : "record"} ${name}.<//>`;
-  const show = (details) => (details.found ? html`<${Entity} details=${details} isFresh=${loaded.isFresh} asked=${asked} />` : absent);
+  const show = (details) =>
+    details.found ? html`<${Entity} details=${details} isFresh=${loaded.isFresh} asked=${asked} />` : absent;
   return html`${loaded.value?.found || html`<${Heading} title=${name} />`}<${Loaded} from=${loaded}>${show}<//>`;
 }

@@ -72,9 +72,14 @@ export function Graph({ details, pair, addressOf }) {
     <${Node} node=${each} point=${points[at]} isOutside=${each.entity !== entity} isChosen=${isChosen(at)} isCrowded=${nodes.length > 20} />
   `;
   const neighbour = (each, at) => {
-    const [best] = edges.filter(([, b]) => b === at).sort((x, y) => (y[2] ?? -Infinity) - (x[2] ?? -Infinity));
+    const [best] = edges
+      .filter(([, b]) => b === at)
+      .sort((x, y) => (y[2] ?? -Infinity) - (x[2] ?? -Infinity));
     const why = html`<a href=${addressOf(endsOf(best?.[0] ?? 0, at))}>Why it is apart</a>`;
-    return each.entity !== entity && html`<li><span class="grow">Nearby: <${RecordLink} record=${each.records[0]} /></span>${why}</li>`;
+    return (
+      each.entity !== entity &&
+      html`<li><span class="grow">Nearby: <${RecordLink} record=${each.records[0]} /></span>${why}</li>`
+    );
   };
   const legend = Object.entries(KINDS).map(([name, [text]]) => html`<span class=${name}>${text}</span>`);
   return html`

@@ -21,7 +21,11 @@ async function forEver(look) {
 }
 
 async function lookAtHealth() {
-  const found = await get("health", {}, PATIENCE).catch(() => ({ ...health.get(), state: "lost", now: null }));
+  const found = await get("health", {}, PATIENCE).catch(() => ({
+    ...health.get(),
+    state: "lost",
+    now: null,
+  }));
   if (found.now) clockAhead = Date.parse(found.now) - Date.now();
   health.set(found);
 }

@@ -17,7 +17,8 @@ const CAUSES = {
 function what(entity, { kind, source, target, records }) {
   const count = plural(records, "record");
   if (kind === "merge") return html`<span class="id">${source}</span> merged in, with ${count}`;
-  if (source === entity) return html`${count} ${kind === "split" ? "split off as" : "moved to"} <${EntityLink} id=${target} />`;
+  if (source === entity)
+    return html`${count} ${kind === "split" ? "split off as" : "moved to"} <${EntityLink} id=${target} />`;
   return html`${count} ${kind === "split" ? "split from" : "moved in from"} <${EntityLink} id=${source} />`;
 }
 
@@ -28,13 +29,19 @@ const why = ({ op, records }) => html`
 
 export function History({ entity, events }) {
   const row = (event) => ({
-    cells: [when(event.time) ?? `Change ${number(event.change)}`, html`<div>${what(entity, event)}</div>`, html`<div>${why(event.cause)}</div>`],
+    cells: [
+      when(event.time) ?? `Change ${number(event.change)}`,
+      html`<div>${what(entity, event)}</div>`,
+      html`<div>${why(event.cause)}</div>`,
+    ],
   });
   return html`
     <${Card} title="History">
-      ${events.length
-        ? html`<${Table} label="Its history" header=${["When", "What happened", "Because"]} rows=${events.map(row)} />`
-        : html`<${Empty}>It has never merged or split.<//>`}
+      ${
+        events.length
+          ? html`<${Table} label="Its history" header=${["When", "What happened", "Because"]} rows=${events.map(row)} />`
+          : html`<${Empty}>It has never merged or split.<//>`
+      }
     <//>
   `;
 }

@@ -5,7 +5,23 @@ import { counts, Sparkline, useCondition } from "./health.js";
 import { Loaded, Pages, useLoaded } from "./loading.js";
 import { stake } from "./review.js";
 import { CompareButton } from "./tray.js";
-import { address, Badge, Button, Card, Empty, EntityLink, Heading, html, number, pairAddress, plural, RecordLink, SearchBox, Tile, Value } from "./ui.js";
+import {
+  address,
+  Badge,
+  Button,
+  Card,
+  Empty,
+  EntityLink,
+  Heading,
+  html,
+  number,
+  pairAddress,
+  plural,
+  RecordLink,
+  SearchBox,
+  Tile,
+  Value,
+} from "./ui.js";
 
 const [PAGE, VALUES, LISTED] = [20, 9, 8];
 
@@ -75,7 +91,8 @@ function Drift({ drift }) {
 function Audit() {
   const largest = useLoaded("largest", () => get("largest", { limit: LISTED }));
   const doubtful = useLoaded("doubtful", () => get("review", { limit: LISTED }));
-  const list = (items, none) => (items.length ? html`<ol class="plain listed">${items}</ol>` : html`<${Empty}>${none}<//>`);
+  const list = (items, none) =>
+    items.length ? html`<ol class="plain listed">${items}</ol>` : html`<${Empty}>${none}<//>`;
   const large = ({ entity, name, size }) =>
     html`<li><span class="grow"><${EntityLink} id=${entity} name=${name} /></span><small>${plural(size, "record")}</small></li>`;
   const doubt = (each) => html`
@@ -102,12 +119,14 @@ export function HomePage({ q }) {
     <${Heading} title=${q ? `Search for ${q}` : "Find anyone"} />
     <${SearchBox} label="Search" button="Search" text=${q} addressOf=${(q) => address("", { q })}
       placeholder="A name, part of an email, a phone, a record or an entity id" />
-    ${q
-      ? html`<${Results} text=${q} />`
-      : html`
+    ${
+      q
+        ? html`<${Results} text=${q} />`
+        : html`
           ${status?.drift.length > 0 && html`<${Drift} drift=${status.drift} />`}
           ${status && html`<${Figures} status=${status} />`}
           <${Audit} />
-        `}
+        `
+    }
   `;
 }

@@ -3,7 +3,20 @@
 import { get } from "./api.js";
 import { ClearButton, Parties, Verdict } from "./decision.js";
 import { Pages } from "./loading.js";
-import { address, Button, Card, Empty, Heading, html, pairAddress, plural, SearchBox, Table, Unseen, when } from "./ui.js";
+import {
+  address,
+  Button,
+  Card,
+  Empty,
+  Heading,
+  html,
+  pairAddress,
+  plural,
+  SearchBox,
+  Table,
+  Unseen,
+  when,
+} from "./ui.js";
 
 const PAGE = 50;
 
@@ -16,7 +29,8 @@ async function load(filter, cursor) {
 export function JudgementsPage({ filter }) {
   const show = (pages, { more, isFresh }) => {
     const [decisions, { cursor }] = [pages.flatMap((page) => page.decisions), pages.at(-1)];
-    if (!decisions.length) return html`<${Empty}>${filter ? "No judgement has those words." : "Nobody has overruled the matching yet."}<//>`;
+    if (!decisions.length)
+      return html`<${Empty}>${filter ? "No judgement has those words." : "Nobody has overruled the matching yet."}<//>`;
     const row = (decision) => ({
       key: decision.id,
       cells: [

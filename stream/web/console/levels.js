@@ -8,8 +8,13 @@ import { Badge, Card, Empty, Heading, html, number, plural, Table, Tile } from "
 const [PERIOD, LISTED] = [3000, 25];
 
 const money = (amount) =>
-  amount.toLocaleString("en", { maximumSignificantDigits: 3, maximumFractionDigits: 2, roundingPriority: "morePrecision" });
-const standing = (run) => (run.exempt ? ["Exempt", "exempt"] : run.violation ? ["Late", "bad"] : ["Kept", "good"]);
+  amount.toLocaleString("en", {
+    maximumSignificantDigits: 3,
+    maximumFractionDigits: 2,
+    roundingPriority: "morePrecision",
+  });
+const standing = (run) =>
+  run.exempt ? ["Exempt", "exempt"] : run.violation ? ["Late", "bad"] : ["Kept", "good"];
 
 function Chart({ runs }) {
   const limit = runs.at(-1).limit_seconds;

@@ -15,9 +15,17 @@ export function useLoaded(key, load, every) {
     let [isWanted, timer] = [true, 0];
     const again = (delay) => (timer = setTimeout(() => (document.hidden ? again(delay) : attempt()), delay));
     async function attempt() {
-      const [value, error] = await load().then((value) => [value], (error) => [undefined, error]);
+      const [value, error] = await load().then(
+        (value) => [value],
+        (error) => [undefined, error],
+      );
       if (!isWanted) return;
-      setState((last) => ({ key, revision: current, error, value: error && last.key === key ? last.value : value }));
+      setState((last) => ({
+        key,
+        revision: current,
+        error,
+        value: error && last.key === key ? last.value : value,
+      }));
       if (error ? !error.isFinal : every) again(error ? RETRY : every);
     }
     attempt();

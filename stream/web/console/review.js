@@ -1,8 +1,8 @@
 // The review queue, worked from the keyboard. It keeps its place for as long as the tab is open.
 
-import { actionsOn, useActing } from "./actions.js";
+import { actionsOn } from "./actions.js";
 import { get } from "./api.js";
-import { attempts, isOpen, lastToUndo, undo } from "./deciding.js";
+import { attempts, canBeUndone, isOpen, undo, useIsPending, withdrawn } from "./deciding.js";
 import { Verdict } from "./decision.js";
 import { Loaded, useLoaded } from "./loading.js";
 import { useExplained } from "./pair.js";
@@ -35,27 +35,33 @@ export function stake({ kind, sizes: [a, b] }) {
 const goTo = (at) => queue.set({ ...queue.get(), at: Math.max(0, Math.min(at, queue.get().doubts.length)) });
 
 // Returns its place, or -1 if the queue has been filled anew since.
-function mark(doubt, verdict) {
+function mark(doubt, answer) {
   const place = queue.get()?.doubts.findIndex((each) => keyOf(each) === keyOf(doubt)) ?? -1;
-  if (place >= 0) queue.set({ ...queue.get(), doubts: queue.get().doubts.with(place, { ...doubt, verdict }) });
+  if (place >= 0) queue.set({ ...queue.get(), doubts: queue.get().doubts.with(place, { ...doubt, answer }) });
   return place;
 }
 
 async function answer(doubt, { verdict, act }) {
   const onVoid = (how) => {
-    const place = mark(doubt, doubt.verdict);
+    const place = mark(doubt, doubt.answer);
     if (place >= 0 && how === "undone") goTo(place);
   };
-  if ((await act({ onVoid })) && mark(doubt, verdict) === queue.get()?.at) goTo(queue.get().at + 1);
+  const id = await act({ onVoid });
+  if (id && mark(doubt, { id, verdict }) === queue.get()?.at) goTo(queue.get().at + 1);
 }
+
+const verdictOf = ({ answer }) => answer && !withdrawn.get().includes(answer.id) && answer.verdict;
 
 // Buttons that also answer to their keys. A key does just what the button that is on the screen does.
 function Keys({ buttons }) {
   const box = useRef();
   useLayoutEffect(() => {
     const onKey = (event) => {
-      if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target.closest("input")) return;
-      [...box.current.children].find((button) => button.ariaKeyShortcuts === event.key.toLowerCase())?.click();
+      if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target.closest("input"))
+        return;
+      [...box.current.children]
+        .find((button) => button.ariaKeyShortcuts === event.key.toLowerCase())
+        ?.click();
     };
     addEventListener("keydown", onKey);
     return () => removeEventListener("keydown", onKey);
@@ -68,12 +74,15 @@ function Keys({ buttons }) {
 
 function Question({ doubt }) {
   const explained = useExplained(doubt.records);
-  const { run, isOff, notice } = useActing(doubt.records);
-  const button = (action) => ({ ...action, isOff: isOff || !explained.isFresh, act: () => run(() => answer(doubt, action)) });
+  const isOff = useIsPending(doubt.records);
+  const button = (action) => ({
+    ...action,
+    isOff: isOff || !explained.isFresh,
+    act: () => answer(doubt, action),
+  });
   const answers = html`<${Keys} buttons=${explained.value ? actionsOn(explained.value).map(button) : []} />`;
   return html`
     <${Card} title="Are these the same?" aside=${answers}>
-      ${notice}
       <${Loaded} from=${explained}>${(account) => html`<${Why} account=${account} isFresh=${explained.isFresh} />`}<//>
     <//>
   `;
@@ -90,7 +99,7 @@ function List({ doubts, at }) {
     <li key=${keyOf(doubt)}>
       <${Button} act=${() => goTo(place)} aria-current=${place === at} tabindex=${place === Math.min(at, doubts.length - 1) ? 0 : -1}>
         <span class="grow"><bdi>${[...new Set(doubt.names.map((name, side) => name || doubt.records[side]))].join(" · ")}</bdi><small>${stake(doubt)}</small></span>
-        ${doubt.verdict && html`<${Verdict} verdict=${doubt.verdict} />`}
+        ${verdictOf(doubt) && html`<${Verdict} verdict=${verdictOf(doubt)} />`}
       <//>
     </li>
   `;
@@ -98,7 +107,9 @@ function List({ doubts, at }) {
 }
 
 function Queue({ doubts, at }) {
-  const [answered, last] = [doubts.filter((doubt) => doubt.verdict).length, lastToUndo(attempts.use())];
+  withdrawn.use();
+  const answered = doubts.filter(verdictOf).length;
+  const last = attempts.use().findLast((each) => each.onVoid && canBeUndone(each)); // of those made here
   const isBusy = attempts.get().some(isOpen);
   const moves = [
     { key: "k", text: "Back", act: () => goTo(at - 1), isOff: at === 0 },

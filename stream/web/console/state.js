@@ -24,7 +24,9 @@ export function shared(value, keep = () => {}) {
 // One that also outlasts a reload. A proxy may serve several datasets from one origin.
 export function stored(storage, name, first) {
   const key = `onefold ${location.pathname} ${name}`;
-  return shared(JSON.parse(storage.getItem(key)) ?? first, (value) => storage.setItem(key, JSON.stringify(value)));
+  return shared(JSON.parse(storage.getItem(key)) ?? first, (value) =>
+    storage.setItem(key, JSON.stringify(value)),
+  );
 }
 
 // It rises with each decision that is applied, and what is on the screen is then loaded again.

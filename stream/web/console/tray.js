@@ -1,6 +1,6 @@
 // At the foot of every page: the record that is picked for a comparison, and how the latest decisions fare.
 
-import { attempts, change, isOpen, retry, undo } from "./deciding.js";
+import { attempts, canBeUndone, change, isOpen, retry, undo } from "./deciding.js";
 import { Decisions } from "./decision.js";
 import { stored } from "./state.js";
 import { Badge, Button, html, pairAddress, sentence } from "./ui.js";
@@ -27,16 +27,17 @@ const STATES = {
 };
 
 function Attempt({ attempt }) {
-  const { key, state, label, result, conflicts, undoes } = attempt;
+  const { key, state, label, result, conflicts } = attempt;
   const [word, tone, note] = STATES[state];
   const isContradicted = state === "refused" && conflicts.length > 0;
-  const cleared = ({ id }) => change(key, { conflicts: conflicts.filter((each) => each.id !== id), result: "" });
+  const cleared = ({ id }) =>
+    change(key, { conflicts: conflicts.filter((each) => each.id !== id), result: "" });
   const said = isContradicted ? "It contradicts these earlier decisions." : (note ?? result);
   return html`
     <li>
       <${Badge} tone=${tone}>${word}<//>
       <span class="grow"><b dir="auto">${sentence(label)}</b> ${said && sentence(said)}</span>
-      ${state === "applied" && !undoes && html`<${Button} act=${() => undo(attempt)}>Undo<//>`}
+      ${canBeUndone(attempt) && html`<${Button} act=${() => undo(attempt)}>Undo<//>`}
       ${state === "refused" && result === "" && html`<${Button} act=${() => retry(attempt)}>Try again<//>`}
       ${isOpen(attempt) || html`<${Button} act=${() => change(key, { isDismissed: true })}>Dismiss<//>`}
       ${isContradicted && html`<${Decisions} decisions=${conflicts} onCleared=${cleared} />`}
@@ -47,7 +48,9 @@ function Attempt({ attempt }) {
 export function Tray() {
   const [all, chosen] = [attempts.use(), picked.use()];
   const last = all.findLast(({ state }) => state === "applied");
-  const shown = all.filter((each) => !each.isDismissed && (isOpen(each) || each.state === "refused" || each === last));
+  const shown = all.filter(
+    (each) => !each.isDismissed && (isOpen(each) || each.state === "refused" || each === last),
+  );
   const choosing = html`
     <li>
       <span class="grow">Press Compare on another record, to set it beside <b>${chosen?.name} ${chosen?.record}</b>.</span>

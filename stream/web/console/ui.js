@@ -20,7 +20,8 @@ export const pairAddress = ([left, right]) => address("pair", { left, right });
 export const EntityLink = ({ id, name }) =>
   html`<a class=${name ? "" : "id"} href=${address("entity", { id })}><bdi>${name || id}</bdi></a>`;
 
-export const RecordLink = ({ record }) => html`<a class="id" href=${address("entity", { record })}>${record}</a>`;
+export const RecordLink = ({ record }) =>
+  html`<a class="id" href=${address("entity", { record })}>${record}</a>`;
 
 export const Badge = ({ tone = "", children }) => html`<span class="badge ${tone}">${children}</span>`;
 export const Empty = ({ children }) => html`<p class="empty">${children}</p>`;
@@ -54,7 +55,8 @@ export const Tile = ({ label, figure, children }) =>
 
 // On a narrow screen each row of a "stacked" table becomes a list, in which a cell shows its column's name.
 export function Table({ label, header, rows, kind = "stacked" }) {
-  const cell = (content, at) => html`<td data-label=${typeof header[at] === "string" ? header[at] : ""}>${content}</td>`;
+  const cell = (content, at) =>
+    html`<td data-label=${typeof header[at] === "string" ? header[at] : ""}>${content}</td>`;
   return html`
     <div class="scroll" role="region" aria-label=${label} tabindex="0">
       <table class=${kind}>

@@ -4,40 +4,79 @@ import { Decisions } from "./decision.js";
 import { Badge, EntityLink, html, plural, RecordLink, signed, Table, Unseen, Value } from "./ui.js";
 
 const TERMS = {
-  "(prior)": ["Before any evidence", "Each weight sets being the same against the likeliest other case: strangers, or relatives"],
+  "(prior)": [
+    "Before any evidence",
+    "Each weight sets being the same against the likeliest other case: strangers, or relatives",
+  ],
   "(text)": ["All text together", "How alike the two are when each is read as one text"],
 };
 const [STRONG, SLIGHT] = [5, 0.5]; // bits
 
 const percent = (chance) =>
-  chance > 0.999 ? "over 99.9%" : chance < 0.001 ? "under 0.1%" : `${(100 * chance).toFixed(chance > 0.99 || chance < 0.01 ? 1 : 0)}%`;
+  chance > 0.999
+    ? "over 99.9%"
+    : chance < 0.001
+      ? "under 0.1%"
+      : `${(100 * chance).toFixed(chance > 0.99 || chance < 0.01 ? 1 : 0)}%`;
 
 function Effect({ part, account: { scale, probability } }) {
   if (part.similarity === null) return html`<small>Missing</small>`;
-  if (probability === null) return html`<small>${part.similarity === 1 ? "Equal" : `${Math.round(100 * part.similarity)}% alike`}</small>`;
+  if (probability === null)
+    return html`<small>${part.similarity === 1 ? "Equal" : `${Math.round(100 * part.similarity)}% alike`}</small>`;
   const bits = part.evidence / scale;
   if (Math.abs(bits) < SLIGHT) return html`<small>Says little</small>`;
-  const text = Math.abs(bits) >= STRONG ? (bits > 0 ? "Strongly for" : "Strongly against") : bits > 0 ? "For" : "Against";
+  const text =
+    Math.abs(bits) >= STRONG
+      ? bits > 0
+        ? "Strongly for"
+        : "Strongly against"
+      : bits > 0
+        ? "For"
+        : "Against";
   return html`<${Badge} tone=${bits > 0 ? "good" : "bad"}>${text}<//>`;
 }
 
+// Fields that were read from one column, as the parts of a whole name are, share a row.
+function byColumn(fields, entered) {
+  const shown = fields.filter(({ field }) => entered.some((side) => side.get(field)));
+  const whole = ({ field }) => JSON.stringify(entered.map((side) => side.get(field)));
+  const groups = Map.groupBy(shown, (part) => (/\s/.test(whole(part)) ? whole(part) : part.field));
+  return [...groups.values()].map((parts) => {
+    const compared = parts.filter((part) => part.similarity !== null);
+    return {
+      fields: parts.map((part) => part.field),
+      isEqual: compared.length > 0 && compared.every((part) => part.left === part.right),
+      similarity: compared.length ? Math.min(...compared.map((part) => part.similarity)) : null,
+      evidence: compared.reduce((sum, part) => sum + part.evidence, 0),
+    };
+  });
+}
+
 function Sides({ account }) {
-  const [values, entered] = [account.values, account.entered].map((sides) => sides.map((side) => new Map(Object.entries(side))));
-  const row = (name, sides, effect, isEqual = false) => {
-    const texts = sides.map((side) => side.get(name));
+  const maps = (sides) => sides.map((side) => new Map(Object.entries(side)));
+  const [values, entered] = [maps(account.values), maps(account.entered)];
+  const row = (names, sides, effect, isEqual = false) => {
+    const texts = sides.map((side) => side.get(names[0]));
     const differ = !isEqual && texts.every(Boolean) && texts[0] !== texts[1];
-    const cells = texts.map((text) => html`<div class=${differ ? "differs" : ""}><${Value} text=${text} /></div>`);
-    return { key: name, tone: account.deciding.includes(name) ? "deciding" : "", cells: [name, ...cells, effect] };
+    const cells = texts.map(
+      (text) => html`<div class=${differ ? "differs" : ""}><${Value} text=${text} /></div>`,
+    );
+    const tone = names.some((name) => account.deciding.includes(name)) ? "deciding" : "";
+    return { key: names[0], tone, cells: [names.join(", "), ...cells, effect] };
   };
-  const compared = account.fields.filter(({ field }) => entered.some((side) => side.get(field)));
-  const isShown = (name) =>
-    compared.some(({ field }) => field === name || values.every((side, at) => !side.has(name) || entered[at].get(field) === side.get(name)));
-  const others = [...new Set(values.flatMap((side) => [...side.keys()]))].filter((name) => !isShown(name));
+  const read = entered.map((side) => account.fields.map(({ field }) => side.get(field)));
+  const isRead = (name) => values.every((side, at) => !side.has(name) || read[at].includes(side.get(name)));
+  const others = [...new Set(values.flatMap((side) => [...side.keys()]))].filter((name) => !isRead(name));
+  const effect = (part) => html`<${Effect} part=${part} account=${account} />`;
   const rows = [
-    ...compared.map((part) => row(part.field, entered, html`<${Effect} part=${part} account=${account} />`, part.left === part.right)),
-    ...others.map((name) => row(name, values, html`<small>Not compared</small>`)),
+    ...byColumn(account.fields, entered).map((part) => row(part.fields, entered, effect(part), part.isEqual)),
+    ...others.map((name) => row([name], values, html`<small>Not compared</small>`)),
   ];
-  const header = ["Field", ...account.records.map((record) => html`<${RecordLink} record=${record} />`), "Evidence"];
+  const header = [
+    "Field",
+    ...account.records.map((record) => html`<${RecordLink} record=${record} />`),
+    "Evidence",
+  ];
   return html`<${Table} kind="sides" label="The two records" header=${header} rows=${rows} />`;
 }
 
@@ -74,10 +113,21 @@ function Arithmetic({ account: { fields, score, threshold, scale } }) {
 }
 
 export function Why({ account, isFresh }) {
-  const { found, same_entity: together, entities, sizes, path, probability, outvoted_by: outvoters } = account;
-  const links = (records, between) => records.map((record, at) => html`${at > 0 && between}<${RecordLink} record=${record} />`);
-  const entity = (id, at) => html`${at > 0 && " and "}<${EntityLink} id=${id} /> (${plural(sizes[at], "record")})`;
-  if (!found) return html`<p class="lead">${account.message}</p><${Decisions} decisions=${account.decisions} isOff=${!isFresh} />`;
+  const {
+    found,
+    same_entity: together,
+    entities,
+    sizes,
+    path,
+    probability,
+    outvoted_by: outvoters,
+  } = account;
+  const links = (records, between) =>
+    records.map((record, at) => html`${at > 0 && between}<${RecordLink} record=${record} />`);
+  const entity = (id, at) =>
+    html`${at > 0 && " and "}<${EntityLink} id=${id} /> (${plural(sizes[at], "record")})`;
+  if (!found)
+    return html`<p class="lead">${account.message}</p><${Decisions} decisions=${account.decisions} isOff=${!isFresh} />`;
   return html`
     <p class="lead">
       <${Badge} tone=${together ? "good" : "bad"}>${together ? "One entity" : "Two entities"}<//> ${account.message}${" "}
