@@ -1,7 +1,7 @@
 """Verifies the invariants of a store: a whole one, or the part that one stage holds."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import chain, combinations
 
 from tantivy import Query
 
@@ -26,12 +26,18 @@ def problems(store: Store) -> Iterator[str]:
     if store.notes.find("config") is None:
         return
     engine = Engine(None, store)
-    yield from _ledger(engine)
-    yield from _index(engine)
-    yield from _graph(engine.graph, engine.directory, engine.repairer.topology)
-    yield from _entities(engine.graph, engine.directory)
-    if store.notes.find("part") is None:
-        yield from _across(engine)
+    is_whole, is_sound = store.notes.find("part") is None, True
+    for problem in chain(
+        _ledger(engine),
+        _index(engine),
+        _graph(engine.graph, engine.directory, engine.repairer.topology),
+        _entities(engine.graph, engine.directory),
+        _across(engine) if is_whole else (),
+    ):
+        is_sound = False
+        yield problem
+    if is_whole and is_sound:  # or it could not be made
+        yield from _text_index(engine)
 
 
 def _ledger(engine: Engine) -> Iterator[str]:
@@ -131,7 +137,6 @@ def _across(engine: Engine) -> Iterator[str]:
         engine.store.trim()
     if records != engine.ledger.count:
         yield f"the graph holds {records} records, and the ledger {engine.ledger.count}"
-    yield from _text_index(engine)
     decided = {pair for _, judge in engine.ledger.decisions.newest_first() for pair in judge.pairs()}
     if decided != {judge.records for judge in engine.ledger.judgements.listed()}:
         yield "the judgements are not those that the decisions give"

@@ -30,6 +30,7 @@ def follow(page, kind, folder, **settings):
                 held.callback(held.enter_context(subprocess.Popen(f"exec {command[:-1]}", **options)).kill)
             else:
                 printed = subprocess.check_output(command, stderr=subprocess.STDOUT, text=True, **options)
+                printed = printed.replace(settings.get("ONEFOLD_NAME", "people"), "people")
                 assert without_timings(printed) == without_timings(shown), command
 
 

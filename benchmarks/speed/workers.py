@@ -2,6 +2,8 @@
 
 import re
 import sys
+from collections import Counter
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,48 +15,59 @@ from tests.support.broker import until
 # Workers, and the settings that they run with.
 SHAPES = {1: (1, 1, 1), 2: (1, 2, 2), 4: (1, 4, 2), 8: (1, 4, 2)}
 SETTINGS = ("shards", "repair_shards", "partitions")
+TURN = 10_000  # changes
 
 
 def spent(worker):
     """In all, its second process included, and by each task's own thread."""
     tasks = re.findall(r'task_cpu_seconds_total\{task="(.*?)"\} (\S+)', worker.get("/metrics")[1])
     total = worker.metrics()["onefold_process_cpu_seconds_total"] + assistant_of(worker)[0]
-    return {"": total} | {task: float(s) for task, s in tasks}
+    return Counter({"": total} | {task: float(s) for task, s in tasks})
 
 
-def trial(service, learned, count, upserts):
-    """What each worker spent."""
+def started(service, learned, count):
     config = saved(learned, service.folder)
     settings = [f"service.{key}={value}" for key, value in zip(SETTINGS, SHAPES[count], strict=True)]
     workers = [
-        service.start(config, "service.session_seconds=30", *settings, state=f"{n}") for n in range(count)
+        service.start(config, "service.session_seconds=60", *settings, state=f"{n}") for n in range(count)
     ]
     until(lambda: all(worker.ready().tasks() for worker in workers), 300)
     service.apply([])
-    before = list(map(spent, workers))
-    applied(service, upserts)
-    return [
-        {task: seconds - earlier.get(task, 0) for task, seconds in spent(worker).items()}
-        for worker, earlier in zip(workers, before, strict=True)
-    ]
+    return service
 
 
 def rows_for(broker, name, upserts):
-    learned, single = learn(upserts), None
-    for count, shape in SHAPES.items():
-        with dataset(broker, f"workers{len(upserts)}-{count}") as service:
-            workers = trial(service, learned, count, upserts)
-        each = [{task: round(s / len(upserts) * 1e6) for task, s in worker.items()} for worker in workers]
-        print(*each, sep="\n", file=sys.stderr, flush=True)
-        totals = sorted((worker[""] for worker in each), reverse=True)
+    """The datasets take turns, so a machine whose speed drifts slows all alike."""
+    learned, costs = learn(upserts), {count: [Counter() for _ in range(count)] for count in SHAPES}
+    with ExitStack() as held:
+        services = {
+            count: started(
+                held.enter_context(dataset(broker, f"workers{len(upserts)}-{count}")), learned, count
+            )
+            for count in SHAPES
+        }
+        for start in range(0, len(upserts), TURN):
+            for count, service in services.items():
+                before = list(map(spent, service.workers))
+                applied(service, upserts[start : start + TURN])
+                for cost, worker, earlier in zip(costs[count], service.workers, before, strict=True):
+                    cost.update(spent(worker) - earlier)
+            rows = list(rows_of(name, costs, min(start + TURN, len(upserts))))
+            print(start + TURN, rows, file=sys.stderr, flush=True)
+    print(costs, file=sys.stderr)
+    return rows
+
+
+def rows_of(name, costs, changes):
+    for count, workers in costs.items():
+        totals = sorted((worker[""] for worker in workers), reverse=True)
         repair = [s for worker in workers for task, s in worker.items() if task.startswith("repair")] or [1]
-        single = single or totals[0]
         yield [
             name if count == 1 else "",
             count,
-            ", ".join(map(str, shape)),
-            ", ".join(map(str, totals)),
-            f"{totals[0] / single:.0%}",
+            ", ".join(map(str, SHAPES[count])),
+            ", ".join(f"{total / changes * 1e6:.0f}" for total in totals),
+            f"{totals[0] / costs[1][0]['']:.0%}",
             f"{max(repair) / sum(repair):.0%}",
         ]
 

@@ -83,24 +83,21 @@ class Api:
         judge = replace(judge, time=judge.time or datetime.now(UTC))
         sent = {"id": id_of(judge), "time": to_builtins(judge.time)}
         asking = partial(self._ask, request, seconds, ruling=to_builtins(asdict(judge)))
-        is_idle, after = False, body.get("after")
+        was_so, after = False, body.get("after")
         if not after:
-            with suppress(NoAnswerError):
-                is_idle = bool(
-                    judge.verdict == "clear" and judge.replaces and not (await asking())["refusal"]
-                )
+            if judge.verdict == "clear" and judge.replaces:  # afterwards, nothing shows whether it was there
+                with suppress(NoAnswerError):
+                    was_so = not (await asking())["refusal"]
             after = to_builtins(await self._blocking(self._backend.send, judge))
         try:
             if (ruling := await asking(after=after))["refusal"]:
                 refusal = {"error": ruling["refusal"], "conflicts": ruling["conflicts"]}
                 return web.json_response(refusal, status=409)
-            is_idle |= ruling["standing"] not in (None, sent["id"])
-            sent |= {"id": ruling["standing"] or sent["id"], "already": is_idle}
+            standing = ruling["standing"] or sent["id"]
+            sent |= {"id": standing, "already": was_so or standing != sent["id"]}
             return web.json_response(await self._ask(request, explain=judge.records[:2]) | sent)
         except NoAnswerError:
-            return web.json_response(
-                {"waiting": True, "after": after, "already": is_idle, **sent}, status=202
-            )
+            return web.json_response({"waiting": True, "after": after, "already": was_so, **sent}, status=202)
 
     async def status(self, request: web.Request) -> web.Response:
         status, health = await self._ask(request, status=True), self._health()
@@ -117,12 +114,9 @@ class Api:
         )
 
     def _health(self) -> Health:
-        name, monitor, now = self._backend.name, self._backend.monitor, datetime.now(UTC)
-        return (
-            Health(name, monitor.state, monitor.waiting, now)
-            if monitor
-            else Health(name, "current", None, now)
-        )
+        monitor = self._backend.monitor
+        state, backlog = (monitor.state, monitor.waiting) if monitor else ("current", None)
+        return Health(self._backend.name, state, backlog, datetime.now(UTC))
 
     async def _ask(self, request: web.Request, seconds: float = TIMEOUT_SECONDS, **asked: Any) -> Answer:
         paging = {"cursor": request.query.get("cursor") or None, "limit": _number(request, "limit")}

@@ -139,7 +139,8 @@ def test_twins_are_two_though_all_else_is_equal(resolve, loaded):
     ada, twin, slip = resolve(ADA, ADA | {"given_name": "Harriet"}, ADA | {"given_name": "Philipa"})
     assert ada.id == slip.id != twin.id
     account = loaded.explain("case:0", "case:1")
-    assert (account.reason, account.message) == ("related", "They are related: twins.")
+    assert account.reason == "related"
+    assert account.message == "They are related (twins), and not the same: they differ in given_name."
     assert account.probability < 0.5
 
 

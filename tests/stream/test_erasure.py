@@ -87,7 +87,8 @@ def test_a_service_that_has_gone_quiet(service):
     service.apply([Delete("secret")])
 
     # Time is made to pass, by shortening each setting that the docs name. Nothing more is sent.
-    broker.configure(f"{name}.changes", {"retention.ms": 200})
+    for role in ("changes", "queries", "answers"):
+        broker.configure(f"{name}.{role}", {"retention.ms": 200})
     for topic in broker.admin.list_topics().topics:
         if re.fullmatch(rf"{name}\.(.*changelog|entities)", topic):
             broker.configure(topic, {"max.compaction.lag.ms": 2_000})

@@ -55,7 +55,7 @@ def test_under_a_flow_and_through_kills_it_equals_a_stopped_rebuild(service, tmp
         assert_same(service, resolver)
         for id, message in dict(service.read("entities")).items():
             if message and "merged_into" in message:
-                assert service.client.entity(id).id == service.client.entity(message["merged_into"]).id
+                assert service.client.entity(id) == service.client.entity(message["merged_into"])
     with Resolver(before, tmp_path / "dry") as resolver:
         resolver.load(first)
     assert f"; {rebuild(tmp_path / 'dry', after).moved:,} would change" in dry

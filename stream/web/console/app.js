@@ -52,8 +52,8 @@ function App() {
       <a class="brand" href="#/"><img src="console/icon.svg" alt="" />Onefold</a>
       <nav aria-label="Pages">${[...PAGES].map(link)}</nav>
       <${Light} />
-      <input id="steward" aria-label="Your name, which is kept with your decisions" placeholder="Your name" maxlength="25"
-        value=${steward.use()} onInput=${(event) => steward.set(event.target.value)} />
+      <input id="steward" aria-label="Your name, which is kept with your decisions" placeholder="Your name"
+        maxlength="25" value=${steward.use()} onInput=${(event) => steward.set(event.target.value)} />
     </header>
     <main tabindex="-1"><${PAGES.get(name)[0]} ...${parameters} /></main>
     <${Tray} />

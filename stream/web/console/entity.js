@@ -22,6 +22,7 @@ import {
   Table,
   Unseen,
   Value,
+  Values,
 } from "./ui.js";
 
 function RecordButtons({ record, name, details: { first_members: members, size }, isFresh, isShort }) {
@@ -35,9 +36,10 @@ function RecordButtons({ record, name, details: { first_members: members, size }
 
 function Opened({ details, isFresh }) {
   const { record, name, values } = details.opened;
-  const value = ([column, text]) => html`<div><dt>${column}</dt><dd><${Value} text=${text} /></dd></div>`;
   const buttons = html`<${RecordButtons} ...${{ record, name, details, isFresh }} />`;
-  return html`<${Card} title="The record ${record}" aside=${buttons}><dl class="opened">${Object.entries(values).map(value)}</dl><//>`;
+  return html`
+    <${Card} title="The record ${record}" aside=${buttons}><${Values} values=${Object.entries(values)} /><//>
+  `;
 }
 
 function Records({ details, isFresh, here }) {
@@ -100,7 +102,9 @@ function Entity({ details, isFresh, asked }) {
   const here = (changes) => address("entity", { ...asked, ...changes });
   const pair = asked.left && asked.right ? [asked.left, asked.right] : firstPair(details);
   return html`
-    <${Heading} title=${name || entity}><span class="quiet">${plural(size, "record")}</span><span class="id">${entity}</span><//>
+    <${Heading} title=${name || entity}>
+      <span class="quiet">${plural(size, "record")}</span><span class="id">${entity}</span>
+    <//>
     ${asked.id && asked.id !== entity && html`<p class="notice">The entity ${asked.id} was merged into this one.</p>`}
     ${opened && html`<${Opened} details=${details} isFresh=${isFresh} />`}
     <${Records} details=${details} isFresh=${isFresh} here=${here} />

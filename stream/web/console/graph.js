@@ -69,7 +69,8 @@ export function Graph({ details, pair, addressOf }) {
     `;
   };
   const node = (each, at) => html`
-    <${Node} node=${each} point=${points[at]} isOutside=${each.entity !== entity} isChosen=${isChosen(at)} isCrowded=${nodes.length > 20} />
+    <${Node} node=${each} point=${points[at]} isOutside=${each.entity !== entity}
+      isChosen=${isChosen(at)} isCrowded=${nodes.length > 20} />
   `;
   const neighbour = (each, at) => {
     const [best] = edges

@@ -3,6 +3,7 @@
 import { Card, Empty, EntityLink, html, number, plural, RecordLink, Table, when } from "./ui.js";
 
 const NAMED = 3;
+const HEADER = ["When", "What happened", "Because"];
 const CAUSES = {
   insert: "A new record:",
   update: "An update of",
@@ -39,7 +40,7 @@ export function History({ entity, events }) {
     <${Card} title="History">
       ${
         events.length
-          ? html`<${Table} label="Its history" header=${["When", "What happened", "Because"]} rows=${events.map(row)} />`
+          ? html`<${Table} label="Its history" header=${HEADER} rows=${events.map(row)} />`
           : html`<${Empty}>It has never merged or split.<//>`
       }
     <//>

@@ -20,16 +20,13 @@ import {
   RecordLink,
   SearchBox,
   Tile,
-  Value,
+  Values,
 } from "./ui.js";
 
 const [PAGE, VALUES, LISTED] = [20, 9, 8];
 
 function Result({ found: { entity, name, size, record, values, matched, exact } }) {
   const shown = Object.entries(values).filter(([column], at) => at < VALUES || matched.includes(column));
-  const value = ([column, text]) => html`
-    <div><dt>${column}</dt><dd><${Value} text=${matched.includes(column) ? html`<mark>${text}</mark>` : text} /></dd></div>
-  `;
   return html`
     <li class="result">
       <div class="heading">
@@ -38,7 +35,7 @@ function Result({ found: { entity, name, size, record, values, matched, exact } 
         ${exact || html`<${Badge} tone="unsure">Near<//>`}
         <${CompareButton} record=${record} name=${name} />
       </div>
-      <dl>${shown.map(value)}</dl>
+      <${Values} values=${shown} marked=${matched} />
     </li>
   `;
 }
@@ -48,7 +45,8 @@ function Results({ text }) {
     const [matches, last] = [pages.flatMap((page) => page.matches), pages.at(-1)];
     if (!matches.length) return html`<${Empty}>Nothing like that was found. Try fewer words.<//>`;
     const total = `${last.more ? "Over " : ""}${plural(last.total, "entity", "entities")}`;
-    const aside = html`<span class="quiet">${number(matches.length)} shown${last.more && ". Add a word to find fewer."}</span>`;
+    const advice = last.more && ". Add a word to find fewer.";
+    const aside = html`<span class="quiet">${number(matches.length)} shown${advice}</span>`;
     return html`
       <${Card} title=${total} aside=${aside}>
         <ol class="plain">${matches.map((found) => html`<${Result} key=${found.entity} found=${found} />`)}</ol>
@@ -82,8 +80,12 @@ function Drift({ drift }) {
     })[kind];
   return html`
     <${Card} title="The data has drifted">
-      <ul class="notice unsure">${drift.map((each) => html`<li>${words(each)}: ${plural(each.records, "record")}.</li>`)}</ul>
-      <p class="quiet">Duplicates among these may be missed. Mend the input, or if it is meant, run <code>onefold rebuild</code>.</p>
+      <ul class="notice unsure">
+        ${drift.map((each) => html`<li>${words(each)}: ${plural(each.records, "record")}.</li>`)}
+      </ul>
+      <p class="quiet">
+        Duplicates among these may be missed. Mend the input, or if it is meant, run <code>onefold rebuild</code>.
+      </p>
     <//>
   `;
 }
@@ -94,7 +96,13 @@ function Audit() {
   const list = (items, none) =>
     items.length ? html`<ol class="plain listed">${items}</ol>` : html`<${Empty}>${none}<//>`;
   const large = ({ entity, name, size }) =>
-    html`<li><span class="grow"><${EntityLink} id=${entity} name=${name} /></span><small>${plural(size, "record")}</small></li>`;
+    html`
+    <li>
+      <span class="grow"><${EntityLink} id=${entity} name=${name} /></span>
+      <small>${plural(size, "record")}</small>
+    </li>
+  `;
+  const sampled = doubtful.value?.cursor && html`<small>In a sample of the entities</small>`;
   const doubt = (each) => html`
     <li>
       <span class="grow"><${EntityLink} id=${each.entities[0]} name=${each.names[0]} /></span>
@@ -106,7 +114,7 @@ function Audit() {
       <${Card} title="The largest entities">
         <${Loaded} from=${largest}>${(found) => list(found.largest.map(large), "No entity has two records.")}<//>
       <//>
-      <${Card} title="The most doubtful" aside=${doubtful.value?.cursor && html`<small>In a sample of the entities</small>`}>
+      <${Card} title="The most doubtful" aside=${sampled}>
         <${Loaded} from=${doubtful}>${(found) => list(found.doubts.map(doubt), "Nothing is in doubt.")}<//>
       <//>
     </div>

@@ -40,7 +40,8 @@ export function JudgementsPage({ filter }) {
         decision.by,
         html`
           <div class="buttons">
-            <a href=${pairAddress(decision.records)}>Compare</a><${ClearButton} decision=${decision} isOff=${!isFresh} />
+            <a href=${pairAddress(decision.records)}>Compare</a>
+            <${ClearButton} decision=${decision} isOff=${!isFresh} />
           </div>
         `,
       ],
@@ -55,7 +56,8 @@ export function JudgementsPage({ filter }) {
   };
   return html`
     <${Heading} title="Judgements" />
-    <${SearchBox} label="Filter" button="Filter" text=${filter} addressOf=${(filter) => address("judgements", { filter })}
+    <${SearchBox} label="Filter" button="Filter" text=${filter}
+      addressOf=${(filter) => address("judgements", { filter })}
       placeholder="A name, a record, a verdict, or who decided" />
     <${Pages} name=${filter ?? ""} load=${(cursor) => load(filter, cursor)} show=${show} />
   `;

@@ -21,7 +21,8 @@ function Chart({ runs }) {
   const top = 1.15 * Math.max(limit, ...runs.map((run) => run.seconds));
   const [width, y] = [100 / Math.max(runs.length, 40), (seconds) => 100 - (100 * seconds) / top];
   const bar = (run, at) => html`
-    <rect class=${standing(run)[1]} x="${at * width}%" width="${0.8 * width}%" y="${Math.min(99, y(run.seconds))}%" height="100%">
+    <rect class=${standing(run)[1]} x="${at * width}%" width="${0.8 * width}%"
+      y="${Math.min(99, y(run.seconds))}%" height="100%">
       <title>${run.seconds} s</title>
     </rect>
   `;
@@ -49,7 +50,9 @@ function Runs({ runs }) {
   const header = ["Ended", "Changes", "Comparisons", "Workers", "Seconds", "Cost", "Agreement"];
   return html`
     <${Card} title="From produce to publish"><${Chart} runs=${runs} /><//>
-    <${Card} title="Latest runs"><${Table} label="Runs" header=${header} rows=${runs.slice(-LISTED).reverse().map(row)} /><//>
+    <${Card} title="Latest runs">
+      <${Table} label="Runs" header=${header} rows=${runs.slice(-LISTED).reverse().map(row)} />
+    <//>
   `;
 }
 
@@ -60,7 +63,9 @@ function Figures({ levels: { runs, workers, desired, run_changes: size } }) {
   const kept = bound.length ? `${(100 - (100 * sum("violation")) / bound.length).toFixed(1)}%` : "–";
   return html`
     <div class="tiles">
-      <${Tile} label="Kept" figure=${kept}>of ${plural(bound.length, "run")}, with ${number(runs.length - bound.length)} more exempt<//>
+      <${Tile} label="Kept" figure=${kept}>
+        of ${plural(bound.length, "run")}, with ${number(runs.length - bound.length)} more exempt
+      <//>
       <${Tile} label="In the open run" figure=${open.value && !open.error ? number(open.value.changes) : "?"}>
         of ${plural(size, "change")}${backlog > 0 && `; about ${number(backlog)} more wait`}
       <//>

@@ -38,9 +38,12 @@ export function useLoaded(key, load, every) {
   return { value: own.value, error: own.error, isFresh: own.revision === current && !own.error };
 }
 
+const Failed = ({ error }) =>
+  html`<p class="notice bad" role="alert">${sentence(error.message)} ${error.isFinal || "Trying again…"}</p>`;
+
 // Its child is a function of the value.
 export const Loaded = ({ from: { value, error }, children: show }) => html`
-  ${error && html`<p class="notice bad" role="alert">${sentence(error.message)} ${error.isFinal || "Trying again…"}</p>`}
+  ${error && html`<${Failed} error=${error} />`}
   ${value === undefined ? !error && html`<p class="empty loading" role="status">Loading…</p>` : show(value)}
 `;
 

@@ -15,6 +15,7 @@ const LENGTH = 100;
 const WINDOWS = 10; // of a larger dataset, so many are a fair sample
 
 const queue = stored(sessionStorage, "queue", null); // its doubts, and the place among them
+const nameOf = ({ names, records }) => [...new Set(names.map((name, at) => name || records[at]))].join(" · ");
 const keyOf = (doubt) => doubt.records.join("\t");
 
 async function fill() {
@@ -67,7 +68,9 @@ function Keys({ buttons }) {
     return () => removeEventListener("keydown", onKey);
   }, []);
   const button = ({ key, text, tone, act, isOff }) => html`
-    <${Button} key=${key} class=${tone} act=${act} isOff=${isOff} aria-keyshortcuts=${key}>${text}<kbd aria-hidden="true">${key}</kbd><//>
+    <${Button} key=${key} class=${tone} act=${act} isOff=${isOff} aria-keyshortcuts=${key}>
+      ${text}<kbd aria-hidden="true">${key}</kbd>
+    <//>
   `;
   return html`<div class="buttons" ref=${box}>${buttons.map(button)}</div>`;
 }
@@ -97,8 +100,9 @@ function List({ doubts, at }) {
   // J and K move through it, so only one item lies in the way of Tab.
   const item = (doubt, place) => html`
     <li key=${keyOf(doubt)}>
-      <${Button} act=${() => goTo(place)} aria-current=${place === at} tabindex=${place === Math.min(at, doubts.length - 1) ? 0 : -1}>
-        <span class="grow"><bdi>${[...new Set(doubt.names.map((name, side) => name || doubt.records[side]))].join(" · ")}</bdi><small>${stake(doubt)}</small></span>
+      <${Button} act=${() => goTo(place)} aria-current=${place === at}
+        tabindex=${place === Math.min(at, doubts.length - 1) ? 0 : -1}>
+        <span class="grow"><bdi>${nameOf(doubt)}</bdi><small>${stake(doubt)}</small></span>
         ${verdictOf(doubt) && html`<${Verdict} verdict=${verdictOf(doubt)} />`}
       <//>
     </li>

@@ -53,7 +53,9 @@ export function Tray() {
   );
   const choosing = html`
     <li>
-      <span class="grow">Press Compare on another record, to set it beside <b>${chosen?.name} ${chosen?.record}</b>.</span>
+      <span class="grow">
+        Press Compare on another record, to set it beside <b>${chosen?.name} ${chosen?.record}</b>.
+      </span>
       <${Button} act=${() => picked.set(null)}>Cancel<//>
     </li>
   `;

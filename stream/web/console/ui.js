@@ -26,6 +26,14 @@ export const RecordLink = ({ record }) =>
 export const Badge = ({ tone = "", children }) => html`<span class="badge ${tone}">${children}</span>`;
 export const Empty = ({ children }) => html`<p class="empty">${children}</p>`;
 export const Value = ({ text }) => html`<div class="value" dir="auto">${text}</div>`;
+export const Values = ({ values, marked = [] }) => html`
+  <dl>
+    ${values.map(([column, text]) => {
+      const shown = marked.includes(column) ? html`<mark>${text}</mark>` : text;
+      return html`<div><dt>${column}</dt><dd><${Value} text=${shown} /></dd></div>`;
+    })}
+  </dl>
+`;
 export const Unseen = ({ children }) => html`<span class="unseen">${children}</span>`;
 
 // The second click of a double click does nothing: by then something else may lie under the pointer.

@@ -91,7 +91,8 @@ function Arithmetic({ account: { fields, score, threshold, scale } }) {
       html`${name}<small>${note}</small>`,
       html`
         <svg class="bar" aria-hidden="true">
-          <rect class=${tone} x="${x(Math.min(from, to))}%" width="${Math.max(0.5, Math.abs(x(to) - x(from)))}%" y="4" height="12" rx="2" />
+          <rect class=${tone} x="${x(Math.min(from, to))}%"
+            width="${Math.max(0.5, Math.abs(x(to) - x(from)))}%" y="4" height="12" rx="2" />
           <line x1="${x(threshold)}%" x2="${x(threshold)}%" y1="0" y2="20" />
         </svg>
       `,
@@ -126,20 +127,22 @@ export function Why({ account, isFresh }) {
     records.map((record, at) => html`${at > 0 && between}<${RecordLink} record=${record} />`);
   const entity = (id, at) =>
     html`${at > 0 && " and "}<${EntityLink} id=${id} /> (${plural(sizes[at], "record")})`;
-  if (!found)
-    return html`<p class="lead">${account.message}</p><${Decisions} decisions=${account.decisions} isOff=${!isFresh} />`;
+  const decisions =
+    account.decisions.length > 0 && html`<${Decisions} decisions=${account.decisions} isOff=${!isFresh} />`;
+  const chance = html`By their own values, the chance that they are the same is <b>${percent(probability ?? 0)}</b>.`;
+  if (!found) return html`<p class="lead">${account.message}</p>${decisions}`;
   return html`
     <p class="lead">
-      <${Badge} tone=${together ? "good" : "bad"}>${together ? "One entity" : "Two entities"}<//> ${account.message}${" "}
-      ${probability !== null && html`By their own values, the chance that they are the same is <b>${percent(probability)}</b>.`}
+      <${Badge} tone=${together ? "good" : "bad"}>${together ? "One entity" : "Two entities"}<//>
+      ${" "}${account.message} ${probability !== null && chance}
     </p>
     <ul class="plain notes">
       <li>In ${entities.slice(0, together ? 1 : 2).map(entity)}</li>
-      ${account.swapped && html`<li>The given name and the surname are swapped in one of them, and were compared crosswise.</li>`}
-      ${outvoters.length > 0 && html`<li>Outvoted by ${links(outvoters, ", ")}, which match only their own side.</li>`}
+      ${account.swapped && html`<li>In one of them the given name and the surname are swapped.</li>`}
+      ${outvoters.length > 0 && html`<li>Outvoted by ${links(outvoters, ", ")}, which do not match the other.</li>`}
       ${path.length > 2 && html`<li>Joined through ${links(path, " → ")}</li>`}
     </ul>
-    ${account.decisions.length > 0 && html`<${Decisions} decisions=${account.decisions} isOff=${!isFresh} />`}
+    ${decisions}
     <${Sides} account=${account} />
     <${Arithmetic} account=${account} />
   `;
