@@ -114,9 +114,10 @@ class Api:
         )
 
     def _health(self) -> Health:
-        monitor = self._backend.monitor
-        state, backlog = (monitor.state, monitor.waiting) if monitor else ("current", None)
-        return Health(self._backend.name, state, backlog, datetime.now(UTC))
+        name, now = self._backend.name, datetime.now(UTC)
+        if monitor := self._backend.monitor:
+            return Health(name, monitor.state, monitor.waiting, now)
+        return Health(name, "current", None, now)
 
     async def _ask(self, request: web.Request, seconds: float = TIMEOUT_SECONDS, **asked: Any) -> Answer:
         paging = {"cursor": request.query.get("cursor") or None, "limit": _number(request, "limit")}

@@ -3,6 +3,7 @@
 import shutil
 import signal
 import time
+from itertools import product
 
 import pytest
 
@@ -43,16 +44,17 @@ def test_sigkill_after_each_step_of_a_commit(service, task):
     assert len(service.broker.read(written, "read_uncommitted")) > len(service.broker.read(written))
 
 
-@pytest.mark.parametrize("task", ["sequence", "match-1", "route", "repair-0"])
-def test_sigkill_after_each_step_of_a_shards_commit(service, task):
-    everything, settings = changes(700), ("service.shards=2", "service.repair_shards=2")
-    everything[::10] = [Upsert(f"alone{n}", {}) for n in range(70)]  # so that each shard has work
-    for number, step in enumerate(STEPS):
+def test_sigkill_on_either_side_of_each_stages_commit(service):
+    """All tasks commit by the same code, so it is enough that these die just before it and just after."""
+    everything, settings = changes(900), ("service.shards=2", "service.repair_shards=2")
+    everything[::10] = [Upsert(f"alone{n}", {}) for n in range(90)]  # so that each shard has work
+    crashes = product(("sequence", "match-1", "route", "repair-0"), ("state", "commit"))
+    for number, (task, step) in enumerate(crashes):
         worker = service.start(TANGLE, *settings, launcher=CRASHING, env={"CRASH": f"{task} {step} 1"})
         service.client.send(everything[number * 100 : (number + 1) * 100])
         assert worker.process.wait(120) == -signal.SIGKILL
     service.start(TANGLE, *settings)
-    service.apply(everything[600:])
+    service.apply(everything[800:])
     assert_published(service, tangle(), [*everything, Settle()])
 
 
