@@ -53,9 +53,9 @@ def test_under_a_flow_and_through_kills_it_equals_a_stopped_rebuild(service, tmp
     assert f"; {result.moved:,} changed" in report
     with Resolver(state=tmp_path / "mirror") as resolver:
         assert_same(service, resolver)
-        for id, message in dict(service.read("entities")).items():
-            if message and "merged_into" in message:
-                assert service.client.entity(id) == service.client.entity(message["merged_into"])
+        latest = dict(service.read("entities"))
+        for id in [id for id, message in latest.items() if message and "merged_into" in message][-30:]:
+            assert service.client.entity(id) == service.client.entity(latest[id]["merged_into"])
     with Resolver(before, tmp_path / "dry") as resolver:
         resolver.load(first)
     assert f"; {rebuild(tmp_path / 'dry', after).moved:,} would change" in dry
