@@ -8,7 +8,6 @@ from msgspec import Struct
 from onefold.clustering.errors import JudgementError
 from onefold.clustering.queries.columns import Columns
 from onefold.clustering.records.changes import Judge, Verdict
-from onefold.clustering.records.decisions import id_of
 from onefold.clustering.records.ledger import Ledger
 from onefold.clustering.search.terms import words_of
 
@@ -67,8 +66,7 @@ class Decided:
             withdrawn, is_new = self._decisions.consider(judge)
         except JudgementError as error:
             return Ruling(str(error), self.with_ids(error.conflicts))
-        is_undone = is_new or (withdrawn and judge.replaces and withdrawn != id_of(judge))
-        if is_undone:
+        if is_new or (withdrawn and judge.replaces):
             return Ruling("the judgement was rejected, or has been cleared since")
         return Ruling(standing=self._decisions.standing(judge))
 

@@ -70,8 +70,9 @@ class _Writer:
 
     def commit(self) -> None:
         if self.uncommitted:
-            self.writer.commit()
-            self.index.reload()
+            with _failing(self.folder):
+                self.writer.commit()
+                self.index.reload()
             self.uncommitted = 0
 
     def close(self, *, keep: bool) -> None:
@@ -107,8 +108,8 @@ class TextIndex:
 
     def searcher(self) -> Searcher:
         self._files.ensure(self._attach, self._fill)
+        self._open.commit()
         with _failing(self._files.folder):
-            self._open.commit()
             return self._open.index.searcher()
 
     def follow(self, steps: Iterable[Step]) -> None:
@@ -133,14 +134,14 @@ class TextIndex:
             if not self._deleted.exists() or self._deleted.stat().st_mtime > before:
                 return
             self._files.unstamp()
-            self.searcher()
+            self._open.commit()
             self._deleted.rename(self._sweeping)
         self._files.unstamp()
         placed, self._open.swept = self._page(self._open.swept)
         self._write(placed, placed)
         self._store.trim()
         if not self._open.swept:
-            self.searcher()
+            self._open.commit()
             with _failing(self._files.folder):
                 self._open.writer.garbage_collect_files()
             self._sweeping.unlink()
