@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import groupby, islice
 from typing import Any
 
-from onefold.clustering.assistant import completed
+from onefold.clustering.ahead import completed
 from onefold.clustering.blocking.bulk.candidates import BulkCandidates
 from onefold.clustering.entities.ballot import Golden
 from onefold.clustering.entities.directory import Directory

@@ -18,6 +18,7 @@ from confluent_kafka import OFFSET_END, Consumer, Producer, TopicPartition
 from benchmarks.labelled import invented_people, load, saved, table
 from benchmarks.speed.clock import timed
 from onefold import Client, Delete, Position, Resolver, Upsert, learn
+from onefold.clustering.garbage import uncollected
 from onefold.stream.assembly import unobserved
 from onefold.stream.events.native import encode_change
 from onefold.stream.planning import sizing
@@ -93,6 +94,7 @@ def looking_up(service, upserts, seconds):
         yield future
 
 
+@uncollected  # a search through a million records of its own would count as the service's delay
 def paced(service, upserts, rate):
     """The time from produce to membership, for each."""
     settings = {"bootstrap.servers": service.broker.address, "log_level": 0}

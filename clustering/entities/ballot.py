@@ -1,13 +1,13 @@
 """The votes of one entity's records for the values of its golden record."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import TypeAlias
 
 from msgspec import Struct
 
 from onefold.clustering.config.schema import GoldenRule
-from onefold.clustering.entities.spelling import are_a_slip_apart, echo
+from onefold.clustering.entities.spelling import are_a_slip_apart, echoes
 from onefold.clustering.steps import Scalar
 
 MAX_VALUES = 100  # under the rule "all"
@@ -43,15 +43,16 @@ class _Poll(Struct, gc=False):
     voters: dict[Vote, dict[int, str]]  # who cast each vote, by recency
     support: dict[str, int]  # by meaning
     lead: Vote | None = None  # None until it is chosen again
-    chosen: GoldenValue | None = None
+    chosen: GoldenValue | None = None  # None too while there are slips, since other columns then have a say
+    slips: Sequence[Vote] = ()  # those that tie with the lead, and are a slip apart from it
 
     def rank(self, vote: Vote) -> tuple[int, int, int, str]:
         voters = self.voters[vote]
+        if vote.rule in ("most-frequent", "all"):
+            return self.support[vote.meaning], len(voters), max(voters), vote.meaning
         if vote.rule == "longest":
             return len(str(vote.value)), len(voters), max(voters), ""
-        if vote.rule in ("newest", "preferred-source"):
-            return vote.preference, 0, max(voters), ""
-        return self.support[vote.meaning], len(voters), max(voters), vote.meaning
+        return vote.preference, 0, max(voters), ""
 
     def are_tied(self, one: Vote, other: Vote) -> bool:
         """Whether their rule has no reason to prefer either."""
@@ -96,7 +97,7 @@ class Ballot:
                 poll.lead = None
             elif support >= poll.support[lead.meaning]:
                 if support == len(voters) or vote == lead:
-                    poll.lead, poll.chosen = vote, _alone(vote, record)
+                    poll.lead, poll.chosen, poll.slips = vote, _alone(vote, record), ()
                 else:  # it has several spellings
                     poll.lead = None
         if len(polls) > columns > 0:
@@ -120,23 +121,25 @@ class Ballot:
         return {name: (poll.lead and poll.chosen) or self._choose(poll) for name, poll in self._polls.items()}
 
     def _choose(self, poll: _Poll) -> GoldenValue:
-        ranked = sorted(poll.voters, key=poll.rank, reverse=True)
-        poll.lead = lead = ranked[0]
-        if lead.rule == "all":
-            poll.chosen = _all_of(ranked, poll)
-            return poll.chosen
-        slips = [
-            v for v in ranked[1:] if poll.are_tied(v, lead) and are_a_slip_apart(v.meaning, lead.meaning)
-        ]
-        if slips:
-            poll.lead, lead = None, max([lead, *slips], key=self._plausibility)  # other columns have a say
-        poll.chosen = _alone(lead, poll.newest(lead))
+        if poll.lead is None:
+            lead, *rest = ranked = sorted(poll.voters, key=poll.rank, reverse=True)
+            poll.lead, poll.chosen = lead, _all_of(ranked, poll) if lead.rule == "all" else None
+            poll.slips = [
+                v for v in rest if poll.are_tied(v, lead) and are_a_slip_apart(v.meaning, lead.meaning)
+            ]
+        if poll.slips:
+            likeliest = self._likeliest([poll.lead, *poll.slips])
+            return _alone(likeliest, poll.newest(likeliest))
+        poll.chosen = poll.chosen or _alone(poll.lead, poll.newest(poll.lead))
         return poll.chosen
 
-    def _plausibility(self, vote: Vote) -> tuple[int, int]:
-        polls = self._polls.items() if len(self.voters) <= _MOST_FOR_AN_ECHO else ()
-        others = (meaning for name, poll in polls if name != vote.column for meaning in poll.support)
-        return echo(vote.meaning, others), self._familiarity(vote.column, vote.meaning)
+    def _likeliest(self, votes: list[Vote]) -> Vote:
+        """The one that other columns repeat the most, and then the most familiar."""
+        column, polls = votes[0].column, self._polls.items() if len(self.voters) <= _MOST_FOR_AN_ECHO else ()
+        others = [meaning for name, poll in polls if name != column for meaning in poll.support]
+        most = max(heard := echoes([vote.meaning for vote in votes], others))
+        loudest = (vote for vote, own in zip(votes, heard, strict=True) if own == most)
+        return max(loudest, key=lambda vote: self._familiarity(column, vote.meaning))
 
 
 def unopposed(record: str, votes: list[Vote]) -> Golden | None:

@@ -37,6 +37,7 @@ class Columns:
         orders = (field.date_order for field in config.fields.values() if field.kind == "date")
         self._date_order = "mdy" if "mdy" in orders else "dmy"
         self._frequencies = Memo[str, list[Frequencies]](self._frequencies_of)
+        self.familiarity = lru_cache(4_096)(self._familiarity)
         self._naming = naming_fields(config)
         self._voting = lru_cache(maxsize=256)(self._voting_in)
         self._columns: Memo[str, Memo[str, _Column]] = Memo(
@@ -103,7 +104,7 @@ class Columns:
         raw = next((raw for name, raw in written.fields.items() if column_key(name) == self._dating), None)
         return read_moment(raw, self._date_order) << NUMBER_BITS | written.number
 
-    def familiarity(self, column: str, meaning: str) -> int:
+    def _familiarity(self, column: str, meaning: str) -> int:
         """How many of its words are common in the model's data, or are known given names."""
         field, words = self._config.fields.get(column), meaning.split()
         whole, by_word = self._frequencies[column]

@@ -15,7 +15,7 @@ from onefold.stream.monitoring.metrics import Metrics
 from onefold.stream.monitoring.runs import Run, runs_in
 from onefold.stream.runtime.processor import Context
 from onefold.stream.runtime.tasks import Task
-from onefold.stream.stages.intake import BATCH_ENTRIES
+from onefold.stream.stages.entries import BATCH_ENTRIES
 
 KEPT_RUNS = 500
 SILENT_SECONDS = 10  # with no word from the broker, or no progress on what waits

@@ -1,19 +1,14 @@
-"""Under load, a worker that resolves a whole dataset has a second process normalise its changes."""
+"""Under load, a worker that resolves a whole dataset has a second process read its changes."""
 
 import threading
 import time
 
-from msgspec import Raw, msgpack
+from onefold.clustering.assistant import Assistant, Job
 
-from onefold.clustering.assistant import Assistant
-from onefold.clustering.config.schema import Config
-from onefold.clustering.matching.prepare import Checked
-
-WORTH_SENDING = 10  # changes in one batch
-WORTH_A_PROCESS = 3_000  # changes in such batches
-IDLE_SECONDS = 30
-
-_split = msgpack.Decoder(list[Raw]).decode
+WORTH_SENDING = 10  # messages in one batch
+WORTH_A_PROCESS = 3_000  # messages in such batches
+BACKLOG = 1_000  # messages in one batch. The next stage then has work in hand, while the process starts.
+START_SECONDS, IDLE_SECONDS = 1, 30
 
 
 class Assistance:
@@ -22,27 +17,23 @@ class Assistance:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._assistant: Assistant | None = None
-        self._model = ""
         self._is_wanted = False
-        self._unaided = 0  # changes, since it was last started or stopped
+        self._unaided = 0  # messages, since it was last started or stopped
         self._asked_at = 0.0
 
-    def complete(self, config: Config, model: str, changes: list[Checked]) -> list[Raw] | None:
-        """What `Preparer.complete` gives, encoded; None if the caller is to do that itself.
-
-        `model` is the configuration's fingerprint.
-        """
-        if not self._is_wanted or len(changes) < WORTH_SENDING or not self._lock.acquire(blocking=False):
+    def result(self, job: Job, batch: object, size: int) -> bytes | None:
+        """None if the caller is to do that itself."""
+        if not self._is_wanted or size < WORTH_SENDING or not self._lock.acquire(blocking=False):
             return None
         try:
-            if not self._assistant or model != self._model:
+            if not self._assistant or job != self._assistant.job:
                 self._stop()
-                self._assistant, self._model = Assistant(config), model
+                self._assistant = Assistant(job)
             assistant, self._asked_at = self._assistant, time.monotonic()
-            if assistant.give(changes) and (taken := assistant.take()):
-                return _split(taken)
-            self._unaided += len(changes)
-            if self._unaided >= WORTH_A_PROCESS:
+            if assistant.give(batch, START_SECONDS if size >= BACKLOG else 0):
+                return assistant.take()
+            self._unaided += size
+            if self._unaided >= WORTH_A_PROCESS or size >= BACKLOG:
                 self._unaided = 0
                 assistant.start()
             return None

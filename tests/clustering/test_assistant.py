@@ -2,12 +2,13 @@
 
 import sys
 
+import msgspec
 import pytest
 
 from onefold import InputError, Judge, Resolver, Settle, Upsert
 from onefold.clustering import assistant, engine
 from onefold.stream.stages import assistance
-from tests.support.histories import learned, people_history
+from tests.support.histories import learned, people_history, tangle
 from tests.support.in_memory import InMemory
 
 CHANGES = [
@@ -118,3 +119,22 @@ def test_a_worker_ends_one_that_is_idle(taken, monkeypatch):
 
     helped, alone = served(monkeypatch, rest)
     assert helped == alone
+
+
+@pytest.mark.parametrize("id", ["key", "number"])
+def test_a_worker_reads_a_table_the_same_with_it_whether_or_not_the_key_holds_the_id(taken, monkeypatch, id):
+    monkeypatch.setattr(assistance, "WORTH_SENDING", 1)
+    monkeypatch.setattr(assistance, "WORTH_A_PROCESS", 1)
+    rows = [{"key": n, "number": n + 100, "name": "ab"[n % 2] * 6} for n in range(20)]
+    events = [({"key": row["key"]}, {"op": "c", "after": row}) for row in rows]
+    events += [({"key": 3}, {"op": "d"}), ({"key": 4}, {"op": "?"})]
+    service = InMemory(tangle("input.format=debezium", f'sources.main.id=["{id}"]'))
+    service.assistance.tend(is_wanted=True)
+    for event in events:
+        service.send_raw("changes", [tuple(map(msgspec.json.encode, event))])
+        service.run()
+    service.assistance.tend(is_wanted=False)
+    live = {record for record, membership in dict(service.read("memberships")).items() if membership}
+    assert live == {f"main:{row[id]}" for row in rows if row["key"] != 3}
+    assert [rejected["offset"] for _, rejected in service.read("rejected")] == [21]
+    assert len(taken) == 21
