@@ -129,10 +129,7 @@ class Columns:
 
     def entered(self, record: str, written: Written) -> dict[str, str]:
         """For each field, the columns that it was read from."""
-        cells = {
-            column_key(name): _as_text(raw)[: WHOLE_RECORD // 20] for name, raw in written.fields.items()
-        }
-        own = columns_of(self._config, record.partition(":")[0])
+        cells, own = _cells(written.fields), columns_of(self._config, record.partition(":")[0])
         return {
             name: " ".join(_picked(cells, keys, field.within if value else ()).values())
             for (name, field), keys, value in zip(
@@ -142,13 +139,17 @@ class Columns:
 
     def name_of(self, record: str, fields: Fields) -> str:
         """As it was entered. It is empty if the record has none."""
-        config, cells = self._config, {column_key(name): _as_text(raw) for name, raw in fields.items()}
+        config, cells = self._config, _cells(fields)
         keys, names = dict(zip(config.fields, columns_of(config, record.partition(":")[0]), strict=True)), []
         for group in self._naming:
             parts = (_picked(cells, keys[name], config.fields[name].within) for name in group)
             names.append(" ".join({key: text for part in parts for key, text in part.items()}.values()))
         name = max(names, key=lambda name: min(len(name.split()), 2))
         return name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}…"
+
+
+def _cells(fields: Fields) -> dict[str, str]:
+    return {column_key(name): _as_text(raw)[: WHOLE_RECORD // 20] for name, raw in fields.items()}
 
 
 def _picked(cells: dict[str, str], keys: list[str], within: Sequence[str]) -> dict[str, str]:

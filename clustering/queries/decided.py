@@ -49,9 +49,7 @@ class Decided:
             if count == _LOOKED_AT:
                 return DecisionPage(found, id)
             decision = self._shown(id, judge)
-            said = (*judge.records, *decision.names, _WORDS.get(judge.verdict, judge.verdict), judge.by)
-            text = " ".join(words_of(" ".join(filter(None, said))))
-            if all(word in text for word in words):
+            if not words or _has_all(decision, words):
                 if len(found) == limit or sum(len(each.records) for each in found) > _LISTED:
                     return DecisionPage(found, id)
                 found.append(decision)
@@ -74,3 +72,9 @@ class Decided:
         entries = ((record, self._ledger.find(record)) for record in islice(judge.records, _NAMED))
         names = [self._columns.name_of(r, entry.fields or {}) if entry else None for r, entry in entries]
         return Decision(id, judge.records, judge.verdict, judge.time, judge.by, names)
+
+
+def _has_all(decision: Decision, words: list[str]) -> bool:
+    said = (*decision.records, *decision.names, _WORDS.get(decision.verdict, decision.verdict), decision.by)
+    text = " ".join(words_of(" ".join(filter(None, said))))
+    return all(word in text for word in words)

@@ -42,7 +42,7 @@ SCHEMA = (
 )
 
 _BUFFER_BYTES = 32 << 20
-_UNCOMMITTED = 100_000  # records; Tantivy holds each delete in memory until a commit
+_UNCOMMITTED_DELETES = 100_000  # Tantivy holds each in memory until a commit
 _PAGE = 250  # vertices
 
 
@@ -59,7 +59,7 @@ class _Writer:
     """The open index. All who use one store share one."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.uncommitted = folder, 0
+        self.folder, self.has_changed, self.deletes = folder, False, 0  # since its last commit
         self.swept = 0  # the vertices before this one have been written again
         self.index = Index(SCHEMA, str(folder))
         words = TextAnalyzerBuilder(Tokenizer.simple()).filter(Filter.remove_long(MAX_WORD))
@@ -69,11 +69,11 @@ class _Writer:
         self.writer = self.index.writer(_BUFFER_BYTES, 1)
 
     def commit(self) -> None:
-        if self.uncommitted:
+        if self.has_changed:
             with _failing(self.folder):
                 self.writer.commit()
                 self.index.reload()
-            self.uncommitted = 0
+            self.has_changed, self.deletes = False, 0
 
     def close(self, *, keep: bool) -> None:
         with _failing(self.folder):
@@ -171,17 +171,17 @@ class TextIndex:
 
     def _write(self, gone: Iterable[str], placed: Mapping[str, int | None]) -> None:
         opened, terms_of, written = self._open, self.terms.of, self._written
+        opened.has_changed = True
         with _failing(opened.folder):
             for record in gone:
                 opened.writer.delete_documents_by_term("record", record)
-                opened.uncommitted += 1
+                opened.deletes += 1
             add = opened.writer.add_json  # which is twice as fast as making a Document
             for record, vertex in placed.items():
                 if vertex:
                     text, name, code = terms_of(record, written(record))
                     add(json.encode(_Entry(record, vertex, text, name, code, code)).decode())
-            opened.uncommitted += len(placed)
-            if opened.uncommitted > _UNCOMMITTED:
+            if opened.deletes > _UNCOMMITTED_DELETES:
                 opened.commit()
 
 

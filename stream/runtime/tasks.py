@@ -62,13 +62,13 @@ def tasks_of(dataset: Dataset, config: Config, partitions: Callable[[str], int])
     inputs |= {role: config.sources[name].topic or "" for role, name in sources.items()}
     counts = inboxes(config.service) | {role: partitions(topic) for role, topic in inputs.items()}
     stages = {
-        "log": _Stage("sequence", 13, 0, ("match", "route"))
+        "log": _Stage("sequence", 12, 0, ("match", "route"))
         if "match" in counts
         else _Stage("resolve", 72, 0),
-        "match": _Stage("match", 6, 8),
-        "route": _Stage("route", 7, 0, ("repair",)),
+        "match": _Stage("match", 4, 6),
+        "route": _Stage("route", 6, 0, ("repair",)),
         "repair": _Stage("repair", 4, 40),
-        "queries": _Stage("intake", 1, 0),  # queries are never held back
+        "queries": _Stage("intake", 0.5, 0),  # queries are never held back
         "changes": _Stage("intake", 4, 24, ("log",)),
     }
     tasks = []

@@ -9,7 +9,7 @@ from faust.assignor import PartitionAssignor
 
 from onefold.stream.runtime.tasks import Task
 
-_WORTH_MOVING = 3  # the least load that a move must take off the busier worker
+_WORTH_MOVING = 2  # the least load that a move must take off the busier worker
 
 
 class Claim(msgspec.Struct):

@@ -9,7 +9,7 @@ from onefold.clustering.edges import REPELS, unpack_edges
 from onefold.clustering.evaluation.people import people
 from onefold.clustering.queries import review, search
 from tests.support.broker import ROOT
-from tests.support.histories import judged_history, tangle
+from tests.support.histories import CLIQUES, judged_history, tangle
 
 PEOPLE = list(people(1_500, seed=4))
 UPSERTS = [Upsert(id, fields) for id, fields, _ in PEOPLE]
@@ -85,9 +85,6 @@ def test_weights_add_up_to_the_score_used_under_each_scorer_even_with_a_shared_v
             for far in unpack_edges(row.edges)
         ]
         assert_explanations(resolver, pairs)
-
-
-CLIQUES = ("aaaaaa", "aaaabb", "baaaaa", "caaaaa", "acaaaa", "aaabbb", "caabbb", "acabbb", "aacbbb")
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from onefold.clustering.evaluation.people import people
 from tests.support.broker import ROOT, until
 from tests.support.console import ADA, RECORDS, SCRIPT, call, served, stored
 from tests.support.faults import PEOPLE
-from tests.support.histories import learned
+from tests.support.histories import CLIQUES, learned, tangle
 
 pytestmark = pytest.mark.slow
 
@@ -270,6 +270,17 @@ def test_what_it_shows_at_both_sizes_and_to_a_keyboard(page, tmp_path):
         assert_accessible(page)
 
 
+def test_it_names_the_records_that_outvoted_a_match(page, tmp_path):
+    records = [Upsert(str(id), {"name": name}) for id, name in enumerate(CLIQUES, start=1)]
+    with served(stored(tmp_path, records, tangle("repair.no_edge_cost=0.5"))) as url:
+        page.goto(f"{url}/#/pair?left=1&right=2")
+        expect(page.locator(".lead")).to_contain_text("They match, but are outvoted")
+        first = page.locator(".notes li", has_text="Outvoted by").get_by_role("link").first
+        assert (record := first.inner_text()) not in ("main:1", "main:2")
+        first.click()
+        expect(page.get_by_role("heading", name=f"The record {record}")).to_be_visible()
+
+
 def assert_accessible(page):
     expect(page.locator(".loading")).to_have_count(0)
     assert [(v["id"], v["nodes"][0]["html"]) for v in Axe().run(page).response["violations"]] == [], page.url
@@ -302,6 +313,7 @@ def test_on_two_sharded_workers_with_a_backlog_and_an_outage(page, service):
         "service.shards=2",
         "service.repair_shards=2",
         "sla.run_changes=10",
+        "sla.starts=2999-01-01T00:00:00Z",
         "service.session_seconds=30",
     )
     launcher = [ROOT / "tests/support/stalling.py"]
@@ -320,6 +332,8 @@ def test_on_two_sharded_workers_with_a_backlog_and_an_outage(page, service):
     expect(page.locator("tbody tr")).to_have_count(1)
     service.apply([Upsert(f"more{n}", {"surname": f"{n}" * 9}) for n in range(4)])
     expect(page.locator("tbody tr")).to_have_count(2)
+    expect(page.locator("tbody tr").first).to_contain_text("Exempt")
+    expect(page.locator(".tile", has_text="Kept")).to_contain_text("of 0 runs, with 2 more exempt")
     assert_accessible(page)
     find_compare_join_and_take_out(page, url)
     work_the_queue(page, url)

@@ -13,6 +13,8 @@ from onefold.clustering.evaluation.people import people
 from onefold.clustering.records.decisions import id_of
 
 TANGLE = Path(__file__).with_name("tangle.toml")
+# The first two match each other, and each matches a group of its own.
+CLIQUES = ("aaaaaa", "aaaabb", "baaaaa", "caaaaa", "acaaaa", "aaabbb", "caabbb", "acabbb", "aacbbb")
 
 
 def tangle(*overrides):
