@@ -276,7 +276,8 @@ def test_it_names_the_records_that_outvoted_a_match(page, tmp_path):
         page.goto(f"{url}/#/pair?left=1&right=2")
         expect(page.locator(".lead")).to_contain_text("They match, but are outvoted")
         first = page.locator(".notes li", has_text="Outvoted by").get_by_role("link").first
-        assert (record := first.inner_text()) not in ("main:1", "main:2")
+        record = first.inner_text()
+        assert record not in ("main:1", "main:2")
         first.click()
         expect(page.get_by_role("heading", name=f"The record {record}")).to_be_visible()
 
