@@ -99,7 +99,7 @@ def report():
         with_index, without = loaded(indexed, plain, upserts)
         found = table(["Given", "In the first three", "Median, p99"], list(searched(indexed, wanted)))
     return (
-        f"{found}\nEach of these surnames is that of at most {bearers} people. The load ran at "
+        f"{found}\nThe most people with any one of these surnames is {bearers}. The load ran at "
         f"{PEOPLE / with_index:,.0f} records a second with the index and {PEOPLE / without:,.0f} without, "
         f"which is a cost of {1 - without / with_index:.0%}."
     )

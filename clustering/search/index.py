@@ -1,10 +1,11 @@
 """Keeps a Tantivy index of the records that a store's graph holds.
 
-It is a derived file: it changes ahead of the commit, and after a kill it is made again. Changes are handed to
-Tantivy's own thread as they come, and become searchable when a search asks. A temporary store has no index
-until it is first searched.
+It is a derived file: it changes ahead of the commit, and after a kill it is made again, page by page while
+changes go on. Those are handed to Tantivy's own thread as they come, and become searchable when a search
+asks. A temporary store has no index until it is first searched.
 """
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -60,6 +61,9 @@ class _Writer:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.has_changed, self.deletes = folder, False, 0  # since its last commit
+        self._cursor = folder / "FILLING"
+        # The first vertex whose records it still lacks; 0 once it has all.
+        self.lacks = int(self._cursor.read_text()) if self._cursor.exists() else 0
         self.swept = 0  # the vertices before this one have been written again
         self.index = Index(SCHEMA, str(folder))
         words = TextAnalyzerBuilder(Tokenizer.simple()).filter(Filter.remove_long(MAX_WORD))
@@ -79,6 +83,7 @@ class _Writer:
         with _failing(self.folder):
             if keep:
                 self.commit()
+                self._cursor.write_text(str(self.lacks))
             self.writer.wait_merging_threads()
 
 
@@ -101,13 +106,13 @@ class TextIndex:
         assert isinstance(self._files.held, _Writer)
         return self._files.held
 
-    def keep_up(self) -> None:
-        """Call it before the records change."""
+    def keep_up(self, pages: float = math.inf) -> None:
+        """Call it before the records first change. An index that is not whole gains so many pages."""
         if self._files.is_kept:
-            self._files.ensure(self._attach, self._fill)
+            self._fill(pages)
 
     def searcher(self) -> Searcher:
-        self._files.ensure(self._attach, self._fill)
+        self._fill(math.inf)
         self._open.commit()
         with _failing(self._files.folder):
             return self._open.index.searcher()
@@ -124,11 +129,12 @@ class TextIndex:
             self._files.changing()
             if gone and not self._deleted.exists():
                 self._deleted.touch()
-            self._write(gone, placed)
+            lacks = self._open.lacks
+            self._write(gone, {r: v for r, v in placed.items() if v and v < lacks} if lacks else placed)
 
     def erase(self, before: float) -> None:
         """Does a little towards ridding the files of what was deleted before that time. Call it often."""
-        if not self._files.is_current:
+        if not self._files.is_current or self._open.lacks:
             return
         if not self._sweeping.exists():
             if not self._deleted.exists() or self._deleted.stat().st_mtime > before:
@@ -152,11 +158,20 @@ class TextIndex:
         except ValueError as error:
             raise StoreDamagedError(f"the index in {self._files.folder} cannot be opened: {error}") from None
 
-    def _fill(self) -> None:
-        start = 1
-        while start:
-            placed, start = self._page(start)
-            self._write((), placed)
+    def _begin(self) -> None:
+        self._open.lacks = 1
+
+    def _fill(self, pages: float) -> None:
+        self._files.ensure(self._attach, self._begin)
+        while (opened := self._open).lacks and pages > 0:
+            self._files.unstamp()
+            placed, following = self._page(opened.lacks)
+            try:
+                self._write((), placed)
+            except BaseException:  # part of the page would be written twice
+                self._files.discard()
+                raise
+            opened.lacks, pages = following, pages - 1
             self._store.trim()
 
     def _page(self, start: int) -> tuple[dict[str, int], int]:

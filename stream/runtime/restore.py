@@ -80,7 +80,7 @@ def restore(
     checkpoint.move(checkpoint.position, time.time())
     store.commit([])
     store.forget()
-    log.info("%s: ready, after replaying %d changelog entries", task.name, replayed)
+    log.info("%s: replayed %d changelog entries", task.name, replayed)
     return checkpoint
 
 

@@ -37,6 +37,8 @@ class Asking:
         """By shard. Even "not found" comes from all, so that it never precedes the record's tombstone."""
         question = lookup.question
         vertex = question.vertex if isinstance(question, Locate) and not question.details else None
+        if vertex and lookup.query.is_urgent and self._groups.may_be_moving(vertex):
+            vertex = None  # its new shard could answer only after its backlog
         if vertex or self._shards == 1:
             return {self._groups.shard(vertex or 0): lookup}
         lookup = replace(lookup, ticket=self._store.add("tickets", 1))

@@ -4,7 +4,7 @@ A group is a set of vertices that matches or bars have ever connected, and it li
 looks beyond it, so the shards together do exactly what one would. Groups join and never part.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterable
 from itertools import chain
 from typing import Any
@@ -15,6 +15,7 @@ from onefold.clustering.edges import joined_by
 from onefold.clustering.matching.matcher import shard_of
 from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
+from onefold.stream.runtime.throttle import WINDOW
 from onefold.stream.stages.messages import Changes
 
 
@@ -32,12 +33,17 @@ class Groups:
         self._members = store.table(Tables.GROUP_MEMBERS, int, Member)
         # A deleted record comes back to its last vertex's group, so that its outputs stay in order.
         self._last = store.table(Tables.LAST_VERTICES, str, int)
+        self._moved: deque[set[int]] = deque(maxlen=WINDOW * shards)  # by the requests that may still wait
 
     def __contains__(self, vertex: int) -> bool:
         return self._members.find(vertex) is not None
 
     def shard(self, vertex: int) -> int:
         return 0 if self._shards == 1 else self._members[self._members[vertex].group].shard
+
+    def may_be_moving(self, vertex: int) -> bool:
+        """Whether a shard that is behind may not have sent it on yet. It forgets that in a restart."""
+        return any(vertex in moved for moved in self._moved)
 
     def connect(self, batches: list[Changes[Any]], least_match: int) -> dict[tuple[int, int], list[int]]:
         """Join all that they connect. Returns the vertices to move first, by their old and new shard."""
@@ -50,6 +56,7 @@ class Groups:
         for vertex, home in homes.items():
             if vertex < first and self.shard(vertex) != home:
                 moves[home, self.shard(vertex)].append(vertex)
+        self._moved.append(set(chain(*moves.values())))
         return moves
 
     def found(self, vertices: list[int]) -> int:

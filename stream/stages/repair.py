@@ -42,6 +42,7 @@ Copy: TypeAlias = RecordCopy | None
 Request: TypeAlias = RepairRequest[Copy]
 
 TRANSFER_BYTES = 512 << 10  # in one part
+INDEX_PAGES = 8  # for each step, while the text index is made again
 
 _NONE: list[dict[int, Edges]] = []
 _encode = msgspec.msgpack.encode
@@ -74,7 +75,7 @@ class Repairing(Stage):
 
     def start(self) -> None:
         setup, _ = self._setup, self._repairer.topology.net  # makes the derived files now
-        self._view.text.keep_up()
+        self._view.text.keep_up(INDEX_PAGES)
         self._republisher = Republisher(setup.dataset, setup.published_to(), self._directory, self._publisher)
 
     @property
@@ -99,6 +100,7 @@ class Repairing(Stage):
         return [self._look_up(payload)] if is_due and is_sure else None
 
     def finish(self, now: float) -> Iterator[Emitted]:
+        self._view.text.keep_up(INDEX_PAGES)
         self._view.text.erase(before=now - self._setup.config.service.compact_seconds / 2)
         if self._republisher.is_behind:
             yield self._republisher.page()

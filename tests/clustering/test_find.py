@@ -147,6 +147,25 @@ def test_it_follows_each_change_through_restarts_a_failed_call_and_a_rebuild(see
         assert not list(problems(resolver.engine.store))
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_it_is_made_again_page_by_page_among_changes_and_restarts(seed, tmp_path, monkeypatch):
+    changes, rejected = judged_history(seed, length=200)
+    changes = [change for at, change in enumerate(changes) if at not in rejected]
+    with Resolver(tangle(), tmp_path) as resolver:
+        resolver.apply(changes[:100])
+        resolver.compact()
+    whole = index.TextIndex.keep_up
+    monkeypatch.setattr(index, "_PAGE", 1)
+    monkeypatch.setattr(index.TextIndex, "keep_up", lambda text: whole(text, pages=1))
+    for start in range(100, 160, 20):
+        with Resolver(state=tmp_path) as resolver:
+            for at in range(start, start + 20, 10):
+                resolver.apply(changes[at : at + 10])
+    assert int(next(tmp_path.rglob("FILLING")).read_text()) > 1
+    with Resolver(state=tmp_path) as resolver:
+        assert not list(problems(resolver.engine.store))
+
+
 def test_erasing_takes_deleted_words_out_of_its_files_and_goes_on_after_a_restart(tmp_path, monkeypatch):
     monkeypatch.setattr(index, "_PAGE", 50)
     with Resolver(learned(), tmp_path) as resolver:

@@ -173,6 +173,26 @@ def test_a_lookup_finds_a_record_and_its_id_while_they_move_between_shards(seed)
         assert all(id.split()[1] in answer["members"] for id, answer in answers if " id " not in id)
 
 
+def test_a_lookup_overtakes_a_backlog_in_which_its_record_changes_shard():
+    changes = [
+        Upsert(str(n), change.fields)
+        for n, change in enumerate(history(0, 200, 200, letters="abcdefgh"))
+        if isinstance(change, Upsert)
+    ]
+    repairing = [f"repair-{shard}" for shard in range(3)]
+    with InMemory(tangle(*shards(1, 3))) as service:
+        service.apply(changes[:40])
+        known, moved = dict(service.published("memberships")), service.metric("moved_vertices_total")
+        service.send(changes[40:])
+        service.run(without=repairing)
+        assert service.metric("moved_vertices_total") > moved
+        ask(service, **{name: {"record": name} for name in known})
+        service.hurry("intake-queries-0", "sequence", "route", *repairing)
+        answers = {name: answer["entity"] for name, answer in service.published("answers")}
+        assert answers == {name: seen["entity"] for name, seen in known.items()}
+        assert len(service.read("answers")) == len(known)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_weak_edges_between_shards_follow_every_change_and_serve_every_query(seed):
     config = tangle(

@@ -149,7 +149,7 @@ class Broker:
 
 class Worker:
     def __init__(self, service, state, options, launcher, env):
-        self.port = free_port()
+        self.port, self.patience = free_port(), service.patience
         self.state = service.folder / state
         self.log = service.folder / f"worker-{len(service.workers)}.log"
         command = [sys.executable, *launcher, "serve", *service.options, "--state", service.folder / state]
@@ -169,7 +169,7 @@ class Worker:
             assert self.process.poll() is None, self.log.read_text()
             return self.get("/readyz")[0] == 200
 
-        until(is_ready)
+        until(is_ready, self.patience)
         return self
 
     def tasks(self):
