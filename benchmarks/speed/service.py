@@ -24,7 +24,7 @@ from onefold.stream.events.native import encode_change
 from onefold.stream.planning import sizing
 from tests.support.broker import Broker, Service
 
-PEOPLE, BACKLOG, CHURN = 1_000_000, 200_000, 1_000_000
+PEOPLE, BACKLOG, CHURN = 1_000_000, 200_000, 3_000_000
 PACED = 0.2  # the share of a set that arrives at half the rate, up to 50,000 records
 LOOKUPS_A_SECOND, ROUNDS = 20, 3
 
@@ -236,4 +236,4 @@ def memory_report():
             sizes.append((worker.metrics()["onefold_process_resident_memory_bytes"], assistant_of(worker)[1]))
     names = ("The worker's resident MB", "Its second process's")
     rows = [[name, *(round(size[at] / 1e6) for size in sizes)] for at, name in enumerate(names)]
-    return table(["Changes, in 100,000s", *map(str, range(1, 11))], rows)
+    return table(["Changes, in millions", *(f"{CHURN * n / 1e7:.1f}" for n in range(1, 11))], rows)

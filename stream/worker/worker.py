@@ -39,9 +39,11 @@ from onefold.stream.worker.credentials import credentials
 from onefold.stream.worker.following import Following
 from onefold.stream.worker.generation import Generation
 from onefold.stream.worker.leftovers import Leftovers
+from onefold.stream.worker.memory import release_freed
 
 WATCH_SECONDS = 3
 JOIN_SECONDS = 8
+RELEASE_SECONDS = 10
 
 log = logging.getLogger("onefold")
 
@@ -84,6 +86,12 @@ def serve(
         asyncio.run(Worker(dataset, config, state, topics).run(address))
 
 
+async def _release_memory() -> None:
+    while True:
+        await asyncio.sleep(RELEASE_SECONDS)
+        await asyncio.to_thread(release_freed)
+
+
 class Worker:
     def __init__(self, dataset: Dataset, config: Config, state: Path, topics: Topics) -> None:
         self._following = Following(dataset, config, state, topics, self._fail)
@@ -112,7 +120,7 @@ class Worker:
             add_probes(web.web_app, lambda: self._current.metrics, self._waiting_for)
             add_console(web.web_app, address, backend)
             listening = asyncio.to_thread(self._following.listen, self._loop, self._done.is_set)
-            work = (self._host(app), self._watch(), listening, self._await_group())
+            work = (self._host(app), self._watch(), listening, self._await_group(), _release_memory())
             jobs = list(map(asyncio.create_task, work))
             for job in jobs:
                 job.add_done_callback(self._job_ended)
