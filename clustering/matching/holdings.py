@@ -141,19 +141,11 @@ class Holdings:
         release_retired(self._index, arrivals)
 
     def _show_overflow(self) -> None:
-        for rule, count in self._divided().items():
+        for rule, count in zip(self._keys.rules, map(int, self._meeting.divided), strict=False):
             if count:
                 self._overflowing.put(rule, count)
             elif self._overflowing.find(rule):
                 self._overflowing.remove(rule)
-
-    def overflowing(self) -> dict[str, int]:
-        """How many of each rule's blocks are divided."""
-        self._files.ensure(self._attach, self._fill)
-        return self._divided()
-
-    def _divided(self) -> dict[str, int]:
-        return dict(zip(self._keys.rules, map(int, self._meeting.divided), strict=False))
 
     def _block(self, key: int) -> Block:
         blocks = plain(self._index.blocks)

@@ -5,14 +5,13 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import NamedTuple, get_args, get_type_hints
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from prometheus_client.metrics import disable_created_metrics
 
 from onefold.clustering.records.drift import Drift, DriftWatch
 from onefold.clustering.steps import Tally
 from onefold.clustering.storage.store import Store
 from onefold.clustering.storage.tables import Tables
-from onefold.stream.monitoring.latencies import Latencies
 from onefold.stream.monitoring.runs import Run
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
@@ -30,6 +29,7 @@ _TALLIED = {
     "transferred": ("moved_vertices", "Vertices moved between repair shards"),
 }
 _DRIFT_KINDS, _DRIFT_SECONDS = get_args(get_type_hints(Drift)["kind"]), 1
+_LATENCY_BUCKETS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800)
 
 
 class Sizes(NamedTuple):
@@ -69,8 +69,12 @@ class Metrics:
 
         self._rejected = counter("rejected", "Messages sent to the rejected topic")
         self._step_seconds = counter("step_seconds", "Time spent in each step of the engine", "step")
-        self._latencies = Latencies()
-        registry.register(self._latencies)
+        self._latency = Histogram(
+            "onefold_latency_seconds",
+            "From a change's timestamp to the commit of its result",
+            buckets=_LATENCY_BUCKETS,
+            registry=registry,
+        )
         self._tallied = {field: counter(*described) for field, described in _TALLIED.items()}
         for step in ("sequence", "match", "repair"):
             self._tallied[f"{step}_seconds"] = self._step_seconds.labels(step)
@@ -127,7 +131,8 @@ class Metrics:
                 setattr(tally, field, 0)
         for step, seconds in meter.seconds.items():
             self._step_seconds.labels(step).inc(seconds)
-        self._latencies.observe(meter.produced, now)
+        for produced in meter.produced:
+            self._latency.observe(max(0.0, now - produced))
         for run in meter.runs:
             self._runs.inc()
             self._violations.inc(1 if run.violation else 0)

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from operator import itemgetter
 
 from onefold.clustering.storage.store import Store, Write
 from onefold.clustering.storage.tables import Tables
@@ -12,7 +11,6 @@ from onefold.stream.kafka.reader import Message
 from onefold.stream.kafka.transactions import Output
 
 _PIECE_KEY = re.compile(rb"([\w.-]+) (\d{1,6}) of (\d{1,6})")
-_value = itemgetter(1)
 
 
 def cut_outputs(outputs: Iterable[Output], inboxes: Collection[str], sender: str) -> Iterator[Output]:
@@ -70,11 +68,6 @@ class LargeRows:
 
     def cut(self, writes: list[Write]) -> tuple[list[Write], list[Write]]:
         """What to write to the changelog, and what to the store."""
-        if (
-            not self._counts
-            and max(map(len, filter(None, map(_value, writes))), default=0) <= pieces.WHOLE_BYTES
-        ):
-            return writes, writes
         logged: list[Write] = []
         local = list(writes)
         for key, value in writes:

@@ -36,6 +36,7 @@ from onefold.stream.stages.shortcut import answer_at_once
 from onefold.stream.stages.stage import Setup
 
 STEP_QUERIES = 250
+UNAIDED_SECONDS = 60  # after the second process has declined, as it does whatever needs the store
 
 _decode_result = msgspec.msgpack.Decoder(StepResult | None).decode
 
@@ -49,7 +50,9 @@ class Intake(Processor):
         self._dataset, self._task = setup.dataset, task
         self._committed, self._replies = setup.committed, Replies(setup)
         self._setup = setup
-        self._take_up(setup.learned())
+        self._unaided_until = 0.0
+        if task.takes_changes:
+            self._take_up(setup.learned())
         self._decode = decoder(setup.config, task.source, store.table(Tables.KNOWN_KEYS, bytes, Row))
         self._inputs = [
             setup.dataset.topic("changes"),
@@ -70,15 +73,24 @@ class Intake(Processor):
         if (learned := self._setup.learned()) is not self._learned:
             self._take_up(learned)
         stretch = Stretch(task.inbox, task.partition, task.source, messages, now)
-        assisted = self._setup.assistance.result(self._job, stretch, len(messages))
         try:
-            return (assisted and _decode_result(assisted)) or self._entries.of(stretch, self._decode)
+            return self._assisted(stretch) or self._entries.of(stretch, self._decode)
         except TruncateError as error:
             raise ServiceError(f"at offset {messages[0].offset} of {task.inbox}, {error}") from None
         except RegistryError as error:
             log.warning("%s: %s; trying again", task.name, error)
             time.sleep(2)
             return StepResult(0, [])
+
+    def _assisted(self, stretch: Stretch) -> StepResult | None:
+        if stretch.now < self._unaided_until:
+            return None
+        if not (given := self._setup.assistance.result(self._job, stretch, len(stretch.messages))):
+            return None
+        result: StepResult | None = _decode_result(given)
+        if result is None:
+            self._unaided_until = stretch.now + UNAIDED_SECONDS
+        return result
 
     def _take_queries(self, stretch: Stretch) -> StepResult:
         outputs: list[Output] = []

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from functools import lru_cache
 
 from onefold.clustering.errors import InputError
 from onefold.clustering.matching.prepare import Preparer
@@ -33,8 +32,6 @@ from onefold.stream.stages.replica import RecordCopy
 from onefold.stream.stages.replies import Replies
 from onefold.stream.stages.stage import Applied, Emitted, Send, Setup, Stage
 from onefold.stream.stages.waiting import WaitingQueries
-
-_time_of = lru_cache(1)(lambda seconds: time_at(1000 * seconds))  # many changes share a millisecond
 
 
 class Sequencing(Stage):
@@ -70,7 +67,7 @@ class Sequencing(Stage):
                 if self._waiting.admit(entry.query, now):
                     yield from self._look_up(entry.query)
             elif isinstance(entry, Settle):
-                self._entries.append(SettleAt(self.ledger.number, _time_of(produced)))
+                self._entries.append(SettleAt(self.ledger.number, time_at(1000 * produced)))
             elif isinstance(
                 steps := self._steps(entry, (payload.topic, payload.partition, offset), produced), str
             ):
@@ -106,7 +103,7 @@ class Sequencing(Stage):
             return f"the change met {cause}"
         try:
             return self.ledger.sequence(
-                entry.judge if isinstance(entry, LoggedJudgement) else entry, _time_of(produced)
+                entry.judge if isinstance(entry, LoggedJudgement) else entry, time_at(1000 * produced)
             )
         except InputError as error:
             return str(error)

@@ -31,6 +31,20 @@ def taken(monkeypatch):
     return processes
 
 
+@pytest.fixture
+def results(taken, monkeypatch):
+    """What the process gave for each batch; None where it declined or failed."""
+    given, take = [], assistant.Assistant.take
+
+    def noted(own):
+        result = take(own)
+        given.append(result and msgspec.msgpack.decode(result))
+        return result
+
+    monkeypatch.setattr(assistant.Assistant, "take", noted)
+    return given
+
+
 def stored(fill):
     with Resolver(learned()) as resolver:
         fill(resolver)
@@ -41,9 +55,10 @@ def applied(changes):
     return stored(lambda resolver: resolver.apply([*changes, Settle()]))
 
 
-def test_it_does_all_but_the_first_batches_and_then_ends(taken):
+def test_it_does_all_but_the_first_batches_and_then_ends(taken, results):
     assert stored(lambda resolver: resolver.load(CHANGES)) == applied(CHANGES)
     assert len(taken) == 19
+    assert all(results)
     assert taken[0].poll() is not None
 
 
@@ -96,10 +111,11 @@ def served(monkeypatch, between):
     return published
 
 
-def test_a_worker_publishes_the_same_with_it(taken, monkeypatch):
+def test_a_worker_publishes_the_same_with_it(taken, results, monkeypatch):
     helped, alone = served(monkeypatch, lambda service: None)
     assert helped == alone
     assert len(set(taken)) == 1
+    assert all(results)
     assert taken[0].poll() is not None
 
 
@@ -121,8 +137,10 @@ def test_a_worker_ends_one_that_is_idle(taken, monkeypatch):
     assert helped == alone
 
 
-@pytest.mark.parametrize("id", ["key", "number"])
-def test_a_worker_reads_a_table_the_same_with_it_whether_or_not_the_key_holds_the_id(taken, monkeypatch, id):
+@pytest.mark.parametrize(("id", "aided"), [("key", [True] * 21), ("number", [False])])
+def test_a_worker_reads_a_table_the_same_with_it_whether_or_not_the_key_holds_the_id(
+    results, monkeypatch, id, aided
+):
     monkeypatch.setattr(assistance, "WORTH_SENDING", 1)
     monkeypatch.setattr(assistance, "WORTH_A_PROCESS", 1)
     rows = [{"key": n, "number": n + 100, "name": "ab"[n % 2] * 6} for n in range(20)]
@@ -137,4 +155,4 @@ def test_a_worker_reads_a_table_the_same_with_it_whether_or_not_the_key_holds_th
     live = {record for record, membership in dict(service.read("memberships")).items() if membership}
     assert live == {f"main:{row[id]}" for row in rows if row["key"] != 3}
     assert [rejected["offset"] for _, rejected in service.read("rejected")] == [21]
-    assert len(taken) == 21
+    assert list(map(bool, results)) == aided

@@ -7,7 +7,7 @@ from onefold.clustering.blocking.terms import KeyTerm
 from onefold.clustering.config.schema import Field
 from onefold.clustering.kernels.arrays import plain
 from onefold.clustering.matching.scorers import make_scorer
-from tests.support.histories import history, survivors, tangle
+from tests.support.histories import history, overflowing, survivors, tangle
 
 
 @pytest.mark.parametrize(
@@ -76,8 +76,8 @@ def test_the_index_depends_on_the_live_records_alone(seed):
         fresh.load(Upsert(name[5:], fields) for name, fields in sorted(survivors(changes).items()))
         assert blocks(lived) == blocks(fresh)
         assert max(len(members) for _, members in blocks(lived)) <= 3
-        assert lived.engine.matcher.holdings.overflowing() == fresh.engine.matcher.holdings.overflowing()
-        assert any(lived.engine.matcher.holdings.overflowing().values())
+        assert overflowing(lived) == overflowing(fresh)
+        assert any(overflowing(lived).values())
 
 
 def test_a_divided_block_caps_comparisons_and_still_finds_pairs():
@@ -93,4 +93,4 @@ def test_a_divided_block_caps_comparisons_and_still_finds_pairs():
         )
         assert resolver.entity_count == 500
         assert resolver.tally.comparisons < 700
-        assert resolver.engine.matcher.holdings.overflowing() == {"town": 1}
+        assert overflowing(resolver) == {"town": 1}

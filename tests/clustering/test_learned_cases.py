@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from onefold import Delete, Resolver, Upsert, learn, load_config
 from onefold.clustering.config.schema import Veto
 from onefold.clustering.evaluation.people import people
+from tests.support.histories import overflowing
 
 pytestmark = pytest.mark.slow
 
@@ -89,7 +90,7 @@ def test_a_value_that_proves_common_joins_nobody(resolve, loaded, kept):
 
     without = pairs(resolve(*(person | {"phone": ""} for person in crowd)))
     assert pairs(resolve(*(person | {"phone": "020 7946 0999"} for person in crowd))) <= without
-    assert loaded.engine.matcher.holdings.overflowing()["phone"] == 1
+    assert overflowing(loaded)["phone"] == 1
     resolve()
     assert not list(loaded.engine.matcher.holdings.shared.scan())
 
@@ -115,10 +116,10 @@ def test_a_value_on_most_records_costs_no_more_and_shows_as_overflowing(config):
             resolver.load(
                 Upsert(u.id, u.fields | change) for u, change in zip(ordinary(), common, strict=True)
             )
-            return resolver.tally.comparisons, resolver.engine.matcher.holdings.overflowing()["surname"]
+            return resolver.tally.comparisons, overflowing(resolver)["surname"]
 
-    comparisons, overflowing = load(92)
-    assert overflowing == 1
+    comparisons, divided = load(92)
+    assert divided == 1
     assert comparisons < 3_000 * config.blocking.limit / 2  # all pairs would be 1,270 for each record
 
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from onefold import Delete, Judge, Upsert, learn, load_config
 from onefold.clustering.evaluation.people import people
 from onefold.clustering.records.decisions import id_of
+from onefold.clustering.storage.tables import Tables
 
 TANGLE = Path(__file__).with_name("tangle.toml")
 # The first two match each other, and each matches a group of its own.
@@ -142,3 +143,8 @@ def decided_history(seed, length, records=12):
         ).checked()
         made += [judge] * (judge.verdict != "clear")
         yield judge
+
+
+def overflowing(resolver):
+    """How many of each rule's blocks are divided, as the metrics read it."""
+    return dict(resolver.engine.store.table(Tables.OVERFLOWING, str, int).scan())
