@@ -118,7 +118,9 @@ SMALLEST_TABLE = 20  # a table is taken to have at least so many records, since 
 
 DUPLICATES = 0.005  # never none, so that a clean list still takes in a duplicate that comes later
 GROUPS = 0.02  # a rule: a household or others at one address, and those with one employer or the like
-SELECTIVE = 0.02  # a field makes such groups if fewer pairs than this have one value in it
+# A field makes such groups if fewer pairs than this share have one value in it. In a tiny table a few
+# duplicates pass that share, so it also does if there are fewer such pairs than so many for each record.
+SELECTIVE, SELECTIVE_PAIRS = 0.02, 1.5
 LOOK_ALIKES = 0.02  # a rule: strangers whose fields are not independent, as names go with age and place
 NAMESAKES = 0.01  # a rule: given names go with surnames, so whole names repeat more than their parts say
 # Emails are made from names, so those of namesakes are alike, and a guessed one may even be equal.

@@ -52,6 +52,8 @@ class Relation:
         """What was learned, within what the class allows. Relatives seldom agree in what tells them apart."""
         believed = self.believed(term)
         if term in self.always:
+            if not self.name:  # or namesakes would take in all strangers whose names are a little alike
+                own = np.where(np.arange(LEVELS) < PART, believed, own)
             return constants.SURE * normalised(own * (believed > 1e-9))
         if term in self.follows:
             return np.minimum(own, constants.MOST_EMAILS_OF_NAMESAKES)
@@ -84,7 +86,7 @@ def _home(terms: list[Term]) -> list[Term]:
 
 def _leader(terms: list[Term]) -> Term | None:
     """The best of some fields at gathering records into small groups."""
-    selective = [term for term in terms if term.often_equal < constants.SELECTIVE and term.kind != "surname"]
+    selective = [term for term in terms if term.is_selective and term.kind != "surname"]
     return max(selective, key=lambda term: (term.kind == "address", term.filled), default=None)
 
 
@@ -111,7 +113,7 @@ def _kin(terms: list[Term], main: Term) -> list[Relation]:
     def individual(*kinds: str) -> list[Term]:
         return [term for term in terms if term.is_individual and term.kind in kinds]
 
-    name = {term: term.agreeing for term in terms if term is main or term.kind == "surname"}
+    name = {term: term.alike for term in terms if term is main or term.kind == "surname"}
     born, shared = individual("date", "year", "number"), _shared(terms)
     telling = born + individual("sex", "identifier")
     apart = [term for term in terms if term not in name and 0 < term.often_equal < constants.SELECTIVE]
@@ -134,7 +136,7 @@ def _kin(terms: list[Term], main: Term) -> list[Relation]:
         is_learned=False,
     )
     heirs = Relation(
-        name=f"same name, another {' or '.join(term.name for term in telling)}",
+        name=f"same name, but {' or '.join(term.name for term in telling)} differs",
         pairs=constants.EDITIONS if telling else 0,
         shares={*shared, *individual("middle-name")},
         always={term: term.agreeing for term in (main, _leader(_home(terms))) if term},
@@ -172,7 +174,7 @@ def _editions(terms: list[Term], main: Term | None) -> list[Relation]:
         is_elsewhere = any(term.is_place for term in telling)
         relations.append(
             Relation(
-                name=f"same {main.name}, another {' or '.join(term.name for term in telling)}",
+                name=f"same {main.name}, but {' or '.join(term.name for term in telling)} differs",
                 pairs=constants.EDITIONS,
                 shares={term for term in _shared(terms) if not (is_elsewhere and term.is_place)},
                 always={main: main.agreeing},

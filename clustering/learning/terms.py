@@ -10,7 +10,7 @@ from onefold.clustering.learning.pairs import Flags, Floats
 from onefold.clustering.learning.training import Compared, TrainingSet
 from onefold.clustering.matching.evidence import MISSING
 from onefold.clustering.values.kinds import KINDS
-from onefold.clustering.values.levels import EQUAL, LEVELS, PART
+from onefold.clustering.values.levels import EQUAL, LEVELS, MOSTLY, PART
 
 _PLACES = ("address", "coordinates", "postcode", "town", "phone")
 
@@ -40,13 +40,17 @@ class Term:
         self.filled = float((compared.codes >= 0).mean())
         self.disagrees: Flags = (self.levels != MISSING) & (self.levels < PART)
         compared_pairs = training.weights @ (self.levels != MISSING)
-        self.often_equal = float(training.weights @ (self.levels == EQUAL) / (compared_pairs + 100))
+        equal_pairs = float(training.weights @ (self.levels == EQUAL))
+        self.often_equal = equal_pairs / float(compared_pairs + 100)
+        few_pairs = constants.SELECTIVE_PAIRS * self.filled * len(training.rows)
+        self.is_selective = self.often_equal < constants.SELECTIVE or equal_pairs < few_pairs
 
         self.belief = constants.BY_KIND.get(self.kind, constants.SIMILARITY)
         if field.compare:
             self.belief = constants.EXACT if field.compare == "exact" else constants.SIMILARITY
         self._kept, self._chance = normalised(self.belief.kept), normalised(self.belief.chance)
         self.agreeing = normalised(self._kept * (np.arange(LEVELS) >= PART))
+        self.alike = normalised(self._kept * (np.arange(LEVELS) >= MOSTLY))  # a slip in a short word too
         self.packed, self.cells, self._commonness = "", self.levels, normalised(np.arange(CELLS - EQUAL) == 0)
 
     def count_values(self, weights: Floats) -> None:

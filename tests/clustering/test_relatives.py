@@ -198,3 +198,37 @@ def test_in_a_short_list_of_names_only_the_equal_ones_meet():
     names = ["Acme Ltd", "ACME Limited", "Globex Inc", "Globex, Inc.", "Flowers Inc", "Powers PLC", "Initech"]
     found = resolved([{"company": name} for name in names])
     assert [found.index(entity) for entity in found] == [0, 0, 2, 2, 4, 5, 6]
+
+
+TINY = """
+    1|Ines Duarte|1980-03-04|ines.duarte@example.org|020 7946 0111|12 Mill Road
+    1|Ines Duarte|04/03/1980|INES.DUARTE@example.org|020 7946 0111|12 Mill Rd
+    1|Duarte Ines|4 Mar 1980||02079460111|12 Mill Rd.
+    2|Paulo Duarte|1982-07-19|p.duarte@example.org|020 7946 0111|12 Mill Road
+    3|Ian Lowe|1975-12-01|ilowe@example.com|0161 496 0222|8 Quay Street
+    3|Ian Lowe|1975-12-01|ilowe@example.com|0161 496 0222|8 Quay St
+    4|Hana Sato|1990-05-05|hana@example.net|0117 496 0333|3 Harbour Way
+    4|Hanna Sato|1990-05-05|hana@example.net|0117 496 0333|3 Harbour Way
+    5|Omar Aziz|1973-07-21|oa@example.net|0131 496 0444|42 Station Road
+    6|Greta Holm|1966-02-11|gholm@example.com|0121 496 0555|1 High Street"""
+
+
+@pytest.fixture(scope="module")
+def tiny():
+    header = ("name", "born", "email", "phone", "address")
+    rows = [dict(zip(header, line.split("|")[1:], strict=True)) for line in TINY.strip().splitlines()]
+    upserts = [Upsert(str(n), row) for n, row in enumerate(rows)]
+    with Resolver(learn(upserts).config) as resolver:
+        resolver.load(upserts)
+        yield resolver
+
+
+def test_a_tiny_table_knows_households_however_many_duplicates_it_has(tiny):
+    account = tiny.explain("0", "3")
+    assert (account.relation, tiny.entity_count) == ("same household", 6)
+    assert "given_name" in account.deciding
+
+
+def test_short_names_that_are_a_letter_apart_may_be_those_of_namesakes_too(tiny):
+    equal, near = (tiny.compare({"name": "Tom Lowe"}, {"name": name}) for name in ("Tom Lowe", "Tim Lowe"))
+    assert near.score < equal.score + 100  # one bit
