@@ -13,7 +13,8 @@ from benchmarks import invented
 from benchmarks.labelled import BENCHMARKS, LISTS, TABLES, figure, is_list, learned_for, load, print_table
 from onefold import Resolver, measure
 from onefold.clustering.edges import BARRED, unpack_edges
-from onefold.clustering.matching.learned import probability_of
+from onefold.clustering.matching.odds import BIT
+from onefold.clustering.matching.scorer import probability
 
 BOARDS = {"benchmarks": BENCHMARKS, "tables": TABLES, "lists": LISTS, "invented": invented.NAMES}
 DRAWS = 4
@@ -26,9 +27,9 @@ def scored_pairs(resolver, truth):
     for vertex, row in graph.vertices.scan():
         for other, edge in unpack_edges(row.edges).items():
             if edge != BARRED:
-                probability = probability_of(resolver.engine.view.score(edge))
+                chance = probability(resolver.engine.view.score(edge) / BIT)
                 for a in graph.records([vertex]):
-                    yield from ((probability, truth[a] == truth[b]) for b in graph.records([other]))
+                    yield from ((chance, truth[a] == truth[b]) for b in graph.records([other]))
 
 
 def trial(name, seed):

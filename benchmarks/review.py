@@ -24,7 +24,7 @@ def trial(name):
             resolver.load(upserts)
             before, pairs = f1(resolver), [doubt.records for doubt in resolver.review(100)]
             resolver.load(Judge((a, b), "same" if truth[a] == truth[b] else "different") for a, b in pairs)
-            judged, config = f1(resolver), learn(stored_changes(resolver)).config
+            judged, config = f1(resolver), learn(stored_changes(resolver.engine)).config
         rebuild(state, config)
         with Resolver(state=state) as resolver:
             return [name, len(pairs), before, judged, f1(resolver), DEDUPE[name]]
