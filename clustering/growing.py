@@ -59,7 +59,7 @@ def learned_again(old: Engine, into: Store) -> Engine | None:
         log.warning("No model can be learned from the %d records so far: %s", ledger.count, error)
         return None
     rebuild_into(old, new := Engine(config, into))
-    log.info("learned the model from %d records", ledger.count)
+    log.info("learned the model from %d record%s", ledger.count, "s" * (ledger.count != 1))
     return new
 
 

@@ -1,9 +1,11 @@
 """The engine in your own process."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
+
+from msgspec.structs import replace
 
 from onefold.clustering import corrections, growing
 from onefold.clustering.audit import auditing, confidence
@@ -85,19 +87,22 @@ class Resolver:
 
     def judge(self, left: str, right: str, verdict: Verdict, *, by: str | None = None) -> list[Outcome]:
         """Overrule matching for two records, or with "clear" stop doing so."""
-        return self.apply([Judge((left, right), verdict, by=by)])
+        return self._decide(Judge((left, right), verdict, by=by))
 
     def join(self, one: str, other: str, *, by: str | None = None) -> list[Outcome]:
         """Judge all the records of two entities the same. Each is given by its id, or by a record."""
-        return self.apply([corrections.joining(self.entity, self.entity_of, (one, other), by)])
+        return self._decide(corrections.joining(self.entity, self.entity_of, (one, other), by))
 
     def take_out(self, record: str, *, by: str | None = None) -> list[Outcome]:
         """Judge a record different from all the others of its entity."""
-        return self.apply([corrections.taking_out(self.entity_of, record, by)])
+        return self._decide(corrections.taking_out(self.entity_of, record, by))
 
     def withdraw(self, decision: Decision) -> list[Outcome]:
         """Clear one of `decisions()`, and no other."""
-        return self.apply([Judge(tuple(decision.records), "clear", replaces=decision.id)])
+        return self._decide(Judge(tuple(decision.records), "clear", replaces=decision.id))
+
+    def _decide(self, judge: Judge) -> list[Outcome]:
+        return self.apply([replace(judge, time=self.engine.now() or datetime.now(UTC))])
 
     def settle(self) -> list[Outcome]:
         """Finish the repairs that a filter or the cap on work deferred."""

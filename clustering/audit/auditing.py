@@ -12,12 +12,14 @@ from onefold.clustering.records.drift import ADVICE, Drift
 
 _SIZES = (1, 2, 3, 4, 6, 11, 101, 1_001, 2**63)  # where each band starts
 _POOR, _SEVERAL = 0.97, 5  # with so many related pairs found, a lower precision comes before all else
+_MORE = "`onefold audit` says more, and `onefold review` lists the doubtful pairs."
 
 
 def headlines(source: Source) -> list[str]:
-    """The audit's first three lines, which need only a sample of the records."""
+    """The audit's first lines, which need only a sample of the records; and where to go on."""
     census = take_census(source.memberships())
-    return _headlines(census, estimate(source, census), source.drift())
+    lines = _headlines(census, estimate(source, census), source.drift())
+    return [*lines, _MORE][:3] if census.largest else lines
 
 
 def audit(source: Source) -> Audit:
@@ -87,4 +89,4 @@ def _headlines(census: Census, found: Estimate, drift: list[Drift]) -> list[str]
         return [warning, quality, *lines][:3]
     if estimated.overmerged:
         lines.insert(-1, f"About {count} may hold records that are not the same.")
-    return [quality, *lines, "`onefold audit` says more, and `onefold review` lists the doubtful pairs."][:3]
+    return [quality, *lines][:3]

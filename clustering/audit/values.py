@@ -16,7 +16,6 @@ from onefold.clustering.values.levels import DIFFERENT, EQUAL
 from onefold.clustering.values.packing import ITEM_BREAK, Values
 
 _NAMES = ("person", "given-name")
-_LABELS = (*_NAMES, "surname", "organisation")
 _POINTING = ("identifier", "email", "phone", "address", "website")
 _MEMBERS, _BATCH = 12, 500  # records of one entity that are compared; entities at a time
 
@@ -33,7 +32,6 @@ class ValueFindings(NamedTuple):
 def look_at_values(config: Config, records: Iterable[Examined], to_label: Collection[str]) -> ValueFindings:
     names, fields = list(config.fields), list(config.fields.values())
     pointing = [at for at, field in enumerate(fields) if field.kind in _POINTING]
-    labelling = [at for at, field in enumerate(fields) if field.kind in _LABELS][:2] or [0]
     labels: dict[str, str] = {}
     with Store() as one, Store() as other:
         by_entity, by_value = one.table(Tables.SCRATCH, str, Values), other.table(Tables.SCRATCH, str, bool)
@@ -45,7 +43,7 @@ def look_at_values(config: Config, records: Iterable[Examined], to_label: Collec
                 for item in filter(None, each.values[at].split(ITEM_BREAK)):
                     by_value.put(f"{at}\t{item}\t{each.entity}", True)
             if each.entity in to_label and not labels.get(each.entity):
-                labels[each.entity] = _shown(" ".join(filter(None, (each.values[at] for at in labelling))))
+                labels[each.entity] = _shown(each.name)
         conflicting, conflicts = 0, list[Conflict]()
         for conflict in _conflicts(config, by_entity.scan()):
             conflicting += 1

@@ -155,7 +155,7 @@ class LearnedScorer:
         for place, (name, shown) in enumerate(zip(self._fields, self._shown(a, b), strict=True)):
             bits = of_field(odds, place, outcomes[place])
             is_plain = score >= self.threshold or shown[1] == shown[2]
-            evidence = bits[SAME] - bits[UNRELATED if is_plain else rival]
+            evidence = bits[SAME] - (bits[UNRELATED] if is_plain else max(bits[UNRELATED], bits[rival]))
             parts.append(Part(name, bits[SAME] - bits[rival], *shown, evidence))
         parts.insert(0, Part("(prior)", score - sum(part.weight for part in parts)))
 

@@ -33,6 +33,7 @@ class Examined(Struct, array_like=True):
     neighbours: list[Neighbour] = []
     values: tuple[str, ...] = ()  # normalised
     fields: dict[str, str] = {}  # as they came in
+    name: str = ""  # likewise
 
 
 class Examination(Struct, frozen=True):
@@ -100,6 +101,7 @@ class Examine(Struct, array_like=True, frozen=True, tag="examine"):
                 )
                 if self.with_values:
                     each.values, each.fields = view.values(record), view.excerpt(record)
+                    each.name = view.name_of_record(record)
         return NameNeighbours(examined, {} if self.with_values else view.workspace().edges_of(wanted))
 
     def conclude(self, parts: list[NameNeighbours]) -> NameNeighbours | Examination:

@@ -88,6 +88,8 @@ def query_for(wanted: Wanted, names: dict[str, int]) -> Query:
     clauses.append((Occur.Should, _worth(_ALL_EXACT, _all_of("text", words))))
     for pair in pairwise(words):
         clauses.append((Occur.Should, _worth(_IN_ORDER * share, Query.phrase_query(SCHEMA, "text", [*pair]))))
+    if len(words) > 1 and len(whole := "".join(words)) >= _LEAST_PART:
+        clauses.append((Occur.Should, _within_a_code(whole)))
     ways = [_worth(AN_ID, Query.term_set_query(SCHEMA, "record", wanted.records))]
     ways += [Query.boolean_query(clauses)] if words else []
     ways += [_worth(_ANOTHER_FORM, _term("text", "".join(words)))] if len(words) > 1 else []
@@ -126,11 +128,14 @@ def _nearness(word: str, name: str) -> float:
 def _for_code(code: str) -> list[Query]:
     ways = [_worth(_A_CODE, _term("code", code))]
     if len(code) >= _LEAST_PART:
-        trigrams = {code[at : at + 3] for at in range(len(code) - 2)}
-        ways.append(_worth(_PART_OF_A_CODE, _all_of("part", trigrams)))
+        ways.append(_within_a_code(code))
     if len(code) >= _LEAST_CODE_FOR_A_SLIP:
         ways.append(_worth(_A_SLIP_FROM_A_CODE, _slip("code", code)))
     return ways
+
+
+def _within_a_code(part: str) -> Query:
+    return _worth(_PART_OF_A_CODE, _all_of("part", {part[at : at + 3] for at in range(len(part) - 2)}))
 
 
 def _term(field: str, term: str) -> Query:

@@ -2,6 +2,7 @@
 
 from onefold.clustering.config.model import Role
 from onefold.clustering.learning.learn import Learned
+from onefold.stream.cli.printing import counted
 
 _ROLES: dict[Role | None, str] = {"individual": "tells apart", "shared": "may be shared"}
 _DOUBTFUL = 0.25  # of the duplicate pairs
@@ -10,7 +11,8 @@ _DOUBTFUL = 0.25  # of the duplicate pairs
 def summary(learned: Learned) -> str:
     found = learned.findings
     share = f"{found.duplicates:.0%}" if found.duplicates >= 0.095 else f"{found.duplicates:.1%}"
-    text = f"Learned from {found.sampled:,} records. By the model's estimate, {share} of all are duplicates."
+    sampled = counted(found.sampled, "record")
+    text = f"Learned from {sampled}. By the model's estimate, {share} of all are duplicates."
     if found.doubtful > _DOUBTFUL and found.duplicates > 0.005:
         text += " Many of those are doubtful: judge some with `onefold review`."
     return text

@@ -51,7 +51,7 @@ def judge(
             for one in judges:
                 source.decide(one)
         if file:
-            typer.echo(f"{len(judges):,} judgements")
+            typer.echo(counted(len(judges), "judgement"))
         else:
             account = source.explain(*judges[0].pairs()[0])
             now = "one entity" if account.same_entity else "two entities" if account.found else None
@@ -107,7 +107,7 @@ def judgements(
     check_output(out, config)
     with open_source(state, brokers, name, config, overrides) as source, replacing(out) as file:
         written = write_judgements(file, source.judgements())
-    typer.echo(f"{written:,} judgements", err=out is None)
+    typer.echo(counted(written, "judgement"), err=out is None)
 
 
 def decisions(

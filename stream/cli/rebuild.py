@@ -103,7 +103,8 @@ def _to_learn_again(settings: Config) -> Config:
 
 def _report(result: Rebuilt, dry_run: bool) -> str:
     verb = "would change" if dry_run else "changed"
-    lines = [f"{result.records:,} records in {result.entities:,} entities; {result.moved:,} {verb} entity"]
+    held = f"{counted(result.records, 'record')} in {counted(result.entities, 'entity', 'entities')}"
+    lines = [f"{held}; {result.moved:,} {verb} entity"]
     if result.moved:
         merges, splits = counted(result.merges, "merge"), counted(result.splits, "split")
         lines.append(f"{merges}, {splits} and {counted(result.moves, 'move')}, such as:")

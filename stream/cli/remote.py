@@ -74,7 +74,7 @@ def produce(
         if snapshot:
             typer.echo(f"{counted(gone, 'record')} deleted, which the snapshot lacks", err=True)
         ends = ", ".join(f"{position.partition}:{position.offset}" for position in positions)
-        typer.echo(f"{total:,} changes sent to {positions[0].topic}, up to {ends}")
+        typer.echo(f"{counted(total, 'change')} sent to {positions[0].topic}, up to {ends}")
         if wait:
             client.wait(positions)
 
@@ -136,11 +136,11 @@ def export(
     check_output(out, config)
     with open_source(state, brokers, name, config, overrides) as source, replacing(out) as file:
         if golden:
-            written = f"{write_goldens(file, source.goldens()):,} entities"
+            written = counted(write_goldens(file, source.goldens()), "entity", "entities")
         elif pairs:
-            written = f"{write_pairs(file, source.pairs()):,} pairs"
+            written = counted(write_pairs(file, source.pairs()), "pair")
         elif confidence:
-            written = f"{write_confidences(file, source.confidences()):,} records"
+            written = counted(write_confidences(file, source.confidences()), "record")
         else:
-            written = f"{write_memberships(file, source.memberships()):,} records"
+            written = counted(write_memberships(file, source.memberships()), "record")
     typer.echo(written, err=out is None)

@@ -13,7 +13,7 @@ from onefold.stream.cli.options import (
     base_config,
     dataset_of,
 )
-from onefold.stream.cli.printing import Json, print_json, print_table
+from onefold.stream.cli.printing import Json, counted, print_json, print_table
 from onefold.stream.kafka.dataset import DEFAULT_NAME, ServiceError
 from onefold.stream.monitoring.runs import Run, all_runs
 
@@ -47,7 +47,7 @@ def report(
         )
     if not count:
         return typer.echo("No run has ended yet. One ends after every sla.run_changes changes.")
-    typer.echo(f"{count:,} runs, {violations:,} over the limit")
+    typer.echo(f"{counted(count, 'run')}, {violations:,} over the limit")
     typer.echo(f"They cost {cost:,.4f}, with {penalty:,.4f} in penalties\n")
     rows = [
         (

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import sys
 from typing import Annotated
 
 import typer
@@ -70,7 +71,9 @@ def explain(
 
 
 def _print(account: Answer) -> None:
-    console = Console(markup=False, highlight=False, emoji=False)
+    width = None if sys.stdout.isatty() else sys.maxsize  # only a screen has an edge
+    console = Console(markup=False, highlight=False, emoji=False, width=width)
+    has_model = account["probability"] is not None
     (a, b), (one, other), scale = account["records"], account["entities"], account["scale"]
     where = f"one entity, {one}" if one == other else f"two entities, {one} and {other}"
     console.print(f"{a} and {b} are {where}.\n{account['message']}", soft_wrap=True)
@@ -78,19 +81,26 @@ def _print(account: Answer) -> None:
         console.print(f"The path: {' -> '.join(account['path'])}", soft_wrap=True)
     if account["swapped"]:
         console.print("One has its given name and surname in each other's place.")
-    table = Table("Field", a, b, "Similarity", "Weight", box=None, header_style="bold", padding=(0, 2, 0, 0))
+    figures = ("Similarity", "Evidence", "Weight") if has_model else ("Similarity", "Weight")
+    table = Table("Field", a, b, *figures, box=None, header_style="bold", padding=(0, 2, 0, 0))
     for column in table.columns:
         column.overflow, column.justify = "fold", "right" if column in table.columns[3:] else "left"
     for part in account["fields"]:
         name, similarity = part["field"], "" if part["similarity"] is None else f"{part['similarity']:.2f}"
         values = (printable(entered.get(name, "")) for entered in account["entered"])
-        table.add_row(_TERMS.get(name, name), *values, similarity, f"{part['weight'] / scale:+.2f}")
-    table.add_row("Score", "", "", "", f"{account['score'] / scale:+.2f}", style="bold")
-    table.add_row("A match from", "", "", "", f"{account['threshold'] / scale:+.2f}")
+        evidence = "" if part["evidence"] is None or not similarity else f"{part['evidence'] / scale:+.2f}"
+        weight = f"{part['weight'] / scale:+.2f}"
+        table.add_row(_TERMS.get(name, name), *values, similarity, *[evidence] * has_model, weight)
+    blanks = [""] * (len(table.columns) - 2)
+    table.add_row("Score", *blanks, f"{account['score'] / scale:+.2f}", style="bold")
+    table.add_row("A match from", *blanks, f"{account['threshold'] / scale:+.2f}")
     console.print("", table, sep="\n")
-    if account["probability"] is not None:
+    if has_model:
         console.print(
-            f"\nBy their own values, they are the same with probability {account['probability']:.3f}."
+            f"\nBy their own values, they are the same with probability {account['probability']:.3f}.\n"
+            "Evidence is what a field says by itself. Its weight is what it adds against the likeliest "
+            "other case, such as twins.",
+            soft_wrap=True,
         )
 
 
@@ -108,4 +118,4 @@ def review(
     with open_source(state, brokers, name, config, overrides) as source, replacing(out) as file:
         queue = ((doubt, ask(source, explain=doubt.records)) for doubt in source.review(limit))
         written = write_queue(file, queue)
-    typer.echo(f"{written:,} pairs", err=out is None)
+    typer.echo(counted(written, "pair"), err=out is None)

@@ -32,8 +32,11 @@ def serve_store(state: Path, address: Address) -> None:
         show()
         add_probes(app, lambda: metrics, list)
         add_console(app, address, StoreBackend(resolver, show))
-        log.info("serving the store in %s at http://%s/", state, address)
+
+        def announce(_: str) -> None:
+            log.info("serving the store in %s at http://%s/", state, address)
+
         try:
-            web.run_app(app, host=address.host, port=address.port, print=None, access_log=None)
+            web.run_app(app, host=address.host, port=address.port, print=announce, access_log=None)
         except OSError as error:
             raise ServiceError(IN_USE) if error.errno == errno.EADDRINUSE else error from None

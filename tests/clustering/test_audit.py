@@ -29,6 +29,8 @@ def test_the_estimates_are_near_the_truth_also_from_a_sample(resolver, monkeypat
     assert audit.estimated.recall == pytest.approx(true.recall, abs=0.05)
     assert audit.headlines[0].startswith("Estimated precision")
     assert sum(band.entities for band in audit.sizes) == audit.entities == resolver.entity_count
+    assert audit.largest[0].label.istitle()  # as it was entered
+    assert "onefold audit" not in " ".join(audit.headlines)
     assert audit.largest[0].size == max(golden.size for golden in resolver.goldens())
 
 

@@ -146,3 +146,10 @@ def is_consistent(judges):
         (judge.records[0], other) for judge in judges if not judge.is_same for other in judge.records[1:]
     ]
     return not any(a in same and b in same and networkx.has_path(same, a, b) for a, b in apart)
+
+
+def test_a_decision_made_by_a_call_is_dated(resolver):
+    before = datetime.now(UTC) - timedelta(seconds=1)
+    resolver.join("a0", "c0")
+    (decision,) = resolver.decisions()
+    assert datetime.fromisoformat(decision["time"]) > before

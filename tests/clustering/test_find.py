@@ -182,3 +182,14 @@ def test_erasing_takes_deleted_words_out_of_its_files_and_goes_on_after_a_restar
             resolver.engine.view.text.erase(0)
         assert not still_has(tmp_path, "jkypfbg")
         assert not list(problems(resolver.engine.store))
+
+
+def test_of_two_that_are_as_near_the_one_whose_email_holds_the_text_is_first():
+    emails = {"a": "bill@work.example", "b": "wobrien@example.com", "c": "will@home.example"}
+    with Resolver(learned()) as resolver:
+        resolver.load(
+            Upsert(id, {"given_name": given, "surname": "O'Brien", "email": email})
+            for (id, email), given in zip(emails.items(), ("Bill", "Wanda", "Hugh"), strict=True)
+        )
+        first, second, _ = resolver.find("brien@exa").matches
+        assert (first.record, first["rank"] > second["rank"]) == ("main:b", True)

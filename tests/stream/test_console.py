@@ -12,7 +12,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from onefold import Judge, Upsert
+from onefold import Judge, Upsert, learn
 from onefold.clustering.evaluation.people import people
 from tests.support.broker import ROOT, until
 from tests.support.console import ADA, RECORDS, SCRIPT, call, served, stored
@@ -280,6 +280,17 @@ def test_it_names_the_records_that_outvoted_a_match(page, tmp_path):
         assert record not in ("main:1", "main:2")
         first.click()
         expect(page.get_by_role("heading", name=f"The record {record}")).to_be_visible()
+
+
+def test_one_surname_does_not_hide_two_given_names(page, tmp_path):
+    couple = [
+        Upsert(name, {"name": f"{name} Duarte", "phone": "020 7946 0111"}) for name in ("Ines", "Paulo")
+    ]
+    with served(stored(tmp_path, couple, learn(couple).config)) as url:
+        page.goto(url)
+        expect(page.get_by_role("searchbox")).to_be_focused()
+        page.goto(f"{url}/#/pair?left=Ines&right=Paulo")
+        expect(page.get_by_role("row").filter(has_text="Ines Duarte")).to_contain_text("gainst")
 
 
 def assert_accessible(page):

@@ -81,7 +81,7 @@ def test_the_commands_on_a_store_and_formulas_stay_text(state, tmp_path):
 
     queue = onefold("review", "--state", state)
     (tmp_path / "queue.csv").write_text(queue.replace(",,possible-match", ",same,possible-match"))
-    assert onefold("judge", "--from", tmp_path / "queue.csv", "--state", state) == "1 judgements\n"
+    assert onefold("judge", "--from", tmp_path / "queue.csv", "--state", state) == "1 judgement\n"
     assert json.loads(onefold("explain", "3", "4", "--json", "--state", state))["reason"] == "judged-same"
     assert "two entities" in onefold("judge", "3", "4", "clear", "--state", state)
 

@@ -126,7 +126,7 @@ export function HomePage({ q }) {
   return html`
     <${Heading} title=${q ? `Search for ${q}` : "Find anyone"} />
     <${SearchBox} label="Search" button="Search" text=${q} addressOf=${(q) => address("", { q })}
-      placeholder="A name, part of an email, a phone, a record or an entity id" />
+      placeholder="A name, part of an email, a phone, a record or an entity id" autofocus=${!q} />
     ${
       q
         ? html`<${Results} text=${q} />`

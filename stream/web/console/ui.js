@@ -78,14 +78,14 @@ export function Table({ label, header, rows, kind = "stacked" }) {
 }
 
 // A box whose text goes into the address when it is sent.
-export function SearchBox({ label, placeholder, text, button, addressOf }) {
+export function SearchBox({ label, placeholder, text, button, addressOf, autofocus }) {
   const onSubmit = (event) => {
     event.preventDefault();
     location.hash = addressOf(new FormData(event.target).get("text").trim() || null);
   };
   return html`
     <form class="search" role="search" onSubmit=${onSubmit}>
-      <input key=${text} name="text" type="search" dir="auto" autocomplete="off" maxlength="1000"
+      <input key=${text} name="text" type="search" dir="auto" autocomplete="off" maxlength="1000" autofocus=${autofocus}
         aria-label=${label} placeholder=${placeholder} defaultValue=${text ?? ""} />
       <button class="primary">${button}</button>
     </form>

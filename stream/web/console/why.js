@@ -43,11 +43,12 @@ function byColumn(fields, entered) {
   const groups = Map.groupBy(shown, (part) => (/\s/.test(whole(part)) ? whole(part) : part.field));
   return [...groups.values()].map((parts) => {
     const compared = parts.filter((part) => part.similarity !== null);
+    const against = compared.filter((part) => part.evidence < 0); // one surname does not outweigh two given names
     return {
       fields: parts.map((part) => part.field),
       isEqual: compared.length > 0 && compared.every((part) => part.left === part.right),
       similarity: compared.length ? Math.min(...compared.map((part) => part.similarity)) : null,
-      evidence: compared.reduce((sum, part) => sum + part.evidence, 0),
+      evidence: (against.length ? against : compared).reduce((sum, part) => sum + part.evidence, 0),
     };
   });
 }
