@@ -61,6 +61,7 @@ def long_lists(count):
         yield Upsert(str(number), {name: names() for name in PERSON} | {"born": PERSON["born"]}, "hard")
 
 
+FIXED = {"match": {"learn_again": False}}  # or the time would be that of learning
 SHAPES = {
     "One surname on 92% of the records": (common, 100_000),
     "Copies of one record": (copies, 50_000),
@@ -84,9 +85,9 @@ def loaded(config, changes):
 
 def report():
     """Each shape follows some ordinary people, under their model; the common surname has its own."""
-    ordinary, rows = learn(invented_people(ORDINARY, seed=1)).config, []
+    ordinary, rows = learn(invented_people(ORDINARY, seed=1), FIXED).config, []
     for name, (shape, count) in SHAPES.items():
-        config = learn(shape(count // 10)).config if shape is common else ordinary
+        config = learn(shape(count // 10), FIXED).config if shape is common else ordinary
         (small, _), (large, size) = (loaded(config, list(shape(n))) for n in (count // 10, count))
         rows.append(
             [name, f"{count:,}", f"{small:,.0f}", f"{large:,.0f}", f"{large / small:.2f}", f"{size:,}"]
