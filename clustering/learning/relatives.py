@@ -116,7 +116,7 @@ def _kin(terms: list[Term], main: Term) -> list[Relation]:
     name = {term: term.alike for term in terms if term is main or term.kind == "surname"}
     born, shared = individual("date", "year", "number"), _shared(terms)
     telling = born + individual("sex", "identifier")
-    apart = [term for term in terms if term not in name and 0 < term.often_equal < constants.SELECTIVE]
+    apart = [term for term in terms if term not in name and term.often_equal and term.is_selective]
     namesakes = Relation(
         name="",
         pairs=constants.NAMESAKES,
