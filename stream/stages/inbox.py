@@ -17,7 +17,7 @@ from onefold.stream.kafka.transactions import Output
 from onefold.stream.runtime.processor import Processor, StepResult
 from onefold.stream.stages.stage import Emitted, NotYet, Send, Setup, Stage
 
-STEP_SECONDS = 0.25  # only a backlog fills it. An urgent query may wait so long at each stage.
+STEP_SECONDS = 0.1  # only a backlog fills it. An urgent query may wait so long at each stage.
 
 _IN_TURN, _URGENT = b"-", b"!"  # the first byte of a message
 
