@@ -14,13 +14,13 @@ from onefold.clustering.check import problems
 from onefold.clustering.evaluation.people import people
 from onefold.clustering.storage.store import Store
 from tests.releases.write import history
-from tests.support.broker import ROOT, until
+from tests.support.broker import until
 from tests.support.cli import onefold
 from tests.support.histories import survivors
 from tests.support.oracle import clusters
+from tests.support.release import COMMIT, unpack_release
 
 FILES = Path(__file__).parent / "releases/format-1"
-COMMIT = "2dd6cf0"
 TRUTH = {id: entity for id, _, entity in people(400, seed=7)}
 
 
@@ -127,15 +127,7 @@ def test_an_old_configuration_is_learned_again_in_place(tmp_path):
 
 @pytest.fixture(scope="module")
 def release(tmp_path_factory):
-    """The release's code, from the history."""
-    folder = tmp_path_factory.mktemp("release")
-    archive = subprocess.run(
-        ["git", "-C", ROOT, "archive", "-o", folder / "code.tar", COMMIT], capture_output=True
-    )
-    if archive.returncode:
-        pytest.skip(f"the history lacks {COMMIT}")
-    shutil.unpack_archive(folder / "code.tar", folder, filter="data")
-    return {"launcher": ("-P", "-m", "onefold"), "env": {"PYTHONPATH": str(folder)}}
+    return unpack_release(tmp_path_factory.mktemp("release")) or pytest.skip(f"the history lacks {COMMIT}")
 
 
 @pytest.mark.parametrize(("name", "shards"), [("learned", 2), ("weighted", 1)])

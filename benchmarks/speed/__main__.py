@@ -9,12 +9,14 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import sliced_increments
-from benchmarks.speed import budget, finding, peers, scale, service, shapes, workers
+from benchmarks.speed import budget, finding, peers, release, scale, service, shapes, steps, workers
 from onefold.clustering.kernels.marking import compile_kernels
 
 DOCS = Path(__file__).parents[2] / "docs"
 PARTS = {
     "peers": ("performance.md", peers.report),
+    "steps": ("performance.md", steps.report),
+    "release": ("performance.md", release.report),
     "service": ("performance.md", service.report),
     "memory": ("performance.md", service.memory_report),
     "workers": ("operations.md", workers.report),

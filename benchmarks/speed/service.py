@@ -163,9 +163,9 @@ def assistant_of(worker):
 
 
 def trial(service, upserts):
-    """A small set is loaded several times, by the embedded engine and the service in turn."""
+    """A small set is loaded several times, by the embedded engine and the service in turn, and pooled."""
     learned, stretch = learn(upserts), min(50_000, int(PACED * len(upserts)))
-    first, rest, rates = upserts[:-stretch], upserts[-stretch:], []
+    first, rest, rates, changes, asked = upserts[:-stretch], upserts[-stretch:], [], [], []
     measured = sizing.measure(learned.config, upserts[: sizing.SAMPLE], unobserved)
     planned = len(first) / sizing.plan(measured, len(first), 1, learned.config.sla).load_seconds
     config, settings, whole = saved(learned, service.folder), ("service.session_seconds=10",), service
@@ -175,10 +175,11 @@ def trial(service, upserts):
         service = whole.sibling(str(number))
         worker = service.start(config, *settings).ready()
         rates.append((embedded_rate(learned.config, first), *served_rates(service, first, stretch)))
+        half = rates[-1][-1] / 2
+        with looking_up(service, first, stretch / half) as meanwhile:
+            changes += paced(service, rest, half)
+        asked += meanwhile.result()
     alone, rate, last_rate = map(harmonic_mean, zip(*rates, strict=True))
-    half = last_rate / 2
-    with looking_up(service, first, stretch / half) as asked:
-        changes = paced(service, rest, half)
     worker.stop()
     restoring = timed(lambda: service.start(config, *settings, state="empty").ready())
     behind, sharded = behind_a_backlog(service, first, upserts), whole.sibling("sharded")
@@ -188,9 +189,9 @@ def trial(service, upserts):
         "Embedded, in batches of 1,000": f"{alone:,.0f}/s",
         "Through one worker": f"{rate:,.0f}/s, {rate / alone:.0%} of that",
         "As `onefold plan` predicts": f"{planned:,.0f}/s, {planned / rate - 1:+.0%}",
-        "Half of its rate at the end": f"{half:,.0f}/s",
+        "Half of its rate at the end": f"{last_rate / 2:,.0f}/s",
         "At that rate, produce to membership: median, p99": spread(changes),
-        "A lookup meanwhile: median, p99": spread(asked.result()),
+        "A lookup meanwhile: median, p99": spread(asked),
         f"A lookup behind {BACKLOG:,} changes: median, longest": behind,
         "The same with two repair shards": behind_a_backlog(sharded, first, upserts),
         "Starting on an empty disk": f"{restoring:.0f} s",
