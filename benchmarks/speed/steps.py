@@ -7,9 +7,9 @@ from unittest.mock import patch
 
 from benchmarks.labelled import load, table
 from benchmarks.speed.clock import timed
-from benchmarks.speed.peers import BATCH, LOADED, ROUNDS, SET
 from onefold import Resolver, learn
 
+LOADED, BATCH, ROUNDS = 47_000, 1_000, 3
 MOST_OF_IT = {
     "prepare": "Python: normalising new values, and splitting whole names",
     "sequence": "Python, and two reads of RocksDB",
@@ -38,7 +38,7 @@ def tallied(resolver):
 
 
 def report():
-    upserts, seconds = load(SET)[0], Counter()
+    upserts, seconds = load("historical_50k")[0], Counter()
     config, rest = learn(upserts[:LOADED]).config, upserts[LOADED:]
     for _ in range(ROUNDS):
         with TemporaryDirectory() as state, Resolver(config, state, clock=time.perf_counter) as resolver:
