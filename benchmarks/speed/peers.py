@@ -13,13 +13,12 @@ from benchmarks.labelled import folder, load, table
 from benchmarks.speed.clock import timed
 from benchmarks.speed.scale import apart
 from benchmarks.speed.splink_loop import Splink
+from benchmarks.speed.steps import BATCH, LOADED, ROUNDS, SET
 from onefold import Delete, Resolver, Upsert, learn, measure
 from onefold.clustering.kernels.marking import compile_kernels
 from onefold.stream.cli.run import run
 
-SET = "historical_50k"
-LOADED, SINGLES, TURNS, BATCH = 47_000, 578, 17, 1_000
-ROUNDS = 3
+SINGLES, TURNS = 578, 17
 
 
 def whole_load(path):

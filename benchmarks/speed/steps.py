@@ -9,11 +9,11 @@ from benchmarks.labelled import load, table
 from benchmarks.speed.clock import timed
 from onefold import Resolver, learn
 
-LOADED, BATCH, ROUNDS = 47_000, 1_000, 3
+SET, LOADED, BATCH, ROUNDS = "historical_50k", 47_000, 1_000, 3  # the comparison with Splink has them too
 MOST_OF_IT = {
     "prepare": "Python: normalising new values, and splitting whole names",
     "sequence": "Python, and two reads of RocksDB",
-    "match": "Kernels: a third for candidates, the rest for scoring",
+    "match": "Kernels: finding candidates, and scoring them",
     "repair": "Kernels, the rows and ids, and handing the record to the text index",
     "commit": "Encoding and writing five rows",
     "All": "",
@@ -38,7 +38,7 @@ def tallied(resolver):
 
 
 def report():
-    upserts, seconds = load("historical_50k")[0], Counter()
+    upserts, seconds = load(SET)[0], Counter()
     config, rest = learn(upserts[:LOADED]).config, upserts[LOADED:]
     for _ in range(ROUNDS):
         with TemporaryDirectory() as state, Resolver(config, state, clock=time.perf_counter) as resolver:
