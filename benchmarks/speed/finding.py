@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.labelled import table
 from benchmarks.speed.clock import timed
+from benchmarks.speed.scale import size_of
 from benchmarks.speed.service import spread
 from onefold import Resolver, Upsert, learn
 from onefold.clustering.evaluation.people import people
@@ -86,6 +87,14 @@ def loaded(indexed, plain, upserts):
     return seconds
 
 
+def remade(resolver):
+    """The index's MB, and the seconds that a search takes when it must first make the index again."""
+    files = resolver.engine.store.derived("search")
+    size = size_of(files.folder.iterdir())
+    files.discard()
+    return size, timed(resolver.find, "-")
+
+
 def report():
     rows = list(people(PEOPLE, seed=0))
     (wanted, bearers), upserts = rarely_named(rows, ASKED), [Upsert(id, fields) for id, fields, _ in rows]
@@ -98,8 +107,10 @@ def report():
     ):
         with_index, without = loaded(indexed, plain, upserts)
         found = table(["Given", "In the first three", "Median, p99"], list(searched(indexed, wanted)))
+        size, remaking = remade(indexed)
     return (
         f"{found}\nThe most people with any one of these surnames is {bearers}. The load ran at "
         f"{PEOPLE / with_index:,.0f} records a second with the index and {PEOPLE / without:,.0f} without, "
-        f"which is a cost of {1 - without / with_index:.0%}."
+        f"which is a cost of {1 - without / with_index:.0%}. The index takes {size:.0f} MB, and making it "
+        f"again took {remaking:.0f} s."
     )

@@ -35,7 +35,6 @@ HEADER = [
     "Page cache",
     "Disk",
     "F1",
-    "With half that cache",
 ]
 
 
@@ -49,7 +48,8 @@ class Load(NamedTuple):
     cache: float  # the mapped pages in use, and RocksDB's files
     disk: float
     f1: float
-    capped_rate: float | None
+    capped_rate: float = 0  # these two are of the largest load alone
+    remaking_seconds: float = 0
 
 
 def apart(function, *arguments):
@@ -118,7 +118,6 @@ def loaded(config, records, learned_from, share, own_turn, next_turn):
             cache,
             disk,
             pairwise_f1(resolver, truth[:records]),
-            None,
         )
         print(load, file=sys.stderr, flush=True)
         if more:
@@ -126,7 +125,16 @@ def loaded(config, records, learned_from, share, own_turn, next_turn):
             ballast = np.ones(int((megabytes("MemAvailable", "/proc/meminfo") - cache / 2) * 2**20), np.int8)
             load = load._replace(capped_rate=more / seconds_for(more))
             del ballast
+            load = load._replace(remaking_seconds=remaking_seconds(resolver))
     return load
+
+
+def remaking_seconds(resolver):
+    """Of a change that finds no derived files, as after a kill."""
+    for name in ("match", "repair", "search"):
+        resolver.engine.store.derived(name).discard()
+    _, fields, _ = next(people(1, seed=1))
+    return timed(resolver.apply, [Upsert("next", fields)])
 
 
 def pairwise_f1(resolver, truth):
@@ -150,7 +158,6 @@ def cells(load):
         f"{load.comparisons:.1f}",
         *(f"{size:,.0f} MB" for size in (load.heap, load.cache, load.disk)),
         load.f1,
-        f"{load.capped_rate:,.0f}/s" if load.capped_rate else "",
     ]
 
 
@@ -168,4 +175,9 @@ def report():
             for at, (records, sample) in enumerate(LOADS)
         ]
         loads = [each.result() for each in running]
-    return table(HEADER, list(map(cells, loads)))
+    return (
+        f"{table(HEADER, list(map(cells, loads)))}\n"
+        f"With half that page cache, the next {CAPPED:,} records after the last row loaded at "
+        f"{loads[-1].capped_rate:,.0f} a second. Making its derived files again, as after a kill, took "
+        f"{loads[-1].remaking_seconds / 60:.1f} minutes."
+    )
