@@ -29,6 +29,7 @@ RULES = {
     "VARIANTS": (0, ["product_variants", "apparel"]),
     "MOST_EDITIONS": (0, ["vehicles", "invoices"]),
     "KNOWN_BY_DIFFERENCE": (False, ["musicbrainz_20k:rare", "apparel"]),
+    "MOVES_TOGETHER": (0, ["suppliers", "donors"]),
     "SITES_STAY": (False, ["chicago_ece:rare", "branches"]),
 }
 

@@ -7,7 +7,7 @@ holds, in bits, how likely each class is, and how likely each cell is in each cl
 
 import base64
 import zlib
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from msgspec import Meta, Struct
@@ -21,6 +21,7 @@ SAME, UNRELATED = 0, 1  # the first two classes
 
 Role: TypeAlias = Literal["individual", "shared", "bookkeeping"]
 Bits: TypeAlias = Annotated[float, Meta(ge=-1_000, le=1_000)]
+Share: TypeAlias = Annotated[float, Meta(ge=0, le=1)]
 # By class and cell; in hundredths of a bit, against the class of unrelated pairs.
 Table: TypeAlias = list[list[Annotated[int, Meta(ge=-100_000, le=100_000)]]]
 
@@ -32,6 +33,13 @@ class FieldModel(Struct, frozen=True, kw_only=True, omit_defaults=True):
     values: str = ""  # packed: how common each bucket of values is
     words: str = ""  # and each bucket of words
     table: Table
+
+
+class Echo(NamedTuple):
+    """The shares of its evidence that a part of a place keeps, where it only repeats a finer part."""
+
+    differing: Share = 1.0  # if any finer one differs too, and a voucher is equal
+    equal: Share = 1.0  # if the one before it is equal too
 
 
 class TextModel(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -64,6 +72,8 @@ class Model(Struct, frozen=True, kw_only=True):
     priors: Annotated[list[Bits], Meta(min_length=2)]  # of each class
     relations: list[RelationModel]  # the classes after the first two
     fields: dict[str, FieldModel]
+    places: dict[str, Echo] = {}  # the fields that are parts of a place, the finest first
+    vouchers: list[str] = []  # the fields of which one must be equal for a move to be believed
     text: TextModel
     origin: Origin | None = None  # None for a converted one
 

@@ -104,6 +104,8 @@ TEXT_WORTH_SCORING = 0.1  # less alike pairs are not scored, which saves most of
 
 CHANGED = 0.15  # how often a shared value differs between the same: people move
 CHANGED_IF_STABLE = 0.03  # and a surname, or the address of a site
+MOVES_TOGETHER = 0.7  # a rule: how often the same differ in a place, if they do in a finer one
+IMPLIED = 0.9  # how often strangers with one postcode have one town, and likewise for its region
 SITES_STAY = True  # a rule: what has a plain name and an address is a site, and elsewhere is a branch
 
 # How firmly

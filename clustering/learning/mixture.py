@@ -16,6 +16,7 @@ from onefold.clustering.config.model import CELLS, SAME, UNRELATED, FieldModel, 
 from onefold.clustering.learning import constants
 from onefold.clustering.learning.estimates import RELATED, Estimate, estimate_field, estimate_text
 from onefold.clustering.learning.pairs import Floats
+from onefold.clustering.learning.places import places_of, vouchers_of
 from onefold.clustering.learning.relatives import relations_of
 from onefold.clustering.learning.structure import Linking, closed_pairs
 from onefold.clustering.learning.terms import Term, by_level, terms_of
@@ -36,6 +37,8 @@ class Mixture:
         self._training = training
         self.terms, self._main = terms_of(training)
         self.relations = relations_of(self.terms, self._main)
+        self._vouchers = vouchers_of(self.terms, self._main)
+        self._places = places_of(self.terms, self._vouchers)
         # People and places have better fields than their whole text, which would only count those twice.
         is_located = any(term.kind in ("address", "phone") for term in self.terms)
         is_a_text = self._main is not None and self._main.kind == "text" and not is_located
@@ -98,6 +101,9 @@ class Mixture:
         # Each class lies in one stretch, since sums over a pair's few classes are slow otherwise.
         logs: Floats = np.asfortranarray(self._matrix @ self._logs.reshape(-1, len(self._sizes)))
         logs += np.log(self._sizes)
+        for term, place in self._places.items():
+            own = self._logs[self.terms.index(term)][term.cells[place.echoes]]
+            logs[place.echoes] -= (1 - place.shares(place.echoes))[:, None] * own
         for at, relation in enumerate(self.relations, start=RELATED):
             if relation.needs:
                 logs[relation.needs.levels == MISSING, at] += IMPOSSIBLE * math.log(2)
@@ -120,6 +126,8 @@ class Mixture:
         """By class and pair."""
         cells = term.cells[pairs]
         own: Floats = self._logs[self.terms.index(term)].T.take(cells, axis=1) * (cells != MISSING)
+        if term in self._places:
+            own *= self._places[term].shares(pairs)
         if self._uses_text and term is self._main:
             own += self._logs[-1].T.take(self._steps[pairs], axis=1)
         return logs.T.take(pairs, axis=1) - own
@@ -136,10 +144,14 @@ class Mixture:
         self._count_followers(pairs, counts)
         stride = max(1.0, self._training.weights.sum() / constants.RANDOM_PAIRS)
         unseen = max(0.0, self._sizes[UNRELATED] - self._training.weights.sum())
+        unnamed = [at for at, relation in enumerate(self.relations, start=RELATED) if not relation.name]
+        strangers = pairs[:, [UNRELATED, *unnamed]].sum(axis=1)
         for term, count in zip(self.terms, counts, strict=False):
             chosen, last = witnessed[term], self._estimates.get(term)
             seen = np.bincount(term.levels[chosen] - MISSING, same[chosen], LEVELS + 1)[1:].astype(np.float64)
             self._estimates[term] = estimate_field(term, self.relations, count, seen, last, stride, unseen)
+            if term in self._places:
+                self._places[term].learn(self._estimates[term].chances, chosen, same, strangers)
         chances = [self._estimates[term].chances for term in self.terms]
         if self._uses_text and self._main:
             chosen = witnessed[self._main]
@@ -200,5 +212,7 @@ class Mixture:
             priors=np.log2(odds).round(2).tolist(),
             relations=[RelationModel(r.name, r.needs.name if r.needs else None) for r in self.relations],
             fields=fields,
+            places={term.name: place.echo for term, place in self._places.items()},
+            vouchers=[term.name for term in self._vouchers if self._places],
             text=text,
         )

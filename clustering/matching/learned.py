@@ -22,6 +22,7 @@ from onefold.clustering.matching.evidence import Comparer, paired
 from onefold.clustering.matching.odds import (
     BIT,
     GAP,
+    cell_of,
     odds_of,
     of_field,
     of_text,
@@ -153,9 +154,11 @@ class LearnedScorer:
         if len(odds.text):
             parts.append(Part(TEXT, of_text(odds, cosine, SAME) - of_text(odds, cosine, rival), cosine))
         for place, (name, shown) in enumerate(zip(self._fields, self._shown(a, b), strict=True)):
-            bits = of_field(odds, place, outcomes[place])
+            bits, alone = (
+                of_field(odds, place, cell) for cell in (odds.cells[place], cell_of(outcomes[place]))
+            )
             is_plain = score >= self.threshold or shown[1] == shown[2]
-            evidence = bits[SAME] - (bits[UNRELATED] if is_plain else max(bits[UNRELATED], bits[rival]))
+            evidence = alone[SAME] - (alone[UNRELATED] if is_plain else max(alone[UNRELATED], alone[rival]))
             parts.append(Part(name, bits[SAME] - bits[rival], *shown, evidence))
         parts.insert(0, Part("(prior)", score - sum(part.weight for part in parts)))
 

@@ -1,20 +1,22 @@
 """From the cells of a pair to the odds of each class, and to its edge.
 
-Within a class the fields are independent: Fellegi and Sunter's model (Santos 2008, 2.2.4), with more classes
-than two. All sums are of integers, in hundredths of a bit.
+Within a class the fields are independent, but for the parts of a place: Fellegi and Sunter's model
+(Santos 2008, 2.2.4), with more classes than two. All sums are of integers, in hundredths of a bit.
 """
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from onefold.clustering.config.model import CELLS, SAME, UNRELATED, Model, Table, damaged
+from onefold.clustering.config.model import CELLS, SAME, UNRELATED, Echo, Model, Table, damaged
 from onefold.clustering.edges import NO_EDGE, REPELS
 from onefold.clustering.kernels.arrays import Array, Flag, Float, Int64, array_of, zeros
 from onefold.clustering.kernels.marking import entry, kernel
 from onefold.clustering.matching.evidence import MISSING
 from onefold.clustering.matching.rules import Clauses, ruled
+from onefold.clustering.values.levels import EQUAL, PART
 from onefold.clustering.values.packing import Pair
 
 BIT = 100
@@ -22,6 +24,8 @@ IMPOSSIBLE = -100  # bits
 REPELLING = 6 * BIT  # a related pair that is so far under even odds keeps its records' entities apart
 GAP_BITS, GAP = 6, BIT // 4  # an edge holds, in so many bits and such steps, how far strangers are behind
 _HIGHEST = 100_000 * BIT
+# A field's row has a cell for a missing value, the model's cells, and the same again as echoes.
+_ROW = 1 + 2 * CELLS
 
 # Odds are added by these two tables, so that the sum is the same on every machine: the odds of so many
 # hundredths of a bit under 1, in millionths, and the sums from which there is each hundredth over 1.
@@ -32,7 +36,9 @@ _STEPS = np.rint(1e6 * 2 ** ((np.arange(6 * BIT) + 0.5) / BIT)).astype(np.int64)
 class Odds(NamedTuple):
     priors: Array[Int64]  # by class
     is_stranger: Array[Flag]
-    fields: Array[Int64]  # by field, cell and class. Each field's first cell is for a missing value.
+    fields: Array[Int64]  # by field, cell and class
+    places: Array[Int64]  # the fields that are parts of a place, the finest first
+    vouchers: Array[Int64]  # and those that can vouch for a move
     is_vetoing: Array[Flag]  # by field
     text: Array[Int64]  # by step of similarity and class; empty if the text is no evidence
     gap_bits: int  # 0 if the model knows no relatives
@@ -40,7 +46,8 @@ class Odds(NamedTuple):
     least_cosine: float
     odds: Array[Int64]
     steps: Array[Int64]
-    classes: Array[Int64]  # scratch: the bits of each class, for the pair in hand
+    cells: Array[Int64]  # scratch, for the pair in hand: by field, where its bits are in its row
+    classes: Array[Int64]  # and the bits of each class
 
 
 def odds_of(
@@ -54,9 +61,11 @@ def odds_of(
     priors = np.rint(np.array(model.priors) * BIT).astype(np.int64)
     if len(model.relations) != len(priors) - 2:
         raise damaged()
-    fields = np.zeros((len(tables), CELLS + 1, len(priors)))
-    for at, (table, weight) in enumerate(tables.values()):
-        fields[at, 1:] = _by_cell(table, CELLS, len(priors)) * weight
+    fields = np.zeros((len(tables), _ROW, len(priors)))
+    for at, (name, (table, weight)) in enumerate(tables.items()):
+        bits = _by_cell(table, CELLS, len(priors)) * weight
+        shares = np.where(np.arange(CELLS) < EQUAL, *model.places.get(name, Echo()))
+        fields[at, 1:] = np.vstack([bits, bits * shares[:, None]])
     for at, relation in enumerate(model.relations, start=UNRELATED + 1):
         if relation.needs in tables:
             fields[list(tables).index(relation.needs), 0, at] = IMPOSSIBLE * BIT
@@ -73,6 +82,8 @@ def odds_of(
         priors=arrays[0],
         is_stranger=array_of(Flag, [False, True, *(not relation.name for relation in model.relations)]),
         fields=arrays[1],
+        places=_positions(model.places, list(tables)),
+        vouchers=_positions(model.vouchers, list(tables)),
         is_vetoing=array_of(Flag, [name in vetoing for name in tables]),
         text=arrays[2],
         gap_bits=GAP_BITS if any(relation.name for relation in model.relations) else 0,
@@ -80,8 +91,13 @@ def odds_of(
         least_cosine=0.0 if text_weight == 0 else float(model.text.minimum),
         odds=arrays[3],
         steps=arrays[4],
+        cells=zeros(Int64, len(tables)),
         classes=zeros(Int64, len(priors)),
     )
+
+
+def _positions(names: Iterable[str], fields: list[str]) -> Any:
+    return array_of(Int64, [fields.index(name) for name in names if name in fields])
 
 
 def _by_cell(table: Table, cells: int, classes: int) -> NDArray[np.float64]:
@@ -109,9 +125,15 @@ def weigh_pairs(
 
 
 @kernel
-def of_field(odds: Odds, field: int, outcome: float) -> Array[Int64]:
+def cell_of(outcome: float) -> int:
+    """Where its bits are in its field's row, unless it is an echo."""
+    return 1 + max(int(outcome), MISSING)
+
+
+@kernel
+def of_field(odds: Odds, field: int, cell: int) -> Array[Int64]:
     """By class."""
-    start = (field * (CELLS + 1) + 1 + max(int(outcome), MISSING)) * len(odds.priors)
+    start = (field * _ROW + cell) * len(odds.priors)
     return odds.fields[start : start + len(odds.priors)]
 
 
@@ -129,10 +151,26 @@ def weigh_classes(odds: Odds, outcomes: Array[Float], cosine: float, skips_vetoi
     classes = odds.classes
     for number in range(len(classes)):
         classes[number] = odds.priors[number] + (of_text(odds, cosine, number) if len(odds.text) else 0)
-    for field in range(len(odds.is_vetoing)):
-        bits = of_field(odds, field, MISSING if skips_vetoing and odds.is_vetoing[field] else outcomes[field])
+    _find_cells(odds, outcomes, skips_vetoing)
+    for field in range(len(odds.cells)):
+        bits = of_field(odds, field, odds.cells[field])
         for number in range(len(classes)):
             classes[number] += bits[number]
+
+
+@kernel
+def _find_cells(odds: Odds, outcomes: Array[Float], skips_vetoing: bool) -> None:
+    cells, is_vouched, has_moved, was_equal = odds.cells, False, False, False
+    for field in range(len(cells)):
+        cells[field] = cell_of(MISSING if skips_vetoing and odds.is_vetoing[field] else outcomes[field])
+    for field in odds.vouchers:
+        is_vouched |= cells[field] >= cell_of(EQUAL)
+    for field in odds.places:
+        differs = cell_of(MISSING) < cells[field] < cell_of(PART)
+        is_equal = cells[field] >= cell_of(EQUAL)
+        if (differs and has_moved and is_vouched) or (is_equal and was_equal):
+            cells[field] += CELLS
+        has_moved, was_equal = has_moved or differs, is_equal
 
 
 @kernel
