@@ -38,8 +38,8 @@ class FieldModel(Struct, frozen=True, kw_only=True, omit_defaults=True):
 class Echo(NamedTuple):
     """The shares of its evidence that a part of a place keeps, where it only repeats a finer part."""
 
-    differing: Share = 1.0  # if any finer one differs too, and a voucher is equal
-    equal: Share = 1.0  # if the one before it is equal too
+    differing: Share = 1.0  # if any finer one differs too, and the move is vouched for
+    equal: Share = 1.0  # if the nearest finer one is equal too
 
 
 class TextModel(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -73,7 +73,7 @@ class Model(Struct, frozen=True, kw_only=True):
     relations: list[RelationModel]  # the classes after the first two
     fields: dict[str, FieldModel]
     places: dict[str, Echo] = {}  # the fields that are parts of a place, the finest first
-    vouchers: list[str] = []  # the fields of which one must be equal for a move to be believed
+    vouchers: list[str] = []  # the fields in which one rare value vouches for a move
     text: TextModel
     origin: Origin | None = None  # None for a converted one
 

@@ -38,7 +38,6 @@ class Mixture:
         self.terms, self._main = terms_of(training)
         self.relations = relations_of(self.terms, self._main)
         self._vouchers = vouchers_of(self.terms, self._main)
-        self._places = places_of(self.terms, self._vouchers)
         # People and places have better fields than their whole text, which would only count those twice.
         is_located = any(term.kind in ("address", "phone") for term in self.terms)
         is_a_text = self._main is not None and self._main.kind == "text" and not is_located
@@ -81,13 +80,14 @@ class Mixture:
         return by_level(self._estimates[term].chances[of_class])
 
     def _index(self) -> None:
-        """A sparse matrix with a row for each pair, and a 1 in the column of each of its cells."""
+        """A sparse matrix with a row for each pair and a 1 for each of its cells; and which are echoes."""
         table = np.array([term.cells for term in self.terms] + ([self._steps] if self._uses_text else [])).T
         present = table != MISSING
         columns = (table + np.arange(table.shape[1]) * CELLS)[present]
         starts = np.append(0, present.sum(axis=1).cumsum())
         shape = (len(table), table.shape[1] * CELLS)
         self._matrix = scipy.sparse.csr_array((np.ones(len(columns)), columns, starts), shape)
+        self._places = places_of(self.terms, self._vouchers)
 
     def _count_values(self) -> None:
         training, same = self._training, self.same * self._training.chosen_for

@@ -1,11 +1,11 @@
 """The parts of a place are not independent. One move changes them all, and a postcode implies its town.
 
 They are ranked, the finest first. A difference is an *echo* if a finer part differs too, and an equal value
-is one if the part before it is equal too. An echo keeps a share of its evidence, which is learned: none if
-it always follows, and all if it follows no more often than at other times, as where differences are slips.
+is one if the nearest finer part that both have is equal too. An echo keeps a share of its evidence, which is
+learned: none if it always follows, and all if it follows no more often than at other times, as slips do.
 
-A name alone is no reason to believe in a move. So differences count in full unless a *voucher* is equal: a
-field such as a birth, an email or a phone.
+A name alone is no reason to believe in a move, and nor is a switchboard. So differences count in full unless
+the pair has one rare value in a *voucher*: a field such as a birth, an email or a phone.
 """
 
 import math
@@ -18,12 +18,13 @@ from onefold.clustering.learning import constants
 from onefold.clustering.learning.pairs import Flags, Floats
 from onefold.clustering.learning.terms import Term
 from onefold.clustering.matching.evidence import MISSING
+from onefold.clustering.matching.odds import VOUCHING
 from onefold.clustering.values.levels import EQUAL, PART
 from onefold.clustering.values.vectors import Integers
 
 _FINEST_FIRST = ("address", "coordinates", "postcode", "town", "region", "phone")
 _IMPLIES = set(combinations(("coordinates", "postcode", "town", "region"), 2))
-_VOUCHING = ("date", "email", "identifier", "phone", "website")
+_VOUCHERS = ("date", "email", "identifier", "phone", "website")
 
 
 class Place:
@@ -32,7 +33,10 @@ class Place:
     def __init__(self, term: Term, finer: list[Term], is_vouched: Flags) -> None:
         is_filled, self.echo = term.levels != MISSING, Echo()
         self._moved: Flags = np.any([other.disagrees for other in finer], axis=0) & is_filled
-        self._near: Flags = np.any([other.levels == EQUAL for other in finer[-1:]], axis=0) & is_filled
+        nearest = np.full_like(term.levels, MISSING)
+        for other in finer:
+            nearest = np.where(other.levels == MISSING, nearest, other.levels)
+        self._near: Flags = (nearest == EQUAL) & is_filled
         self._changed, self._differs = term.disagrees, self._moved & term.disagrees & is_vouched
         self._is_equal: Flags = self._near & (term.levels == EQUAL)
         self._is_implied = bool(finer) and (_part(finer[-1]), _part(term)) in _IMPLIES
@@ -69,9 +73,9 @@ def places_of(terms: list[Term], vouchers: list[Term]) -> dict[Term, Place]:
     parts.sort(key=lambda term: _FINEST_FIRST.index(_part(term)))
     if len(parts) < 2 or not constants.MOVES_TOGETHER:
         return {}
-    is_vouched = np.any([term.levels == EQUAL for term in vouchers], axis=0)
+    is_vouched = np.any([(term.cells == EQUAL) | (term.cells >= VOUCHING) for term in vouchers], axis=0)
     return {term: Place(term, parts[:at], is_vouched) for at, term in enumerate(parts)}
 
 
 def vouchers_of(terms: list[Term], main: Term | None) -> list[Term]:
-    return [term for term in terms if term.kind in _VOUCHING and term.is_selective and term is not main]
+    return [term for term in terms if term.kind in _VOUCHERS and term.is_selective and term is not main]

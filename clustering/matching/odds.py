@@ -24,6 +24,7 @@ IMPOSSIBLE = -100  # bits
 REPELLING = 6 * BIT  # a related pair that is so far under even odds keeps its records' entities apart
 GAP_BITS, GAP = 6, BIT // 4  # an edge holds, in so many bits and such steps, how far strangers are behind
 _HIGHEST = 100_000 * BIT
+VOUCHING = EQUAL + 10  # from this cell on, about one record in a thousand has the value, or fewer
 # A field's row has a cell for a missing value, the model's cells, and the same again as echoes.
 _ROW = 1 + 2 * CELLS
 
@@ -164,13 +165,13 @@ def _find_cells(odds: Odds, outcomes: Array[Float], skips_vetoing: bool) -> None
     for field in range(len(cells)):
         cells[field] = cell_of(MISSING if skips_vetoing and odds.is_vetoing[field] else outcomes[field])
     for field in odds.vouchers:
-        is_vouched |= cells[field] >= cell_of(EQUAL)
+        is_vouched |= cells[field] == cell_of(EQUAL) or cells[field] >= cell_of(VOUCHING)
     for field in odds.places:
-        differs = cell_of(MISSING) < cells[field] < cell_of(PART)
-        is_equal = cells[field] >= cell_of(EQUAL)
-        if (differs and has_moved and is_vouched) or (is_equal and was_equal):
-            cells[field] += CELLS
-        has_moved, was_equal = has_moved or differs, is_equal
+        if cells[field] != cell_of(MISSING):
+            differs, is_equal = cells[field] < cell_of(PART), cells[field] >= cell_of(EQUAL)
+            if (differs and has_moved and is_vouched) or (is_equal and was_equal):
+                cells[field] += CELLS
+            has_moved, was_equal = has_moved or differs, is_equal
 
 
 @kernel

@@ -14,6 +14,7 @@ pytestmark = pytest.mark.slow
 HOME = {"address": "9 Osier Bank", "city": "Ely", "postcode": "CB7 6HH"}
 ELSEWHERE = {"address": "210 Crown Street", "city": "Aberdeen", "postcode": "AB10 1QR"}
 NAME = {"given_name": "Martin", "surname": "Selwyn"}
+SWITCHBOARD = {"phone": "01632 960400"}
 EMAIL = {"email": "mselwyn@example.org"}
 
 
@@ -24,7 +25,8 @@ def learned(rows):
 @pytest.fixture(scope="module")
 def weights():
     """Of each field of a pair, against strangers: relatives would share a place, and hide what it weighs."""
-    config = learned([fields for _, fields, _ in people(2_000, seed=1)])
+    rows = [fields | {"county": f"{fields['city']}shire"} for _, fields, _ in people(2_000, seed=1)]
+    config = learned([row | SWITCHBOARD if number % 100 == 0 else row for number, row in enumerate(rows)])
     fields = {name: replace(field, table=field.table[:2]) for name, field in config.model.fields.items()}
     model = replace(config.model, fields=fields, priors=config.model.priors[:2], relations=[])
     with Resolver(replace(config, model=model)) as resolver:
@@ -47,7 +49,17 @@ def test_a_name_alone_vouches_for_no_move(weights):
 
 
 def test_an_equal_town_adds_little_to_an_equal_postcode(weights):
-    assert 0 <= 5 * weights(HOME, HOME)["city"] < weights(HOME, HOME | {"postcode": ""})["city"]
+    assert 0 <= 5 * weights(HOME, HOME)["city"] < weights(HOME, {"city": "Ely"})["city"]
+
+
+def test_a_switchboard_vouches_for_no_move(weights):
+    found = weights(NAME | SWITCHBOARD | HOME, NAME | SWITCHBOARD | ELSEWHERE)
+    assert max(found[part] for part in HOME) < -200
+
+
+def test_a_postcode_implies_its_region_where_the_town_is_missing(weights):
+    place = {"postcode": "CB7 6HH", "county": "Cambridgeshire"}
+    assert 0 <= 5 * weights(place, place)["county"] < weights(place, place | {"postcode": ""})["county"]
 
 
 def test_parts_that_go_wrong_one_by_one_each_count():
