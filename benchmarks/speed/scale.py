@@ -131,8 +131,7 @@ def loaded(config, records, learned_from, share, own_turn, next_turn):
 
 def remaking_seconds(resolver):
     """Of a change that finds no derived files, as after a kill."""
-    for name in ("match", "repair", "search"):
-        resolver.engine.store.derived(name).discard()
+    resolver.engine.store.discard_derived()
     _, fields, _ = next(people(1, seed=1))
     return timed(resolver.apply, [Upsert("next", fields)])
 

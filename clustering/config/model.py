@@ -45,7 +45,7 @@ class Echo(NamedTuple):
 class TextModel(Struct, frozen=True, kw_only=True, omit_defaults=True):
     damping: Annotated[int, Meta(ge=0)]  # added to a vector's squared length, so that thin records are weak
     rarity: str  # packed: a byte for each bucket of grams
-    minimum: Annotated[float, Meta(ge=0, le=1)] = 0  # a pair that is less alike is not scored
+    minimum: Share = 0  # a pair that is less alike is not scored
     table: Table = []  # its cells are even steps of similarity; empty if the text is no evidence
 
 
@@ -63,7 +63,7 @@ class Origin(Struct, frozen=True, kw_only=True):
     # By setting: a hash of what learning chose, and as JSON the part of it that the user had given.
     guesses: dict[str, tuple[str, str]]
     labels: list[tuple[str, str, bool]]
-    missed: Annotated[float, Meta(ge=0, le=1)]  # the share of the same that it expects to give no edge
+    missed: Share  # the share of the same that it expects to give no edge
 
 
 class Model(Struct, frozen=True, kw_only=True):

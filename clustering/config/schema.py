@@ -8,9 +8,8 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from onefold.clustering.config.model import Model, Role
+from onefold.clustering.config.model import Model, Role, Share
 
-Share: TypeAlias = Annotated[float, Meta(ge=0, le=1)]
 Amount: TypeAlias = Annotated[float, Meta(ge=0, le=1e12)]
 Moment: TypeAlias = Annotated[datetime, Meta(tz=True)]
 Positive: TypeAlias = Annotated[int, Meta(ge=1)]
