@@ -2,12 +2,17 @@
 
 import random
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
 from onefold import Resolver, Upsert, learn
 from onefold.clustering.evaluation.people import people
 from onefold.clustering.evaluation.people.person import person
+from onefold.clustering.learning.mixture import Mixture
+from onefold.clustering.learning.sample import take_sample
+from onefold.clustering.learning.training import TrainingSet
+from onefold.clustering.matching.odds import BIT
 
 pytestmark = pytest.mark.slow
 
@@ -68,3 +73,20 @@ def test_parts_that_go_wrong_one_by_one_each_count():
         rows.append(row | {part: rng.choice(rows)[part] for part in HOME if rng.random() < 0.2})
     places = learned(rows).model.places
     assert min(places[part].differing for part in HOME) > 0.7
+
+
+def test_the_scorer_gives_a_pair_the_odds_that_learning_gave_it():
+    """Each has its own form of the rule for echoes: one over arrays, and one in a kernel."""
+    changes = [Upsert(id, fields) for id, fields, _ in people(2_000, seed=1)]
+    config, sample = learn(changes).config, take_sample(changes)
+    training = TrainingSet(config, sample, {}, seed=0)
+    mixture = Mixture(training)
+    config = replace(config, model=mixture.fit())
+    rows = {number: sample.records[name].fields for name, number in training.number_of.items()}
+    (unsure,) = np.nonzero((mixture.same > 1e-4) & (mixture.same < 1 - 1e-12))
+    left, right, same = (each[unsure] for each in (*training.pairs, mixture.same))
+    with Resolver(config) as resolver:
+        scores = [resolver.compare(rows[a], rows[b]).score / BIT for a, b in zip(left, right, strict=True)]
+    assert len(scores) > 500
+    # A few have swapped names, which learning takes to be as common as those that they stand in for.
+    assert np.quantile(abs(scores - np.log2(same / (1 - same))), 0.99) < 0.1
