@@ -36,6 +36,7 @@ from onefold.stream.kafka.dataset import DEFAULT_BROKERS, DEFAULT_NAME, Dataset,
 from onefold.stream.kafka.reader import Reader
 from onefold.stream.kafka.topics import Topics
 
+LAUNCH_SECONDS = 60  # the longest wait for any sign of a first worker
 _IN_FLIGHT = 10_000
 
 
@@ -320,13 +321,15 @@ class Client:
                         yield key.decode(errors="replace"), message
 
     def _partitions(self, topic: str) -> int:
-        deadline = time.monotonic() + min(self._timeout, 60)  # the first worker may be starting
+        """The first worker makes the config topic at once, and the rest when it has compiled and learned."""
+        began = time.monotonic()
         with self._dataset.explaining():
             while not (count := self._topics.partitions(topic)):
-                if time.monotonic() > deadline:
-                    raise ServiceError(
-                        f"there is no topic {topic}: start `onefold serve` first, or check --name"
-                    )
+                limit, advice = self._timeout, "no worker is ready yet"
+                if not self._topics.partitions(self._dataset.topic("config")):
+                    limit, advice = min(limit, LAUNCH_SECONDS), "start `onefold serve` first, or check --name"
+                if time.monotonic() - began > limit:
+                    raise ServiceError(f"there is no topic {topic}: {advice}")
                 time.sleep(0.2)
         return count
 

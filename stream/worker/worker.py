@@ -62,14 +62,14 @@ def serve(
     With none, `first` gives that of a new dataset.
     `migrate` brings a dataset of an earlier format up to date.
     """
+    (state / dataset.name).mkdir(mode=0o700, parents=True, exist_ok=True)
+    with Topics(dataset) as topics:  # first, since clients then know to wait
+        topics.ensure((given(None) or Config()).service, ["config"])
+    compile_kernels()  # later, it would keep the heartbeats waiting
     # Short searches for cycles, and seldom one through all the caches, which would hold up every task.
     gc.set_threshold(10_000, 2, 5_000)
     sys.setswitchinterval(0.001)  # or a task that has waited for Kafka waits 5 ms more, for Python's lock
-    compile_kernels()  # later, it would keep the heartbeats waiting
     gc.freeze()
-    (state / dataset.name).mkdir(mode=0o700, parents=True, exist_ok=True)
-    with Topics(dataset) as topics:
-        topics.ensure((given(None) or Config()).service, ["config"])
     with dataset.explaining():
         migrate(dataset)
         if given(None) is None:

@@ -5,7 +5,7 @@ import json
 import pytest
 from confluent_kafka import ConsumerGroupTopicPartitions, Producer, TopicPartition
 
-from onefold import Judge, ServiceError, Upsert
+from onefold import Client, Judge, ServiceError, Upsert
 from onefold.clustering.config.schema import Service
 from onefold.stream.kafka.dataset import Dataset
 from onefold.stream.kafka.topics import Topics
@@ -161,3 +161,36 @@ def test_a_broker_that_is_down_still_gets_its_replicas(broker, tmp_path):
         assert len(partition.replicas) == 2
     finally:
         first.stop()
+
+
+SLOW_TO_COMPILE = """
+import runpy, time
+from onefold.stream.worker import worker
+from pathlib import Path
+
+def compile_kernels(real=worker.compile_kernels):
+    while not Path({go!r}).exists():
+        time.sleep(0.1)
+    real()
+
+worker.compile_kernels = compile_kernels
+runpy.run_module("onefold", run_name="__main__")
+"""
+
+
+def test_a_client_waits_for_a_first_worker_that_is_still_compiling(service, monkeypatch, tmp_path):
+    monkeypatch.setattr("onefold.stream.kafka.client.LAUNCH_SECONDS", 0)
+    with pytest.raises(ServiceError, match="start `onefold serve` first"):
+        service.client.record("main:0")
+
+    go = tmp_path / "go"
+    service.start(TANGLE, launcher=("-c", SLOW_TO_COMPILE.format(go=str(go))))
+    until(lambda: service.topics.partitions(f"{service.name}.config"))
+    with (
+        Client(service.broker.address, service.name, timeout=0.5) as hasty,
+        pytest.raises(ServiceError, match="no worker is ready yet"),
+    ):
+        hasty.record("main:0")
+    go.touch()
+    service.apply([Upsert("0", A)])
+    assert service.client.record("main:0")["members"] == ["main:0"]
