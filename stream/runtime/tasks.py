@@ -65,11 +65,11 @@ def tasks_of(dataset: Dataset, config: Config, partitions: Callable[[str], int])
         "log": _Stage("sequence", 12, 0, ("match", "route"))
         if "match" in counts
         else _Stage("resolve", 72, 0),
-        "match": _Stage("match", 4, 6),
+        "match": _Stage("match", 4, 7),
         "route": _Stage("route", 6, 0, ("repair",)),
-        "repair": _Stage("repair", 4, 40),
+        "repair": _Stage("repair", 2, 44),
         "queries": _Stage("intake", 0.5, 0),  # queries are never held back
-        "changes": _Stage("intake", 4, 24, ("log",)),
+        "changes": _Stage("intake", 1, 17, ("log",)),
     }
     tasks = []
     for role, count in counts.items():
