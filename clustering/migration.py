@@ -11,12 +11,17 @@ from onefold.clustering.storage.replacement import empty_staging, finish_replaci
 from onefold.clustering.storage.store import Store
 
 
+def is_workers_old_store(store: Store) -> bool:
+    """It holds one task's part, so it cannot migrate by itself: workers migrate the dataset from Kafka."""
+    return store.needs_migration and store.counts.find("input") is not None
+
+
 def bring_up_to_date(store: Store) -> None:
     """It also finishes a rebuild or a migration that was killed."""
     finish_replacing(store)
     if not store.needs_migration:
         return
-    if store.counts.find("input") is not None:
+    if is_workers_old_store(store):
         raise StoreError(f"the store in {store.path} is a worker's, of an earlier format; start the worker")
     with Store() as converted, Store(empty_staging(store)) as staging:
         convert(store, converted)

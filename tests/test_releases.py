@@ -99,6 +99,20 @@ def test_a_workers_store_is_not_taken_for_a_whole_one(tmp_path):
         Resolver(state=state)
 
 
+def test_check_goes_past_the_store_that_an_upgraded_worker_left(tmp_path):
+    left, _ = unpacked("weighted", tmp_path / "dataset")
+    with Store(left) as store:
+        store.counts.put("input", 12)
+        store.commit()
+    assert f"{left}: not checked" in onefold("check", "--state", tmp_path, fails=True, output=True)
+
+    live, _ = unpacked("learned", tmp_path / "dataset")
+    live = live.rename(f"{left}.1")
+    first, second = onefold("check", "--state", tmp_path).splitlines()
+    assert first.startswith(f"{left}: not checked")
+    assert second == f"{live}: sound"
+
+
 def test_learning_again_gives_roles_and_keeps_ids(tmp_path):
     state, held = unpacked("learned", tmp_path)
     onefold("rebuild", "--state", state)
